@@ -1,0 +1,1 @@
+"""Domains, acts, beliefs and the turn: everything that training and serving share."""

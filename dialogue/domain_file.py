@@ -1,0 +1,113 @@
+"""The project's own domain format: `NAME.domain.toml` and the catalogue that it points to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from nextact.dialogue.acts import NAME
+from nextact.dialogue.catalogue import Row
+from nextact.dialogue.domain import Domain, Slot, name_slot
+from nextact.dialogue.errors import NextactError, unknown_name
+from nextact.dialogue.files import read_toml, validating
+from nextact.dialogue.spelling import Vocabulary, fold, is_blank
+from nextact.dialogue.tables import read_table
+
+SUFFIX = ".domain.toml"
+FORMAT = 1
+
+# Slot names stand unquoted in act strings.
+_SlotName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class _InfoSlot(_Section):
+    column: str | None = None
+    label: str | None = None
+
+
+class _SearchSlot(_InfoSlot):
+    values: list[str] = []
+    synonyms: dict[str, list[str]] = {}
+    question: str | None = None
+    phrase: str | None = None
+    phrases: dict[str, str] = {}
+
+
+class _DomainFile(_Section):
+    format: int
+    catalogue: str
+    noun: str = "item"
+    plural: str | None = None
+    name_column: str = NAME
+    search: dict[_SlotName, _SearchSlot] = Field(min_length=1)
+    info: dict[_SlotName, _InfoSlot] = {}
+
+
+def load_domain_file(path: Path) -> Domain:
+    content = read_toml(path)
+    if content.get("format") != FORMAT:
+        raise _bad_domain(path, f"this release reads domain files with `format = {FORMAT}`")
+    with validating(path):
+        spec = _DomainFile.model_validate(content)
+    slot_names = [fold(slot) for slot in (NAME, *spec.search, *spec.info)]
+    for slot in slot_names:
+        if slot_names.count(slot) > 1:
+            raise _bad_domain(path, f"the slot {slot!r} is defined twice (`name` is built in)")
+    rows = _read_rows(path.parent / spec.catalogue, spec)
+    slots = [
+        *(_search_slot(path, slot, section, rows) for slot, section in spec.search.items()),
+        name_slot(row[NAME] for row in rows),
+        *(Slot(slot, _label(slot, section)) for slot, section in spec.info.items()),
+    ]
+    return Domain(path.name[: -len(SUFFIX)], spec.noun, spec.plural or f"{spec.noun}s", slots, rows)
+
+
+def _read_rows(path: Path, spec: _DomainFile) -> list[Row]:
+    """Rows keyed by slot. Columns that are no slot stay, for the reply's `entity`."""
+    sections = {**spec.search, **spec.info}
+    columns = {NAME: spec.name_column} | {s: part.column or s for s, part in sections.items()}
+    spelling = {fold(column): column for column in columns.values()}
+    columns = {slot: spelling[fold(column)] for slot, column in columns.items()}
+    rows = []
+    for number, cells in enumerate(read_table(path, spelling.values()), start=1):
+        if is_blank(cells[columns[NAME]]):
+            raise _bad_domain(path, f"row {number} under the header has no {spec.name_column!r}")
+        others = {key: cell for key, cell in cells.items() if fold(key) not in spelling}
+        rows.append(others | {slot: cells[column] for slot, column in columns.items()})
+    return rows
+
+
+def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row]) -> Slot:
+    cells = dict.fromkeys(row[name] for row in rows)
+    values = [value for value in (*section.values, *cells) if not is_blank(value)]
+    if not values:
+        raise _bad_domain(path, f"the search slot {name!r} has no values in the catalogue")
+    known = {fold(value) for value in values}
+    for value in (*section.synonyms, *section.phrases):
+        if fold(value) not in known:
+            raise unknown_name("value", value, values, f"{path}, search.{name}")
+    if section.phrase is not None and "{value}" not in section.phrase:
+        raise _bad_domain(path, f"search.{name}.phrase must contain {{value}}")
+    vocabulary = Vocabulary(values, section.synonyms)
+    return Slot(
+        name,
+        _label(name, section),
+        vocabulary,
+        searchable=True,
+        question=section.question,
+        phrase=section.phrase,
+        phrases={vocabulary.find(value) or value: text for value, text in section.phrases.items()},
+    )
+
+
+def _label(slot: str, section: _InfoSlot) -> str:
+    return section.label or slot.replace("_", " ")
+
+
+def _bad_domain(path: Path, cause: str) -> NextactError:
+    return NextactError("invalid_domain", f"{path}: {cause}.")

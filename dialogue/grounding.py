@@ -1,0 +1,85 @@
+"""From a summary action to a full act, filled in from the belief and the catalogue."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from nextact.dialogue import actions
+from nextact.dialogue.acts import DONTCARE, NAME, NO_NAME, Act, Item
+from nextact.dialogue.catalogue import each_row, first_row
+from nextact.dialogue.spelling import is_blank
+from nextact.dialogue.state import Utterance
+from nextact.dialogue.view import View
+
+# More constraints than this are too many to read out in one sentence.
+_MAX_STATED = 5
+
+
+def ground(view: View, action: int) -> Utterance:
+    if action == actions.OFFER:
+        last_row = view.last_row
+        return _offer(view, last_row) if view.fits(last_row) else offer_first_match(view)
+    if action == actions.ANSWER:
+        return answer_about(view, view.named or view.history.last_name)
+    if action == actions.ALTERNATIVE:
+        return _alternative(view)
+    if action == actions.REQMORE:
+        return _say(view, "reqmore", ())
+    index, kind = actions.split_slot_action(action)
+    slot = view.domain.search_slots[index]
+    if kind == actions.REQUEST:
+        return _say(view, "request", [Item(slot)])
+    values = islice(view.belief.slots[slot], 1 if kind == actions.CONFIRM else 2)
+    return _say(view, actions.SLOT_KINDS[kind], [Item(slot, value) for value in values])
+
+
+def offer_first_match(view: View) -> Utterance:
+    return _offer(view, first_row(view.matches) if view.matches else None)
+
+
+def answer_about(view: View, name: str) -> Utterance:
+    row = view.row_named(name)
+    if row is None:
+        return _say(view, "nomatch", [NO_NAME, Item(NAME, name)])
+    slots = view.requested
+    if name != view.history.last_name:
+        # The user should hear where this row differs from what they asked for.
+        slots += [slot for slot, value in view.accepted.items() if value != DONTCARE]
+    if not slots:
+        slots = _rotated([slot for slot in view.domain.slots if slot != NAME], view)[:1]
+    spoken_value = view.domain.catalogue.spoken_value
+    items = [Item(slot, spoken_value(row, slot)) for slot in dict.fromkeys((NAME, *slots))]
+    return _say(view, "answer", items, row)
+
+
+def _offer(view: View, row: int | None) -> Utterance:
+    if row is None:
+        wishes = [Item(slot, value) for slot, value in view.accepted.items() if value != DONTCARE]
+        return _say(view, "nomatch", [NO_NAME, *wishes])
+    cells = view.domain.catalogue.rows[row]
+    slots = [slot for slot in _stated_slots(view) if not is_blank(cells[slot])]
+    return _say(view, "offer", [Item(slot, cells[slot]) for slot in (NAME, *slots)], row)
+
+
+def _alternative(view: View) -> Utterance:
+    row = view.fresh_match()
+    if row is not None or not view.matches:
+        return _offer(view, row)
+    rows = view.domain.catalogue.rows
+    names = dict.fromkeys(rows[match][NAME] for match in each_row(view.matches))
+    wishes = [Item(slot, view.accepted[slot]) for slot in _stated_slots(view)]
+    return _say(view, "nomore", [NO_NAME, *(Item(NAME, name, "!=") for name in names), *wishes])
+
+
+def _stated_slots(view: View) -> list[str]:
+    slots = list(view.accepted)
+    return slots if len(slots) <= _MAX_STATED else _rotated(slots, view)[:_MAX_STATED]
+
+
+def _rotated(slots: Sequence[str], view: View) -> list[str]:
+    """Variety that depends on the state alone."""
+    start = view.history.turns % len(slots)
+    return [*slots[start:], *slots[:start]]
+
+
+def _say(view: View, kind: str, items: Iterable[Item], row: int | None = None) -> Utterance:
+    return Utterance(Act(kind, tuple(items)), view.domain.name, row)

@@ -1,0 +1,50 @@
+"""Finding the domains in folders."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from nextact.dialogue import domain_file, pydial_domain
+from nextact.dialogue.domain import Domain, Domains
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.spelling import fold
+
+BUILTIN_FOLDER = Path(__file__).parent / "domains"
+
+_LOADERS = {
+    domain_file.SUFFIX: domain_file.load_domain_file,
+    pydial_domain.SUFFIX: pydial_domain.load_pydial_domain,
+}
+
+
+def load_domains(folders: Sequence[Path] = (), builtin: bool = False) -> Domains:
+    """The domains in `folders`. They replace the built-in ones unless `builtin` is set."""
+    if builtin or not folders:
+        folders = [*folders, BUILTIN_FOLDER]
+    sources: dict[str, Path] = {}
+    domains = []
+    for folder in folders:
+        for path, domain in _load_folder(folder):
+            if fold(domain.name) in sources:
+                raise NextactError(
+                    "duplicate_domain",
+                    f"The domain {domain.name!r} is defined twice: "
+                    f"in {sources[fold(domain.name)]} and in {path}.",
+                )
+            sources[fold(domain.name)] = path
+            domains.append(domain)
+    return Domains(domains)
+
+
+def _load_folder(folder: Path) -> Iterator[tuple[Path, Domain]]:
+    if not folder.is_dir():
+        raise NextactError("no_domains", f"{folder} is not a folder of domains.")
+    found = [
+        (path, load)
+        for path in sorted(folder.iterdir())
+        for suffix, load in _LOADERS.items()
+        if path.name.lower().endswith(suffix) and not path.name.startswith(".")
+    ]
+    if not found:
+        patterns = " or ".join(f"NAME{suffix}" for suffix in _LOADERS)
+        raise NextactError("no_domains", f"{folder} holds no domain file ({patterns}).")
+    return ((path, load(path)) for path, load in found)

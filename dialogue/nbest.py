@@ -1,0 +1,143 @@
+"""A recogniser's n-best list, split by domain and put in the catalogue's spelling."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nextact.dialogue.acts import DONTCARE, USER_TYPES, Act, Item, parse_act
+from nextact.dialogue.domain import Domain, Domains
+from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
+from nextact.dialogue.routing import break_tie, likeliest_domains
+from nextact.dialogue.spelling import NOTHING, Vocabulary, fold
+
+_KNOWN_TYPES = frozenset((*USER_TYPES, "restart", "silence"))
+_NO_VALUES = Vocabulary(())
+
+
+class Hypothesis(NamedTuple):
+    """One guess at what the user said. Its acts may still be strings."""
+
+    acts: Sequence[Act | str]
+    confidence: float = 1.0
+    domain: str | None = None
+
+
+class Guess(NamedTuple):
+    """The part of a hypothesis that concerns one domain."""
+
+    acts: list[Act]
+    confidence: float
+
+
+class NBestReader:
+    """Reads one turn's list. What makes no sense is skipped, with a warning."""
+
+    def __init__(
+        self,
+        domains: Domains,
+        on_offer: Sequence[Domain],
+        focus: str | None,
+        started: Sequence[str],
+        warnings: Warnings,
+    ) -> None:
+        self._domains = domains
+        self._on_offer = on_offer
+        self._focus = focus
+        self._started = started
+        self._warnings = warnings
+
+    def read(self, hypotheses: Sequence[Hypothesis]) -> dict[str | None, list[Guess]]:
+        """Guesses by domain. Those that belong to no domain, such as a greeting, are under None."""
+        total = max(sum([hypothesis.confidence for hypothesis in hypotheses]), 1.0)
+        guesses: dict[str | None, list[Guess]] = {}
+        for acts, confidence, tag in hypotheses:
+            if not confidence:
+                continue
+            for domain, own in self._split(self._parsed(acts), tag, list(guesses)).items():
+                cleaned = [self._cleaned(act, domain) for act in own]
+                guess = Guess(cleaned, confidence / total)
+                guesses.setdefault(domain and domain.name, []).append(guess)
+        return guesses
+
+    def _parsed(self, acts: Sequence[Act | str]) -> list[Act]:
+        parsed = []
+        for act in acts:
+            try:
+                act = parse_act(act) if isinstance(act, str) else act
+                if act.type not in _KNOWN_TYPES:
+                    raise unknown_name("act_type", act.type, USER_TYPES)
+            except NextactError as error:
+                self._warnings.skip(error)
+                continue
+            if act.type != "null":
+                parsed.append(act)
+        return parsed
+
+    def _split(
+        self, acts: list[Act], tag: str | None, heard_already: Sequence[str | None]
+    ) -> dict[Domain | None, list[Act]]:
+        if not acts:
+            return {}
+        if tag is not None:
+            tagged = self._tagged_domain(tag)
+            return {tagged: acts} if tagged else {}
+        likeliest = [likeliest_domains(act, self._on_offer) for act in acts]
+        settled = [tied[0].name for tied in likeliest if len(tied) == 1]
+        preferred = [*settled, self._focus, *heard_already]
+        by_domain: dict[Domain | None, list[Act]] = {}
+        for act, tied in zip(acts, likeliest, strict=True):
+            by_domain.setdefault(break_tie(tied, preferred) or self._guess(act, tied), []).append(
+                act
+            )
+        return by_domain
+
+    def _tagged_domain(self, tag: str) -> Domain | None:
+        domain = self._domains.find(tag)
+        if domain is None:
+            self._warnings.skip(unknown_name("domain", tag, self._domains), domain=tag)
+        elif domain not in self._on_offer:
+            self._warnings.skip(not_on_offer(domain.name), domain=domain.name)
+            return None
+        return domain
+
+    def _guess(self, act: Act, tied: Sequence[Domain]) -> Domain | None:
+        """An act that fits several domains equally goes to one of them, rather than be lost."""
+        if not any(tied[0].find_slot(item.slot) for item in act.items):
+            return None
+        domain = break_tie(tied, self._started) or tied[0]
+        detail = f"{quoted(str(act))} fits several domains. It was read as {domain.name!r}."
+        self._warnings.add("ambiguous_domain", detail, domain=domain.name)
+        return domain
+
+    def _cleaned(self, act: Act, domain: Domain | None) -> Act:
+        if not act.items:
+            return act
+        items = []
+        for item in act.items:
+            try:
+                if cleaned := clean_item(item, domain, self._warnings):
+                    items.append(cleaned)
+            except NextactError as error:
+                self._warnings.skip(error, domain=domain and domain.name, slot=item.slot)
+        return Act(act.type, tuple(items))
+
+
+def clean_item(item: Item, domain: Domain | None, warnings: Warnings) -> Item | None:
+    """The item in the domain's spelling; None if it says nothing; an error if it is nonsense."""
+    name, text, op = item
+    if not name:
+        if text is None or _NO_VALUES.find(text) != DONTCARE:
+            raise NextactError("invalid_item", f"The value {quoted(text)} has no slot.")
+        return Item("", DONTCARE, op)
+    slot = domain.find_slot(name) if domain else None
+    if domain is None or slot is None:
+        if warnings.full or fold(name) == (domain.noun_slot if domain else "type"):
+            return None
+        raise domain.unknown_slot(name) if domain else unknown_name("slot", name, ())
+    if text is None or slot.vocabulary is None:
+        return Item(slot.name, text, op)
+    value = domain.read_value(slot, text, warnings)
+    return None if value == NOTHING else Item(slot.name, value, op)
+
+
+def not_on_offer(domain: str) -> NextactError:
+    return NextactError("domain_not_on_offer", f"{domain!r} is not in this session's `domains`.")

@@ -1,0 +1,67 @@
+"""What a policy is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from nextact.dialogue.domain import Domains
+from nextact.dialogue.state import DialogueState, Utterance
+from nextact.dialogue.view import View
+
+
+class Situation:
+    """A dialogue at the moment of decision."""
+
+    __slots__ = ("_views", "candidates", "domains", "state")
+
+    def __init__(self, state: DialogueState, domains: Domains, candidates: list[str]) -> None:
+        self.state = state
+        self.domains = domains
+        self.candidates = candidates
+        self._views: dict[str, View] = {}
+
+    def view(self, subtask: str) -> View:
+        if subtask not in self._views:
+            self._views[subtask] = View(self.domains[subtask], self.state.subtasks[subtask])
+        return self._views[subtask]
+
+    @property
+    def running(self) -> View:
+        if self.state.running is None:
+            raise LookupError("no subtask is running")
+        return self.view(self.state.running)
+
+    def subtask_mask(self) -> list[bool]:
+        return [name in self.candidates for name in self.state.subtasks]
+
+
+@dataclass(slots=True)
+class Choice:
+    """An index among the state's subtasks, or among the running subtask's summary actions."""
+
+    index: int
+    scores: Sequence[float] | None = None
+    # A policy that words its own act gives it here, in place of the action's usual grounding.
+    utterance: Utterance | None = None
+
+
+class Policy(Protocol):
+    """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
+
+    @property
+    def version(self) -> str: ...
+
+    def choose_subtasks(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
+
+    def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
+
+
+def follow_last_move(situation: Situation) -> Choice:
+    """The unfinished subtask that moved last. Ties go to stronger evidence, then to the running."""
+    state = situation.state
+
+    def recency(name: str) -> tuple[int, float, bool]:
+        subtask = state.subtasks[name]
+        return subtask.moved_at, subtask.evidence, name == state.running
+
+    return Choice(list(state.subtasks).index(max(situation.candidates, key=recency)))

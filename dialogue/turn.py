@@ -1,0 +1,79 @@
+"""The turn: one pure function from (state, input) to (new state, reply).
+
+Training, evaluation and the service all call it, so what is trained is what is served.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nextact.dialogue.domain import Domains
+from nextact.dialogue.grounding import ground
+from nextact.dialogue.listening import Listening, TurnInput
+from nextact.dialogue.options import fixed_reply, open_subtasks, option_has_ended
+from nextact.dialogue.policy import Choice, Policy, Situation
+from nextact.dialogue.state import DialogueState, Utterance
+
+
+@dataclass(slots=True)
+class Turn:
+    """A finished turn, with the decisions behind it. A level that was not consulted has None."""
+
+    situation: Situation
+    warnings: list[dict[str, str]]
+    state: DialogueState
+    subtask_choice: Choice | None = None
+    action_choice: Choice | None = None
+
+    @property
+    def said(self) -> Utterance:
+        return self.state.last
+
+
+def take_turn(policy: Policy, domains: Domains, state: DialogueState, heard: TurnInput) -> Turn:
+    return take_turns(policy, domains, [(state, heard)])[0]
+
+
+def take_turns(
+    policy: Policy, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
+) -> list[Turn]:
+    """One turn of each dialogue, with one call to each level of the policy."""
+    turns: list[Turn] = []
+    undecided: list[Turn] = []
+    for state, heard in dialogues:
+        listening = Listening(state, heard, domains)
+        candidates = open_subtasks(listening)
+        situation = Situation(listening.state, domains, candidates)
+        turn = Turn(situation, listening.warnings.found, situation.state)
+        turns.append(turn)
+        if reply := fixed_reply(listening, candidates):
+            _finish(turn, reply)
+        else:
+            undecided.append(turn)
+    _choose_subtasks(policy, undecided)
+    _choose_actions(policy, undecided)
+    return turns
+
+
+def _choose_subtasks(policy: Policy, turns: Sequence[Turn]) -> None:
+    turns = [turn for turn in turns if option_has_ended(turn.state, turn.situation.candidates)]
+    if turns:
+        choices = policy.choose_subtasks([turn.situation for turn in turns])
+        for turn, choice in zip(turns, choices, strict=True):
+            turn.subtask_choice = choice
+            turn.state.running = list(turn.state.subtasks)[choice.index]
+
+
+def _choose_actions(policy: Policy, turns: Sequence[Turn]) -> None:
+    if turns:
+        choices = policy.choose_actions([turn.situation for turn in turns])
+        for turn, choice in zip(turns, choices, strict=True):
+            turn.action_choice = choice
+            _finish(turn, choice.utterance or ground(turn.situation.running, choice.index))
+
+
+def _finish(turn: Turn, said: Utterance) -> None:
+    """The situation keeps the state that the policy saw; the turn gets the one after its reply."""
+    seen = turn.state
+    turn.state = DialogueState(
+        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running, said
+    )

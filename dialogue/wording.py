@@ -1,0 +1,140 @@
+"""Plain English for every system act. A domain's file may give better words for its slots."""
+
+from collections.abc import Sequence
+
+from nextact.dialogue.acts import DONTCARE, NAME, Item
+from nextact.dialogue.domain import Domain, Domains, Slot
+from nextact.dialogue.spelling import NOT_AVAILABLE
+from nextact.dialogue.state import DialogueState
+
+_GENERAL = {
+    "bye": "Thank you, and goodbye.",
+    "handoff": "I am sorry that I could not help. Let me pass you to someone who can.",
+}
+
+
+def words_for(state: DialogueState, domains: Domains) -> str:
+    """The text of the state's last reply."""
+    (kind, items), subtask, _ = state.last
+    if kind in _GENERAL:
+        return _GENERAL[kind]
+    if subtask is None or kind == "hello":
+        return _invitation(kind, state, domains)
+    domain = domains[subtask]
+    if kind == "reqmore":
+        topic = f" about {domain.plural}" if len(state.subtasks) > 1 else ""
+        return f"Is there anything else{topic} that I can help you with?"
+    if not items:
+        return "Could you tell me more?"
+    return _WORDERS[kind](domain, items)
+
+
+def _invitation(kind: str, state: DialogueState, domains: Domains) -> str:
+    names = [name for name, subtask in state.subtasks.items() if not subtask.closed]
+    topics = _listed(
+        [_topic(domains[name], domains) for name in names or state.subtasks or domains]
+    )
+    if kind == "hello":
+        return f"Hello! I can help with {topics}. What are you looking for?"
+    return f"I can help with {topics}. What would you like?"
+
+
+def _topic(domain: Domain, domains: Domains) -> str:
+    """The plural, unless that would not tell the domain from another."""
+    shared = sum(other.plural == domain.plural for other in domains.values()) > 1
+    return domain.name if shared else domain.plural
+
+
+def _request(domain: Domain, items: Sequence[Item]) -> str:
+    slot = domain.slots.get(items[0].slot, domain.name_slot)
+    if slot.question:
+        return slot.question
+    if slot.vocabulary and slot.vocabulary.yes_no:
+        return f"Would you like {_phrase(slot, slot.vocabulary.yes_no[0])}?"
+    return f"Which {slot.label} would you like?"
+
+
+def _confirm(domain: Domain, items: Sequence[Item]) -> str:
+    if len(items) == 1 and items[0].value == DONTCARE and items[0].slot:
+        return (
+            f"You have no preference about the {domain.slots[items[0].slot].label}, is that right?"
+        )
+    return f"You would like {_listed(_phrases(domain, items))}, is that right?"
+
+
+def _select(domain: Domain, items: Sequence[Item]) -> str:
+    return f"Would you like {_listed(_phrases(domain, items), 'or')}?"
+
+
+def _offer(domain: Domain, items: Sequence[Item]) -> str:
+    name, *facts = items
+    return f"How about {name.value}?" + (
+        f" It has {_listed(_phrases(domain, facts))}." if facts else ""
+    )
+
+
+def _answer(domain: Domain, items: Sequence[Item]) -> str:
+    name = items[0].value
+    sentences = [
+        _fact(name, domain.slots[slot], value or "") for slot, value, _ in items[1:] if slot
+    ]
+    return " ".join(sentences) or f"It is called {name}."
+
+
+def _fact(name: str | None, slot: Slot, value: str) -> str:
+    if value == NOT_AVAILABLE:
+        return f"I do not have the {slot.label} of {name}."
+    if slot.phrase or value in slot.phrases or (slot.vocabulary and slot.vocabulary.yes_no):
+        return f"{name} has {_phrase(slot, value)}."
+    return f"The {slot.label} of {name} is {value.removesuffix('.')}."
+
+
+def _nomatch(domain: Domain, items: Sequence[Item]) -> str:
+    for slot, value, _ in items[1:]:
+        if slot == NAME:
+            return f"Sorry, I know of no {domain.noun} called {value}."
+    return f"Sorry, there is no {domain.noun}{_with(domain, items)}."
+
+
+def _nomore(domain: Domain, items: Sequence[Item]) -> str:
+    names = _listed([value or "" for slot, value, op in items if slot == NAME and op == "!="])
+    return f"Apart from {names}, there is no other {domain.noun}{_with(domain, items)}."
+
+
+def _with(domain: Domain, items: Sequence[Item]) -> str:
+    wishes = [item for item in items if item.slot != NAME and item.value != DONTCARE]
+    return f" with {_listed(_phrases(domain, wishes))}" if wishes else ""
+
+
+def _phrases(domain: Domain, items: Sequence[Item]) -> list[str]:
+    return [_phrase(domain.slots[slot], value or DONTCARE) for slot, value, _ in items if slot]
+
+
+def _phrase(slot: Slot, value: str) -> str:
+    """A noun phrase that can follow "with", "has" and "would like"."""
+    if value == DONTCARE:
+        return f"any {slot.label}"
+    if value in slot.phrases:
+        return slot.phrases[value]
+    if slot.phrase:
+        return slot.phrase.replace("{value}", value)
+    if slot.vocabulary and slot.vocabulary.yes_no and value in slot.vocabulary.yes_no:
+        return slot.label if value == slot.vocabulary.yes_no[0] else f"no {slot.label}"
+    return f"the {slot.label} {value}"
+
+
+def _listed(parts: Sequence[str], conjunction: str = "and") -> str:
+    return (
+        f"{', '.join(parts[:-1])} {conjunction} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+    )
+
+
+_WORDERS = {
+    "request": _request,
+    "confirm": _confirm,
+    "select": _select,
+    "offer": _offer,
+    "answer": _answer,
+    "nomatch": _nomatch,
+    "nomore": _nomore,
+}

@@ -1,0 +1,1 @@
+"""Features, networks, checkpoints and the runtime that serves them."""

@@ -1,0 +1,55 @@
+"""Finding policies by name or by path."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from nextact.dialogue.errors import NextactError, unknown_name
+from nextact.dialogue.policy import Policy
+from nextact.dialogue.rules import RulePolicy
+from nextact.models.checkpoint import (
+    BUNDLED_FOLDER,
+    MANIFEST,
+    Checkpoint,
+    is_checkpoint,
+    open_checkpoint,
+)
+from nextact.models.runtime import COMNET, load_policy
+
+RULES = "rules"
+DEFAULT_POLICY = COMNET
+
+logger = logging.getLogger(__name__)
+
+
+def load_policies(folder: Path | None = None) -> dict[str, Policy]:
+    """The rules, the bundled checkpoints, and those in `folder`, which win a clash of names."""
+    if folder is not None and is_checkpoint(folder):
+        detail = f"{folder} is itself a checkpoint. Give the folder above it to --checkpoints."
+        raise NextactError("invalid_checkpoint", detail)
+    paths = _checkpoints_in(BUNDLED_FOLDER) | (_checkpoints_in(folder) if folder else {})
+    learned = {name: load_policy(open_checkpoint(path)) for name, path in paths.items()}
+    return {RULES: RulePolicy(), **learned}
+
+
+def find_checkpoint(name_or_path: str, other_names: Sequence[str] = ()) -> Checkpoint:
+    """A bundled checkpoint by name, or any other by its path."""
+    bundled = _checkpoints_in(BUNDLED_FOLDER)
+    path = bundled.get(name_or_path, Path(name_or_path))
+    if is_checkpoint(path):
+        return open_checkpoint(path)
+    if path.exists() or len(path.parts) > 1:
+        raise NextactError("invalid_checkpoint", f"{path} is not a folder with a {MANIFEST}.")
+    raise unknown_name("policy", name_or_path, [*bundled, *other_names])
+
+
+def _checkpoints_in(folder: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise NextactError("invalid_checkpoint", f"{folder} is not a folder of checkpoints.")
+    found = {}
+    for path in sorted(folder.iterdir()):
+        if is_checkpoint(path):
+            found[path.name] = path
+        elif path.is_dir() and not path.name.startswith("."):
+            logger.warning("Skipping %s: it has no %s. Is it still training?", path, MANIFEST)
+    return found

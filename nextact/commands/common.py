@@ -1,0 +1,51 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
+
+if TYPE_CHECKING:
+    from nextact.simulator.task import Task
+
+DomainFolders = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--domains",
+        metavar="DIR",
+        help="A folder of domains, in place of the built-in ones. May be repeated.",
+    ),
+]
+KeepBuiltin = Annotated[
+    bool, typer.Option("--builtin", help="Keep the built-in domains beside those of --domains.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Dialogues = Annotated[int, typer.Option(min=1, help="How many dialogues to play.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same goals.")]
+
+
+def progress_bar() -> Progress:
+    """On standard error, with a `note` field after the bar."""
+    columns = (
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[note]}"),
+    )
+    return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+
+
+def print_json(content: object) -> None:
+    typer.echo(json.dumps(content))
+
+
+def note_relaxed_goals(tasks: Iterable["Task"]) -> None:
+    for name in dict.fromkeys(name for task in tasks for name in task.relaxed_domains):
+        typer.echo(
+            f"Note: {name} has too few goals of 3 constraints with 2 or 3 matches. "
+            "Its goals are taken from its rows instead.",
+            err=True,
+        )

@@ -1,0 +1,106 @@
+"""`nextact evaluate`."""
+
+import json
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nextact.commands.common import (
+    AsJson,
+    Dialogues,
+    DomainFolders,
+    KeepBuiltin,
+    Seed,
+    note_relaxed_goals,
+    print_json,
+    progress_bar,
+)
+
+if TYPE_CHECKING:
+    from nextact.simulator.evaluation import Score
+
+
+def evaluate(
+    policy: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME_OR_CHECKPOINT", help="comnet, rules, rules-oracle, random, or a folder."
+        ),
+    ] = "comnet",
+    task: Annotated[
+        str | None, typer.Option(metavar="A+B", show_default="all loaded domains")
+    ] = None,
+    domains: DomainFolders = None,
+    builtin: KeepBuiltin = False,
+    ser: Annotated[float, typer.Option(help="Error rate, from 0 to 0.5.")] = 0.15,
+    dialogues: Dialogues = 1000,
+    seed: Seed = 0,
+    url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
+    transcripts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every dialogue here, as JSON Lines.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a policy against simulated users."""
+    from nextact.commands.systems import local_system, remote_system
+    from nextact.dialogue.loading import load_domains
+    from nextact.simulator.evaluation import Score, play_task, transcript_of
+    from nextact.simulator.task import SIMULATOR_VERSION, read_task
+
+    loaded = load_domains(domains or (), builtin)
+    chosen = read_task(task, loaded, ser)
+    note_relaxed_goals([chosen])
+    score = Score()
+    with ExitStack() as stack:
+        system, version = (
+            stack.enter_context(remote_system(url, policy, chosen))
+            if url is not None
+            else local_system(policy, loaded, seed)
+        )
+        log = stack.enter_context(transcripts.open("w", encoding="utf-8")) if transcripts else None
+        bar = stack.enter_context(progress_bar())
+        row = bar.add_task("Evaluating", total=dialogues, note="")
+        started = time.perf_counter()
+        for episode in play_task(system, chosen, dialogues, seed):
+            score.add(episode)
+            bar.advance(row)
+            if log:
+                log.write(json.dumps(transcript_of(episode), ensure_ascii=False) + "\n")
+        seconds = time.perf_counter() - started
+    result = {
+        "policy": policy,
+        "policy_version": version,
+        "task": chosen.name,
+        "ser": ser,
+        "seed": seed,
+        "simulator_version": SIMULATOR_VERSION,
+        "relaxed_goals": chosen.relaxed_domains,
+        **_figures(score, seconds),
+    }
+    (print_json if as_json else _print_summary)(result)
+
+
+def _figures(score: "Score", seconds: float) -> dict[str, Any]:
+    return {
+        "dialogues": score.dialogues,
+        "success": score.success,
+        "success_interval": score.success_interval,
+        "turns": score.turns,
+        "reward": score.reward,
+        "turns_per_second": round(score.total_turns / seconds, 1),
+    }
+
+
+def _print_summary(result: dict[str, Any]) -> None:
+    low, high = result["success_interval"]
+    typer.echo(
+        f"{result['policy']} on {result['task']} at {result['ser'] * 100:g}% error: "
+        f"{result['dialogues']} dialogues, seed {result['seed']}\n"
+        f"  success  {result['success']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
+        f"  turns    {result['turns']:.2f}\n"
+        f"  reward   {result['reward']:.2f}\n"
+        f"  speed    {result['turns_per_second']:,.0f} turns a second"
+    )

@@ -1,0 +1,57 @@
+"""What `--policy` names: a system to play against, here or behind a URL, and its version."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nextact.dialogue.domain import Domains
+from nextact.dialogue.errors import NextactError, unknown_name
+from nextact.dialogue.policy import Policy
+from nextact.dialogue.rules import RulePolicy
+from nextact.models.checkpoint import is_checkpoint, open_checkpoint
+from nextact.models.policies import RULES, find_checkpoint
+from nextact.models.runtime import load_policy
+from nextact.simulator.evaluation import System
+from nextact.simulator.playing import LocalSystem
+from nextact.simulator.random_policy import RandomPolicy
+from nextact.simulator.remote import RemoteSystem, check_domains, connect, served_policies
+from nextact.simulator.task import Task
+
+_ORACLE = "rules-oracle"
+_RANDOM = "random"
+
+
+def local_system(name: str, domains: Domains, seed: int) -> tuple[System, str]:
+    policy: Policy
+    if name in (RULES, _ORACLE):
+        policy = RulePolicy()
+    elif name == _RANDOM:
+        policy = RandomPolicy(seed)
+    else:
+        policy = load_policy(find_checkpoint(name, (RULES, _ORACLE, _RANDOM)))
+    return LocalSystem(policy, domains, tell_subtask=name == _ORACLE), policy.version
+
+
+@contextmanager
+def remote_system(url: str, name: str, task: Task) -> Iterator[tuple[System, str]]:
+    with connect(url) as http:
+        served = served_policies(http)
+        served_name = RULES if name == _ORACLE else _served_name(name, served)
+        check_domains(http, task.domains)
+        yield RemoteSystem(http, served_name, tell_subtask=name == _ORACLE), served[served_name]
+
+
+def _served_name(name: str, served: dict[str, str]) -> str:
+    """A checkpoint's path stands for whichever served policy has its contents."""
+    if name in served:
+        return name
+    if name == _RANDOM:
+        raise NextactError("unknown_policy", "`random` is not served. Evaluate it without --url.")
+    if not is_checkpoint(Path(name)):
+        raise unknown_name("policy", name, served, "the service")
+    version = open_checkpoint(Path(name)).version
+    for served_name, served_version in served.items():
+        if served_version == version:
+            return served_name
+    detail = f"The service has not loaded {name}. Start it with --checkpoints {Path(name).parent}."
+    raise NextactError("unknown_policy", detail)

@@ -1,0 +1,158 @@
+"""The body of `POST /sessions/{id}/act`."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+
+from nextact.dialogue.belief import DISCOURSE, METHODS
+from nextact.dialogue.belief_input import read_probability
+from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
+from nextact.dialogue.listening import TurnInput
+from nextact.dialogue.nbest import Hypothesis
+from nextact.dialogue.system_act import SystemAct
+
+MAX_BODY_BYTES = 1024 * 1024
+MAX_DOMAINS = 32
+MAX_HYPOTHESES = 100
+MAX_ACTS_IN_HYPOTHESIS = 20
+MAX_TEXT = 2000
+
+_PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
+_SCORES = {"type": "object", "additionalProperties": _PROBABILITY}
+_ONE_VALUE = {"type": ["string", "number", "boolean", "null"]}
+# For the API reference. The belief's own reader checks it, since that needs the domain.
+_BELIEF_SCHEMA = {
+    "type": "object",
+    "description": "One domain's belief. PyDial's own belief dict is accepted here too.",
+    "properties": {
+        "slots": {"type": "object", "additionalProperties": {"anyOf": [_SCORES, _ONE_VALUE]}},
+        "requested": {"anyOf": [_SCORES, {"type": "array", "items": {"type": "string"}}]},
+        "method": {"anyOf": [_SCORES, {"enum": list(METHODS)}]},
+        "discourse": {"anyOf": [_SCORES, {"enum": list(DISCOURSE)}]},
+        "active": _PROBABILITY,
+    },
+}
+EXAMPLE = {
+    "turn": 0,
+    "belief": {"restaurants": {"slots": {"food": {"thai": 0.55, "indian": 0.35}, "area": "north"}}},
+}
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+def _as_list(act: object) -> object:
+    return [act] if isinstance(act, str) else act
+
+
+def _as_object(act: object) -> object:
+    return {"act": act} if isinstance(act, str) else act
+
+
+class UserAct(_Strict):
+    act: Annotated[
+        list[str],
+        Field(max_length=MAX_ACTS_IN_HYPOTHESIS),
+        BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
+    ]
+    """An act string, or a list of them that were said together."""
+    confidence: float = 1.0
+    domain: str | None = None
+
+
+class HeardAct(_Strict):
+    act: str
+    domain: str | None = None
+
+
+class ActRequest(_Strict):
+    belief: (
+        Annotated[
+            dict[str, Annotated[Any, WithJsonSchema(_BELIEF_SCHEMA)]], Field(max_length=MAX_DOMAINS)
+        ]
+        | None
+    ) = None
+    """The frontend tracks the dialogue: its whole current belief, by domain."""
+    user_acts: Annotated[list[UserAct], Field(max_length=MAX_HYPOTHESES)] | None = None
+    """The service tracks the dialogue: this turn's n-best list."""
+    text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
+    """The user's words. No policy reads them yet."""
+    domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
+    """The subtasks on offer. Remembered. Default: those named so far."""
+    active: str | None = None
+    """The domain that the user is talking about now, if the frontend knows."""
+    policy: str | None = None
+    """Fixed by the first turn. Default `comnet`."""
+    turn: Annotated[int, Field(ge=0)] | None = None
+    """This turn's number, from 0. It makes a retry safe."""
+    system_act: Annotated[
+        HeardAct | None, BeforeValidator(_as_object, json_schema_input_type=str | HeardAct | None)
+    ] = None
+    """What the user really heard last, if that was not the last reply."""
+    unknown: Literal["error", "warn"] = "error"
+    """What to do with a domain or slot of `belief` that the service lacks."""
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if sum(given is not None for given in (self.belief, self.user_acts, self.text)) > 1:
+            raise ValueError("send at most one of belief, user_acts and text")
+        return self
+
+    def fingerprint(self) -> str:
+        """Equal for bodies that parse the same, whatever their key order, `turn` aside."""
+        content = self.model_dump(exclude={"turn"})
+        content["belief"] = _with_plain_numbers(self.belief)
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
+
+    def turn_input(self) -> TurnInput:
+        if self.text is not None:
+            detail = "No loaded policy reads `text`. Send `user_acts` or `belief`."
+            raise NextactError("text_unsupported", detail)
+        hypotheses = [
+            Hypothesis(h.act, read_probability(h.confidence, f"user_acts.{n}.confidence"), h.domain)
+            for n, h in enumerate(self.user_acts or ())
+        ]
+        heard = SystemAct(self.system_act.act, self.system_act.domain) if self.system_act else None
+        return TurnInput(
+            self.belief, hypotheses, self.domains, heard, self.active, self.unknown == "warn"
+        )
+
+
+def parse_request(body: bytes) -> ActRequest:
+    """An empty body is silence."""
+    try:
+        return ActRequest.model_validate_json(body.strip() or b"{}")
+    except ValidationError as error:
+        raise _explained(error) from error
+
+
+def _explained(error: ValidationError) -> NextactError:
+    first = error.errors(include_url=False, include_input=False)[0]
+    if first["type"] == "extra_forbidden":
+        *path, field = map(str, first["loc"])
+        model = {"user_acts": UserAct, "system_act": HeardAct}[path[0]] if path else ActRequest
+        return unknown_name("field", field, model.model_fields, ".".join(path))
+    codes = {
+        "json_invalid": "invalid_json",
+        "too_long": "over_limit",
+        "string_too_long": "over_limit",
+    }
+    return NextactError(codes.get(first["type"], "invalid_request"), f"{describe_invalid(error)}.")
+
+
+def _with_plain_numbers(content: object) -> object:
+    """`1.0` as `1`: a retry may have been through another JSON library."""
+    if isinstance(content, dict):
+        return {key: _with_plain_numbers(part) for key, part in content.items()}
+    return int(content) if isinstance(content, float) and content.is_integer() else content

@@ -1,0 +1,1 @@
+"""Simulated users, a noisy recogniser, the judge, and evaluation with them."""

@@ -1,0 +1,25 @@
+"""The floor for every comparison: a uniform choice among what the benchmark's masks allow."""
+
+from collections.abc import Sequence
+from random import Random
+
+from nextact.dialogue.actions import benchmark_mask
+from nextact.dialogue.policy import Choice, Situation
+
+
+class RandomPolicy:
+    """It owns a generator, which a served policy may not, so it is for evaluation only."""
+
+    version = "random-1"
+
+    def __init__(self, seed: int) -> None:
+        self._random = Random(f"random-policy/{seed}")
+
+    def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
+        return [self._any_of(situation.subtask_mask()) for situation in situations]
+
+    def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
+        return [self._any_of(benchmark_mask(situation.running)) for situation in situations]
+
+    def _any_of(self, mask: Sequence[bool]) -> Choice:
+        return Choice(self._random.choice([index for index, allowed in enumerate(mask) if allowed]))

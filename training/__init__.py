@@ -1,0 +1,1 @@
+"""Learning policies against the simulator. Needs the `train` extra."""

@@ -1,0 +1,98 @@
+"""Double DQN for one level of the hierarchy."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nextact.models.export import tensor_inputs
+from nextact.models.graphs import Level
+from nextact.models.q_policy import Question
+from nextact.training.experience import Trajectory, returns_of
+from nextact.training.replay import Batch, Replay
+from nextact.training.settings import Settings
+
+_MAX_GRADIENT_NORM = 1.0
+
+
+class Learner:
+    def __init__(
+        self, level: Level, online: nn.Module, target: nn.Module, replay: Replay, settings: Settings
+    ) -> None:
+        self._online = online
+        self._target = target
+        self._replay = replay
+        self._settings = settings
+        # An option's return already spans its turns.
+        self._return_steps = settings.return_steps if level == "low" else 1
+        self._weights = list(online.parameters())
+        self._target_weights = list(target.parameters())
+        self._optimiser = torch.optim.Adam(self._weights, fused=True)
+
+    def remember(self, trajectory: Trajectory) -> None:
+        returns = returns_of(trajectory, self._settings.discount, self._return_steps)
+        self._replay.add(trajectory, returns)
+
+    def learn(
+        self, updates: int, learning_rate: float, random: np.random.Generator, imitate: bool = False
+    ) -> float:
+        """The mean loss. With `imitate`, the remembered choices are also taken as the best."""
+        self._optimiser.param_groups[0]["lr"] = learning_rate
+        total = 0.0
+        for _ in range(updates if len(self._replay) else 0):
+            loss = self._loss(self._replay.sample(self._settings.batch_size, random), imitate)
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM, foreach=True)
+            self._optimiser.step()
+            with torch.no_grad():
+                torch._foreach_lerp_(
+                    self._target_weights, self._weights, self._settings.target_rate
+                )
+            total += loss.item()
+        return total / max(updates, 1)
+
+    def _loss(self, batch: Batch, imitate: bool) -> Tensor:
+        with torch.no_grad():
+            following = _inputs(batch.following)
+            best = _masked(self._online(**following), batch.following).argmax(1, keepdim=True)
+            value = self._target(**following).gather(1, best)[:, 0]
+            wanted = torch.from_numpy(batch.rewards) + torch.from_numpy(batch.discounts) * value
+        scores = self._online(**_inputs(batch.question))
+        choices = torch.from_numpy(batch.choices)[:, None]
+        chosen = scores.gather(1, choices)[:, 0]
+        loss = nn.functional.mse_loss(chosen, wanted)
+        if imitate:
+            # The large-margin loss of Hester et al., "Deep Q-learning from Demonstrations".
+            margins = torch.full_like(scores, self._settings.imitation_margin).scatter(
+                1, choices, 0
+            )
+            loss = loss + (_masked(scores + margins, batch.question).amax(1) - chosen).mean()
+        return loss
+
+    def state(self) -> dict[str, Tensor]:
+        """What resuming needs, apart from the networks."""
+        replay = {f"replay/{k}": torch.from_numpy(v) for k, v in self._replay.state().items()}
+        moments = self._optimiser.state_dict()["state"]
+        return replay | {f"adam/{i}/{k}": v for i, own in moments.items() for k, v in own.items()}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._replay.restore({k: v.numpy() for k, v in under("replay", state).items()})
+        moments = {i: under(f"adam/{i}", state) for i in range(len(self._weights))}
+        saved = {"state": {i: own for i, own in moments.items() if own}}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | saved)
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The entries named `prefix/...`, without that prefix."""
+    start = f"{prefix}/"
+    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}
+
+
+def _inputs(question: Question) -> dict[str, Tensor]:
+    return tensor_inputs(question.level, question.seen)
+
+
+def _masked(scores: Tensor, question: Question) -> Tensor:
+    return scores.masked_fill(~torch.from_numpy(question.allowed), -torch.inf)

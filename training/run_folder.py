@@ -1,0 +1,86 @@
+"""A run's output folder, and the saved progress that lets an interrupted run resume."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.files import write_atomically
+from nextact.models.checkpoint import is_checkpoint
+from nextact.models.features import FEATURE_VERSION
+from nextact.simulator.task import SIMULATOR_VERSION, Task
+from nextact.training.curves import Milestone
+from nextact.training.settings import Settings
+
+_FORMAT = 1
+_ADVICE = "Choose another --out, or add --overwrite."
+
+
+class Progress(NamedTuple):
+    milestones: list[Milestone]
+    tensors: dict[str, Tensor]
+
+
+class RunFolder:
+    def __init__(self, path: Path, settings: Settings, tasks: Sequence[Task]) -> None:
+        self.path = path
+        self.tensorboard = path / "tensorboard"
+        self._progress = path / "progress.safetensors"
+        # Only a run that agrees on all of this may take up the saved progress.
+        self._identity: dict[str, Any] = settings.model_dump(mode="json") | {
+            "format": _FORMAT,
+            "features": FEATURE_VERSION,
+            "simulator": SIMULATOR_VERSION,
+            "domains": _fingerprint(tasks),
+        }
+
+    def open(self, overwrite: bool) -> Progress | None:
+        """With `overwrite`, a checkpoint that is there stays until the new one replaces it."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        if self._progress.exists():
+            try:
+                return self._load()
+            except NextactError:
+                if not overwrite:
+                    raise
+                self.discard_progress()
+        elif is_checkpoint(self.path) and not overwrite:
+            raise NextactError("out_taken", f"{self.path} already holds a checkpoint. {_ADVICE}")
+        shutil.rmtree(self.tensorboard, ignore_errors=True)
+        return None
+
+    def save(self, progress: Progress) -> None:
+        notes = {
+            "identity": json.dumps(self._identity),
+            "milestones": json.dumps(progress.milestones),
+        }
+        write_atomically(self._progress, safetensors.torch.save(progress.tensors, notes))
+
+    def discard_progress(self) -> None:
+        self._progress.unlink()
+
+    def _load(self) -> Progress:
+        try:
+            with safe_open(self._progress, "pt") as saved:
+                notes = saved.metadata()
+        except SafetensorError as error:
+            raise NextactError("out_taken", f"{self._progress} is damaged. {_ADVICE}") from error
+        identity = json.loads(notes["identity"])
+        differing = [name for name, ours in self._identity.items() if identity.get(name) != ours]
+        if differing:
+            detail = f"{self.path} holds an interrupted run with other {', '.join(differing)}."
+            raise NextactError("out_taken", f"{detail} {_ADVICE}")
+        milestones = [Milestone(*each) for each in json.loads(notes["milestones"])]
+        return Progress(milestones, safetensors.torch.load(self._progress.read_bytes()))
+
+
+def _fingerprint(tasks: Sequence[Task]) -> str:
+    domains = {d.name: (d.search_slots, d.catalogue.rows) for task in tasks for d in task.domains}
+    return hashlib.sha256(json.dumps(domains).encode()).hexdigest()
