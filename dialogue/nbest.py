@@ -55,7 +55,7 @@ class NBestReader:
             for domain, own in self._split(self._parsed(acts), tag, list(guesses)).items():
                 cleaned = [self._cleaned(act, domain) for act in own]
                 guess = Guess(cleaned, confidence / total)
-                guesses.setdefault(domain and domain.name, []).append(guess)
+                guesses.setdefault(domain.name if domain else None, []).append(guess)
         return guesses
 
     def _parsed(self, acts: Sequence[Act | str]) -> list[Act]:
@@ -117,7 +117,7 @@ class NBestReader:
                 if cleaned := clean_item(item, domain, self._warnings):
                     items.append(cleaned)
             except NextactError as error:
-                self._warnings.skip(error, domain=domain and domain.name, slot=item.slot)
+                self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
         return Act(act.type, tuple(items))
 
 

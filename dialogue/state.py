@@ -22,6 +22,9 @@ class Utterance(NamedTuple):
     row: int | None = None
 
 
+NOTHING_SAID = Utterance(NULL)
+
+
 @dataclass(slots=True)
 class History:
     """What the system has said in one subtask."""
@@ -82,7 +85,7 @@ class DialogueState:
     subtasks_fixed: bool = False
     running: str | None = None
     # Its effects wait for the next turn, which may say that the user heard something else.
-    last: Utterance = Utterance(NULL)
+    last: Utterance = NOTHING_SAID
 
     def copy(self) -> "DialogueState":
         subtasks = {name: subtask.copy() for name, subtask in self.subtasks.items()}

@@ -55,7 +55,9 @@ class Evidence:
             method = method or _METHOD_OF_TYPE.get(act.type)
             if act.type == "affirm" and self._prompt.type == "confirm":
                 confirmed = {slot: value for slot, value, _ in self._prompt.items if value}
-                (implied if act.items else told).update(confirmed)
+                implied |= confirmed
+                if not act.items:
+                    told = confirmed | told
             self._read(act, told, asked)
         method = method or self._method_of(told, asked)
         if method:

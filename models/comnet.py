@@ -18,21 +18,22 @@ _I_TO_T, _T_TO_I = ("I", "T"), ("T", "I")
 
 
 def _embedding(features: int, width: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(features, width), nn.ReLU())
+    return nn.Sequential(nn.Linear(features, width), nn.ReLU(inplace=True))
 
 
 def _head(inputs: int, width: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, outputs))
+    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(inplace=True), nn.Linear(width, outputs))
 
 
 class _GraphNetwork(nn.Module):
-    def __init__(self, width: int, layers: int, edge_types: list[EdgeType]) -> None:
+    def __init__(
+        self, width: int, layers: int, pooled: list[EdgeType], single: list[EdgeType]
+    ) -> None:
         super().__init__()
         self.embed_slot = _embedding(SLOT_FEATURES, width)
         self.embed_subtask = _embedding(SUBTASK_FEATURES, width)
         self.layers = nn.ModuleList(
-            GraphLayer(width, [_S_TO_I, _I_TO_S, *edge_types], one_per_target=[_I_TO_S, _T_TO_I])
-            for _ in range(layers)
+            GraphLayer(width, [_S_TO_I, *pooled], [_I_TO_S, *single]) for _ in range(layers)
         )
 
     def _propagate(
@@ -48,7 +49,7 @@ class TopNetwork(_GraphNetwork):
     """q_k = O(mean of subtask k's S-nodes, its I-node). Returns [G, K]."""
 
     def __init__(self, width: int, layers: int) -> None:
-        super().__init__(width, layers, [_I_TO_I])
+        super().__init__(width, layers, pooled=[_I_TO_I], single=[])
         self.score = _head(2 * width, width, 1)
 
     def forward(
@@ -71,7 +72,7 @@ class LowNetwork(_GraphNetwork):
     """q = q_subtask + q_slot + q_primitive, for the running subtask's actions. Returns [G, A]."""
 
     def __init__(self, width: int, layers: int) -> None:
-        super().__init__(width, layers, [_I_TO_T, _T_TO_I])
+        super().__init__(width, layers, pooled=[_I_TO_T], single=[_T_TO_I])
         self.embed_task = _embedding(SUBTASK_FEATURES, width)
         self.subtask_value = _head(2 * width, width, 1)
         # In both, output 0 is the node's q_slot and the rest are its q_primitive.

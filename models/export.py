@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -64,7 +65,8 @@ def _to_onnx(level: Level, network: nn.Module) -> bytes:
     model = program.model_proto
     # The notes hold stack traces: they would put this machine's paths into the checkpoint.
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
+    for part in (*parts, *graph.initializer):
         del part.metadata_props[:]
     return bytes(model.SerializeToString())
 

@@ -69,7 +69,7 @@ def _slot_features(view: View) -> list[tuple[float, ...]]:
     last_slots = [item.slot for item in last_items]
     last_row = view.last_row
     entropies = catalogue.entropies(view.matches)
-    features = []
+    features: list[tuple[float, ...]] = []
     for slot, entropy in zip(domain.search_slots, entropies, strict=True):
         values = belief.slots.get(slot, {})
         first, second, third, *_ = *values.values(), 0.0, 0.0, 0.0

@@ -2,41 +2,49 @@
 
     h'_i = ReLU(λ W_p h_i + (1 - λ) Σ_c max_{j ∈ N_c(i)} W_c h_j)
 
-W_p is shared by the nodes of type p, W_c by the edges of type c, and λ lies in [0, 1].
+W_p is shared by the nodes of type p, W_c by the edges of type c, and λ lies in [0, 1]. The two
+factors are applied to the weights, which are far smaller than the nodes and fold away on export.
 """
 
 from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 from torch_geometric.nn import MessagePassing
 
 EdgeType = tuple[str, str]
 
 
-class EdgeMessages(MessagePassing):  # type: ignore[misc]
-    """The messages of one edge type, pooled at their targets."""
+class PooledMessages(MessagePassing):  # type: ignore[misc]
+    """The messages of one edge type, max-pooled at their targets."""
 
-    def __init__(self, width: int, one_per_target: bool) -> None:
-        # With one message to each target any pooling gives the same, and a sum is the cheapest.
-        super().__init__(aggr="sum" if one_per_target else "max")
-        self.weight = nn.Linear(width, width, bias=False)
+    def __init__(self, width: int) -> None:
+        super().__init__(aggr="max")
+        self.transform = nn.Linear(width, width, bias=False)
 
-    def forward(self, sources: Tensor, targets: Tensor, edges: Tensor) -> Tensor:
-        pooled: Tensor = self.propagate(edges, x=(self.weight(sources), targets))
+    def forward(self, sources: Tensor, targets: Tensor, edges: Tensor, scale: Tensor) -> Tensor:
+        sent = linear(sources, scale * self.transform.weight)
+        pooled: Tensor = self.propagate(edges, x=(sent, targets))
         return pooled
 
 
+class SingleMessages(PooledMessages):
+    """For edges that reach each target once and in order, as from a node to its children."""
+
+    def aggregate(self, inputs: Tensor) -> Tensor:
+        return inputs
+
+
 class GraphLayer(nn.Module):
-    def __init__(
-        self, width: int, edge_types: Sequence[EdgeType], one_per_target: Sequence[EdgeType]
-    ) -> None:
+    def __init__(self, width: int, pooled: Sequence[EdgeType], single: Sequence[EdgeType]) -> None:
         super().__init__()
-        self.edge_types = tuple(edge_types)
-        node_types = sorted({target for _, target in edge_types})
+        self.edge_types = (*pooled, *single)
+        node_types = sorted({target for _, target in self.edge_types})
         self.own = nn.ModuleDict({node: nn.Linear(width, width) for node in node_types})
         self.messages = nn.ModuleDict(
-            {"_".join(edge): EdgeMessages(width, edge in one_per_target) for edge in edge_types}
+            {"_".join(edge): PooledMessages(width) for edge in pooled}
+            | {"_".join(edge): SingleMessages(width) for edge in single}
         )
         self.mixing_logit = nn.Parameter(torch.zeros(1))
 
@@ -44,13 +52,15 @@ class GraphLayer(nn.Module):
         self, nodes: Mapping[str, Tensor], edges: Mapping[EdgeType, Tensor]
     ) -> dict[str, Tensor]:
         """`nodes`: type to [N, width]. `edges`: (source type, target type) to [2, E]."""
-        received: dict[str, Tensor] = {}
+        mixing = torch.sigmoid(self.mixing_logit)
+        rest = 1 - mixing
+        updated = {
+            node: linear(
+                nodes[node], mixing * own.get_parameter("weight"), own.get_parameter("bias")
+            )
+            for node, own in self.own.items()
+        }
         for source, target in self.edge_types:
             send = self.messages[f"{source}_{target}"]
-            pooled = send(nodes[source], nodes[target], edges[source, target])
-            received[target] = received[target] + pooled if target in received else pooled
-        mixing = torch.sigmoid(self.mixing_logit)
-        return {
-            node: torch.relu(mixing * self.own[node](nodes[node]) + (1 - mixing) * pooled)
-            for node, pooled in received.items()
-        }
+            updated[target] += send(nodes[source], nodes[target], edges[source, target], rest)
+        return {node: total.relu_() for node, total in updated.items()}

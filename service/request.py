@@ -141,7 +141,8 @@ def _explained(error: ValidationError) -> NextactError:
     first = error.errors(include_url=False, include_input=False)[0]
     if first["type"] == "extra_forbidden":
         *path, field = map(str, first["loc"])
-        model = {"user_acts": UserAct, "system_act": HeardAct}[path[0]] if path else ActRequest
+        inner: dict[str, type[BaseModel]] = {"user_acts": UserAct, "system_act": HeardAct}
+        model = inner[path[0]] if path else ActRequest
         return unknown_name("field", field, model.model_fields, ".".join(path))
     codes = {
         "json_invalid": "invalid_json",

@@ -26,8 +26,9 @@ class Learner:
         self._settings = settings
         # An option's return already spans its turns.
         self._return_steps = settings.return_steps if level == "low" else 1
-        self._weights = list(online.parameters())
-        self._target_weights = list(target.parameters())
+        self._gap_increase = settings.top_gap_increase if level == "top" else 0.0
+        self._weights: list[Tensor] = list(online.parameters())
+        self._target_weights: list[Tensor] = list(target.parameters())
         self._optimiser = torch.optim.Adam(self._weights, fused=True)
 
     def remember(self, trajectory: Trajectory) -> None:
@@ -53,14 +54,24 @@ class Learner:
             total += loss.item()
         return total / max(updates, 1)
 
+    @torch.no_grad()
+    def _wanted(self, batch: Batch, inputs: dict[str, Tensor], choices: Tensor) -> Tensor:
+        following = _inputs(batch.following)
+        best = _masked(self._online(**following), batch.following).argmax(1, keepdim=True)
+        value: Tensor = self._target(**following).gather(1, best)[:, 0]
+        wanted = torch.from_numpy(batch.rewards) + torch.from_numpy(batch.discounts) * value
+        if self._gap_increase:
+            # Advantage learning (Bellemare et al., "Increasing the Action Gap"): the best choice
+            # keeps its value, and the others fall further behind it.
+            now = _masked(self._target(**inputs), batch.question)
+            wanted -= self._gap_increase * (now.amax(1) - now.gather(1, choices)[:, 0])
+        return wanted
+
     def _loss(self, batch: Batch, imitate: bool) -> Tensor:
-        with torch.no_grad():
-            following = _inputs(batch.following)
-            best = _masked(self._online(**following), batch.following).argmax(1, keepdim=True)
-            value = self._target(**following).gather(1, best)[:, 0]
-            wanted = torch.from_numpy(batch.rewards) + torch.from_numpy(batch.discounts) * value
-        scores = self._online(**_inputs(batch.question))
+        inputs = _inputs(batch.question)
         choices = torch.from_numpy(batch.choices)[:, None]
+        wanted = self._wanted(batch, inputs, choices)
+        scores = self._online(**inputs)
         chosen = scores.gather(1, choices)[:, 0]
         loss = nn.functional.mse_loss(chosen, wanted)
         if imitate:

@@ -36,15 +36,17 @@ class Settings(BaseModel):
     """During those updates, how far the rules' choice is pushed above every other."""
     round_dialogues: int = Field(25, ge=1)
     """Dialogues played in lock-step between two bouts of updates."""
-    low_updates: float = Field(2.0, ge=0)
+    low_updates: float = Field(1.0, ge=0)
     """Updates of the low level for each dialogue."""
     top_updates: float = Field(0.25, ge=0)
-    batch_size: int = Field(128, ge=1)
+    batch_size: int = Field(64, ge=1)
     replay_size: int = Field(60_000, ge=5000)
     """Decisions kept, for each level."""
     discount: _Share = 0.99
     return_steps: int = Field(3, ge=1)
     """Rewards of this many low-level decisions are summed before bootstrapping."""
+    top_gap_increase: float = Field(0.8, ge=0, lt=1)
+    """A wrong subtask costs one turn, far less than the noise in a return. This widens the gap."""
     learning_rate: tuple[_Share, _Share] = (1e-3, 1e-4)
     """At the start and at the end of the run."""
     exploration: tuple[_Share, _Share] = (0.1, 0.01)

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c constraints.txt
+PACKAGES := dialogue models service simulator training
+
+.PHONY: run test lint bundle
+
+# Flags go in ARGS, as in: make run ARGS="--port 9000"
+run: $(VENV)/.serving
+	$(BIN)/nextact serve $(ARGS)
+
+test: $(VENV)/.everything
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# mypy does not read the mapping of folders in pyproject.toml, so it gets a tree of links.
+lint: $(VENV)/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typing && mkdir -p build/typing/nextact
+	for path in $(PACKAGES) nextact/*; do ln -s "$(CURDIR)/$$path" build/typing/nextact/; done
+	cd build/typing && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml \
+		--cache-dir ../../.mypy_cache --package nextact
+
+# Remakes the bundled checkpoint.
+bundle: $(VENV)/.everything
+	$(BIN)/nextact train comnet --config models/bundled/comnet.toml --out build/comnet --overwrite
+	mkdir -p models/bundled/comnet
+	cd build/comnet && cp *.onnx weights.safetensors manifest.json ../../models/bundled/comnet/
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing what serving needs into $(VENV)"
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing what training and the checks need into $(VENV)"
+	$(INSTALL) --editable '.[train,dev]'
+	touch $@ $(VENV)/.serving

@@ -1,0 +1,59 @@
+name: nextact
+
+services:
+  service:
+    build: { context: ., target: serve }
+    command: ["serve"]
+    environment:
+      NEXTACT_REDIS: redis://redis:6379/0
+      NEXTACT_CHECKPOINTS: /checkpoints
+    ports:
+      - "127.0.0.1:8000:8000"
+    volumes:
+      - checkpoints:/checkpoints:ro
+    depends_on:
+      redis: { condition: service_healthy }
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz', timeout=3)"
+      interval: 5s
+      timeout: 5s
+      start_period: 10s
+    restart: unless-stopped
+
+  redis:
+    image: redis:7.4-alpine
+    # `always`: a turn is on disk before the service acknowledges it.
+    command: ["redis-server", "--appendonly", "yes", "--appendfsync", "always", "--dir", "/data"]
+    volumes:
+      - sessions:/data
+    healthcheck:
+      test: ["CMD", "redis-cli", "-e", "ping"]
+      interval: 2s
+      timeout: 2s
+      retries: 15
+    restart: unless-stopped
+
+  # docker compose --profile train run --rm train
+  # After `docker compose restart service`, the result is served as the policy `trained`.
+  train:
+    profiles: [train]
+    build: { context: ., target: train }
+    command: ["train", "comnet", "--task", "restaurants+hotels", "--out", "/checkpoints/trained"]
+    volumes:
+      - checkpoints:/checkpoints
+
+  # docker compose --profile simulate run --rm simulator
+  simulator:
+    profiles: [simulate]
+    build: { context: ., target: serve }
+    command: ["evaluate", "--url", "http://service:8000", "--task", "restaurants+hotels"]
+    depends_on:
+      service: { condition: service_healthy }
+
+volumes:
+  checkpoints:
+  sessions:

@@ -1,0 +1,109 @@
+import uuid
+
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import settings
+
+from nextact.dialogue.loading import load_domains
+from nextact.service.app import create_app
+from nextact.service.settings import ServiceSettings
+from tests.processes import ROOT, Redis
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Conversation:
+    """One session of a service, as a frontend holds it."""
+
+    def __init__(self, client, policy="rules"):
+        self.client = client
+        self.policy = policy
+        self.path = f"/sessions/{uuid.uuid4().hex}"
+
+    def post(self, **body):
+        return self.client.post(
+            f"{self.path}/act?explain=true", json={"policy": self.policy} | body
+        )
+
+    def send(self, **body):
+        response = self.post(**body)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def say(self, act, confidence=1.0, domain=None, **body):
+        return self.send(
+            user_acts=[{"act": act, "confidence": confidence, "domain": domain}], **body
+        )
+
+    def believe(self, **restaurants):
+        return self.send(belief={"restaurants": restaurants})
+
+
+def believed(reply, domain="restaurants"):
+    return {slot: v for slot, v in reply["explain"]["belief"][domain]["slots"].items() if v}
+
+
+def serving(*folders):
+    return TestClient(create_app(ServiceSettings(domains=list(folders))))
+
+
+@pytest.fixture(scope="session")
+def domains():
+    return load_domains()
+
+
+@pytest.fixture(scope="session")
+def client():
+    with serving() as client:
+        yield client
+
+
+@pytest.fixture
+def chat(client):
+    return Conversation(client)
+
+
+@pytest.fixture(params=["rules", "comnet"])
+def any_chat(client, request):
+    return Conversation(client, request.param)
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with Redis(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "pydial").is_dir():
+        pytest.skip("needs the PyDial and DSTC2 reference data in ../shared")
+    return folder
+
+
+TEA_FILE = """
+format = 1
+noun = "tea"
+catalogue = "teas.csv"
+[search.colour]
+synonyms = { green = ["verde"] }
+[search.origin]
+[info.code]
+"""
+TEA_TABLE = """name,colour,origin,code
+Morning Fog,green,Japan,007
+Red Robe,oolong,China,012
+Dragon Well,green,China,
+Dragon Well,green,Taiwan,031
+"""
+
+
+@pytest.fixture
+def tea_folder(tmp_path):
+    folder = tmp_path / "domains"
+    folder.mkdir()
+    (folder / "teas.domain.toml").write_text(TEA_FILE)
+    (folder / "teas.csv").write_text(TEA_TABLE)
+    return folder
