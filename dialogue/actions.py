@@ -4,16 +4,15 @@ An action is an index: the general ones first, then `SLOT_KINDS` for each search
 Greeting and saying goodbye are not among them; the option rule decides those.
 """
 
-from nextact.dialogue.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME
+from nextact.dialogue.acts import NAME, NAMING_TYPES
+from nextact.dialogue.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, CERTAIN
 from nextact.dialogue.domain import Domain
-from nextact.dialogue.view import ENOUGH_ACCEPTED, View
+from nextact.dialogue.view import ENOUGH_ACCEPTED, SURE, View
 
 GENERAL_ACTIONS = ("offer", "answer", "alternative", "reqmore")
 SLOT_KINDS = ("request", "confirm", "select")
 OFFER, ANSWER, ALTERNATIVE, REQMORE = range(len(GENERAL_ACTIONS))
 REQUEST, CONFIRM, SELECT = range(len(SLOT_KINDS))
-
-_CERTAIN = 1 - 1e-6
 
 
 def action_count(slot_count: int) -> int:
@@ -35,8 +34,14 @@ def action_names(domain: Domain) -> list[str]:
 
 
 def owes_answer(view: View) -> bool:
-    """Whether the user has clearly named a row that the system has not yet spoken of."""
-    return bool(view.named) and view.surely_named not in ("", view.history.last_name)
+    """Whether the user has clearly named a new row, or clearly asked about the one at hand."""
+    if view.named and view.surely_named not in ("", view.history.last_name):
+        return True
+    # PyDial never drops a request for the name.
+    asks = any(p >= SURE and slot != NAME for slot, p in view.belief.requested.items())
+    if not asks or view.mode == BY_ALTERNATIVES:
+        return False
+    return bool(view.surely_named) if view.named else view.fits(view.last_row)
 
 
 def benchmark_mask(view: View) -> list[bool]:
@@ -57,20 +62,33 @@ def benchmark_mask(view: View) -> list[bool]:
 def action_mask(view: View) -> list[bool]:
     """The masks of learned policies: the benchmark's, amended to keep the API's promises."""
     mask = benchmark_mask(view)
-    if owes_answer(view):
-        return [action == ANSWER for action in range(len(mask))]
-    if view.history.last_name:
-        mask[ANSWER] |= bool(view.requested)
-        mask[ALTERNATIVE] |= view.subtask.method_inferred
-    elif view.mode == BY_ALTERNATIVES:
+    owed = ANSWER if owes_answer(view) else OFFER if _owes_no_match(view) else None
+    if owed is not None:
+        return [action == owed for action in range(len(mask))]
+    history = view.history
+    if view.requested:
+        mask[ANSWER] |= bool(view.named) or view.fits(view.last_row)
+    elif view.named in ("", history.last_name):
+        # It would recite a fact that nobody asked for.
+        mask[ANSWER] = False
+    if view.subtask.method_inferred and history.last_act.type in NAMING_TYPES:
+        mask[ALTERNATIVE] |= not view.belief.is_content
+    if view.mode == BY_ALTERNATIVES and not history.last_name:
         # "How about Thai, then?" after a no-match asks for a first offer.
         mask[OFFER] = _ready_to_offer(view)
     for index, slot in enumerate(view.domain.search_slots):
         if slot in view.history.confirmed:
             value, probability = view.belief.best(slot)
-            if probability >= _CERTAIN and value in view.history.confirmed[slot]:
+            if probability >= CERTAIN and value in view.history.confirmed[slot]:
                 mask[slot_action(index, CONFIRM)] = False
     return mask
+
+
+def _owes_no_match(view: View) -> bool:
+    """No question can help when nothing matches wishes that are certain."""
+    if view.matches or view.mode == BY_NAME or view.history.last_act.type == "nomatch":
+        return False
+    return all(view.belief.best(slot)[1] >= CERTAIN for slot in view.accepted)
 
 
 def _ready_to_offer(view: View) -> bool:

@@ -38,7 +38,7 @@ class Act(NamedTuple):
     def __str__(self) -> str:
         kind = "inform" if self.type in INFORM_TYPES else self.type
         parts = [_format_item(item) for item in self.items]
-        if self.type in EMPTY_HANDED_TYPES:
+        if self.type in EMPTY_HANDED_TYPES and self.items[:1] == (NO_NAME,):
             parts[0] = "name=none"
         return f"{kind}({','.join(parts)})"
 

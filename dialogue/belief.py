@@ -18,6 +18,8 @@ DISCOURSE = ("hello", "ack", "thankyou", "repeat", "silence", "affirm", "negate"
 MAX_VALUES = 16
 NEGLIGIBLE = 1e-9
 
+CERTAIN = 1 - 1e-6
+
 
 @dataclass(slots=True)
 class Belief:
@@ -62,6 +64,10 @@ class Belief:
     def is_thanks(self) -> bool:
         return self.says("thankyou") or self.says("ack")
 
+    @property
+    def is_content(self) -> bool:
+        return self.is_thanks or self.says("affirm")
+
 
 _EMPTY: Distribution = {}
 NO_BELIEF = Belief()
@@ -71,13 +77,3 @@ def ranked(scores: Mapping[str, float]) -> Distribution:
     """The likeliest values first; equal ones alphabetically, so input order never matters."""
     ordered = sorted([(-score, value) for value, score in scores.items() if score > NEGLIGIBLE])
     return {value: -score for score, value in ordered[:MAX_VALUES]}
-
-
-def largest_rise(old: Mapping[str, float], new: Mapping[str, float]) -> float:
-    return max([0.0, *(probability - old.get(key, 0.0) for key, probability in new.items())])
-
-
-def new_content(old: Belief, new: Belief) -> float:
-    """The size, from 0 to 1, of the largest new statement or question."""
-    rises = (largest_rise(old.slots.get(slot, _EMPTY), now) for slot, now in new.slots.items())
-    return max([largest_rise(old.requested, new.requested), *rises])

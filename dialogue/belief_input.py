@@ -13,6 +13,7 @@ from nextact.dialogue.spelling import NOTHING, fold, means_nothing
 _PARTS = ("slots", "requested", "method", "discourse", "active")
 _PYDIAL_PARTS = ("beliefs", "features", "userActs", "active")
 _PYDIAL_NOT_SLOTS = {"method": "method", "discourseAct": "discourse", "requested": "requested"}
+_NO_WISHES = ("features", "userActs", "method", "discourse", "discourseAct")
 _ROUNDING = 0.01
 
 
@@ -221,7 +222,7 @@ def _entry_holds_something(key: str, part: object) -> bool:
         return any(map(_holds_something, part.values()))
     if isinstance(part, int | float):
         return part > 0 and not means_nothing(key)
-    return key != "features" and _holds_something(part)
+    return key not in _NO_WISHES and _holds_something(part)
 
 
 def _refuse_or_skip(

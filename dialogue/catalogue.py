@@ -49,6 +49,17 @@ class Catalogue:
                 rows &= self._index[slot].get(value, 0)
         return rows
 
+    def closest(self, constraints: Mapping[str, str]) -> RowSet:
+        """The rows that meet the most constraints."""
+        meeting_at_least = [self.all_rows]
+        for slot, value in constraints.items():
+            having = self.having(slot, value)
+            one_more = [0, *(rows & having for rows in meeting_at_least)]
+            meeting_at_least = [
+                a | b for a, b in zip([*meeting_at_least, 0], one_more, strict=True)
+            ]
+        return next(rows for rows in reversed(meeting_at_least) if rows)
+
     def differ_on(self, rows: RowSet, slot: str) -> bool:
         if not rows:
             return False

@@ -23,19 +23,38 @@ class Slot:
     question: str | None = None
     phrase: str | None = None
     phrases: Mapping[str, str] = field(default_factory=dict)
+    answer: str | None = None
+    # How users state its value, ask for it, and ask whether it has a given value.
+    said_as: Sequence[str] = ()
+    asked_as: Sequence[str] = ()
+    checked_as: Sequence[str] = ()
 
     @property
     def values(self) -> tuple[str, ...]:
         return self.vocabulary.values if self.vocabulary else ()
 
 
+@dataclass(frozen=True)
+class Wording:
+    """The words that belong to no one slot."""
+
+    noun: str
+    plural: str
+    greeting: str | None = None
+    recommendation: str | None = None
+    # Users' phrases by purpose. A domain that has this, even empty, is a text domain.
+    users: Mapping[str, Sequence[str]] | None = None
+
+
 class Domain:
     def __init__(
-        self, name: str, noun: str, plural: str, slots: Sequence[Slot], rows: Iterable[Row]
+        self, name: str, wording: Wording, slots: Sequence[Slot], rows: Iterable[Row]
     ) -> None:
         self.name = name
-        self.noun = noun
-        self.plural = plural
+        self.wording = wording
+        self.noun = wording.noun
+        self.plural = wording.plural
+        self.is_text = wording.users is not None
         self.slots = {slot.name: slot for slot in slots}
         self.name_slot = self.slots[NAME]
         self.search_slots = tuple(slot.name for slot in slots if slot.searchable)

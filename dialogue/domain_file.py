@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from nextact.dialogue.acts import NAME
 from nextact.dialogue.catalogue import Row
-from nextact.dialogue.domain import Domain, Slot, name_slot
+from nextact.dialogue.domain import Domain, Slot, Wording, name_slot
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 from nextact.dialogue.spelling import Vocabulary, fold, is_blank
@@ -21,20 +21,39 @@ FORMAT = 1
 _SlotName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 
 
+def _has_a_value(template: str) -> str:
+    if "{value}" not in template:
+        raise ValueError("it must contain {value}")
+    return template
+
+
+_Template = Annotated[str, AfterValidator(_has_a_value)]
+_Purpose = Literal[
+    "want", "hello", "yes", "no", "dontcare", "more", "satisfied", "bye", "new_search", "sorry"
+]
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class _InfoSlot(_Section):
+class _AnySlot(_Section):
     column: str | None = None
     label: str | None = None
 
 
-class _SearchSlot(_InfoSlot):
+class _InfoSlot(_AnySlot):
+    answer: _Template | None = None
+    asked_as: list[str] = []
+    checked_as: list[_Template] = []
+
+
+class _SearchSlot(_AnySlot):
+    said_as: list[_Template] = []
     values: list[str] = []
     synonyms: dict[str, list[str]] = {}
     question: str | None = None
-    phrase: str | None = None
+    phrase: _Template | None = None
     phrases: dict[str, str] = {}
 
 
@@ -43,6 +62,9 @@ class _DomainFile(_Section):
     catalogue: str
     noun: str = "item"
     plural: str | None = None
+    greeting: str | None = None
+    recommendation: str | None = None
+    users: dict[_Purpose, Annotated[list[str], Field(min_length=1)]] | None = None
     name_column: str = NAME
     search: dict[_SlotName, _SearchSlot] = Field(min_length=1)
     info: dict[_SlotName, _InfoSlot] = {}
@@ -62,9 +84,12 @@ def load_domain_file(path: Path) -> Domain:
     slots = [
         *(_search_slot(path, slot, section, rows) for slot, section in spec.search.items()),
         name_slot(row[NAME] for row in rows),
-        *(Slot(slot, _label(slot, section)) for slot, section in spec.info.items()),
+        *(_info_slot(slot, section) for slot, section in spec.info.items()),
     ]
-    return Domain(path.name[: -len(SUFFIX)], spec.noun, spec.plural or f"{spec.noun}s", slots, rows)
+    users = None if spec.users is None else {str(key): own for key, own in spec.users.items()}
+    plural = spec.plural or f"{spec.noun}s"
+    wording = Wording(spec.noun, plural, spec.greeting, spec.recommendation, users)
+    return Domain(path.name[: -len(SUFFIX)], wording, slots, rows)
 
 
 def _read_rows(path: Path, spec: _DomainFile) -> list[Row]:
@@ -91,8 +116,6 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row
     for value in (*section.synonyms, *section.phrases):
         if fold(value) not in known:
             raise unknown_name("value", value, values, f"{path}, search.{name}")
-    if section.phrase is not None and "{value}" not in section.phrase:
-        raise _bad_domain(path, f"search.{name}.phrase must contain {{value}}")
     vocabulary = Vocabulary(values, section.synonyms)
     return Slot(
         name,
@@ -101,11 +124,22 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row
         searchable=True,
         question=section.question,
         phrase=section.phrase,
+        said_as=section.said_as,
         phrases={vocabulary.find(value) or value: text for value, text in section.phrases.items()},
     )
 
 
-def _label(slot: str, section: _InfoSlot) -> str:
+def _info_slot(name: str, section: _InfoSlot) -> Slot:
+    return Slot(
+        name,
+        _label(name, section),
+        answer=section.answer,
+        asked_as=section.asked_as,
+        checked_as=section.checked_as,
+    )
+
+
+def _label(slot: str, section: _AnySlot) -> str:
     return section.label or slot.replace("_", " ")
 
 

@@ -1,6 +1,6 @@
 """From a summary action to a full act, filled in from the belief and the catalogue."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
 
 from nextact.dialogue import actions
@@ -10,14 +10,15 @@ from nextact.dialogue.spelling import is_blank
 from nextact.dialogue.state import Utterance
 from nextact.dialogue.view import View
 
-# More constraints than this are too many to read out in one sentence.
+# More than this is a lot to read out in one sentence.
 _MAX_STATED = 5
 
 
 def ground(view: View, action: int) -> Utterance:
     if action == actions.OFFER:
-        last_row = view.last_row
-        return _offer(view, last_row) if view.fits(last_row) else offer_first_match(view)
+        if view.fits(view.last_row):
+            return _offer(view, view.last_row)
+        return _offer(view, first_row(view.matches) if view.matches else None)
     if action == actions.ANSWER:
         return answer_about(view, view.named or view.history.last_name)
     if action == actions.ALTERNATIVE:
@@ -32,10 +33,6 @@ def ground(view: View, action: int) -> Utterance:
     return _say(view, actions.SLOT_KINDS[kind], [Item(slot, value) for value in values])
 
 
-def offer_first_match(view: View) -> Utterance:
-    return _offer(view, first_row(view.matches) if view.matches else None)
-
-
 def answer_about(view: View, name: str) -> Utterance:
     row = view.row_named(name)
     if row is None:
@@ -45,7 +42,9 @@ def answer_about(view: View, name: str) -> Utterance:
         # The user should hear where this row differs from what they asked for.
         slots += [slot for slot, value in view.accepted.items() if value != DONTCARE]
     if not slots:
-        slots = _rotated([slot for slot in view.domain.slots if slot != NAME], view)[:1]
+        # The benchmark picks one at random. Here variety depends on the state alone.
+        others = [slot for slot in view.domain.slots if slot != NAME]
+        slots = [others[view.history.turns % len(others)]]
     spoken_value = view.domain.catalogue.spoken_value
     items = [Item(slot, spoken_value(row, slot)) for slot in dict.fromkeys((NAME, *slots))]
     return _say(view, "answer", items, row)
@@ -71,14 +70,10 @@ def _alternative(view: View) -> Utterance:
 
 
 def _stated_slots(view: View) -> list[str]:
-    slots = list(view.accepted)
-    return slots if len(slots) <= _MAX_STATED else _rotated(slots, view)[:_MAX_STATED]
-
-
-def _rotated(slots: Sequence[str], view: View) -> list[str]:
-    """Variety that depends on the state alone."""
-    start = view.history.turns % len(slots)
-    return [*slots[start:], *slots[:start]]
+    """Every wish, and as many of the slots that the user left open as there is room for."""
+    left_open = [slot for slot, value in view.accepted.items() if value == DONTCARE]
+    too_many = max(len(view.accepted) - _MAX_STATED, 0)
+    return [slot for slot in view.accepted if slot not in left_open[:too_many]]
 
 
 def _say(view: View, kind: str, items: Iterable[Item], row: int | None = None) -> Utterance:

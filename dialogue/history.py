@@ -49,7 +49,9 @@ def _remember_empty_handed(subtask: Subtask, act: Act) -> None:
     subtask.wants_alternative = False
     named_by_user = subtask.belief.leading(NAME)
     if Item(NAME, named_by_user) in act.items[1:]:
+        # Further questions are not about the row from before this name.
         subtask.name_aside = named_by_user
+        subtask.history.last_name, subtask.history.last_row = "", None
 
 
 def override_offers(history: History, offers: OfferHistory) -> History:

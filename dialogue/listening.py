@@ -1,40 +1,43 @@
 """The first half of a turn: from what the frontend sent to an updated state."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from nextact.dialogue.acts import NAME, NULL, Act
+from nextact.dialogue.acts import CLOSING_TYPES, NAME, NULL, Act
 from nextact.dialogue.belief import (
     BY_ALTERNATIVES,
-    BY_CONSTRAINTS,
-    BY_NAME,
     FINISHED,
     NO_BELIEF,
     RESTART,
     Belief,
     Distribution,
-    largest_rise,
-    new_content,
 )
 from nextact.dialogue.belief_input import GivenBelief, read_beliefs
+from nextact.dialogue.changes import (
+    MIN_EVIDENCE,
+    infer_method,
+    moves,
+    new_content,
+    new_manner,
+    shifts,
+)
 from nextact.dialogue.domain import Domain, Domains
-from nextact.dialogue.errors import Warnings
+from nextact.dialogue.errors import NextactError, Warnings
 from nextact.dialogue.history import override_offers, remember
 from nextact.dialogue.nbest import Guess, Hypothesis, NBestReader, not_on_offer
+from nextact.dialogue.reading import Exchange, Reading
 from nextact.dialogue.state import NO_HISTORY, DialogueState, Subtask
 from nextact.dialogue.system_act import SystemAct, read_system_act
 from nextact.dialogue.tracker import Evidence, discourse_of, track
-
-# Less than this is a tracker's jitter, and does not count as a move.
-MIN_EVIDENCE = 0.1
+from nextact.dialogue.wording import greeting, words_in
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
 
 
 @dataclass(slots=True)
 class TurnInput:
-    """One request. With neither `belief` nor `user_acts`, it is silence."""
+    """One request. With none of `belief`, `user_acts` and `text`, it is silence."""
 
     belief: Mapping[str, Any] | None = None
     user_acts: Sequence[Hypothesis] | None = None
@@ -42,6 +45,7 @@ class TurnInput:
     system_act: SystemAct | None = None
     active: str | None = None
     skip_unknown: bool = False
+    text: str | None = None
 
 
 class Listening:
@@ -61,7 +65,7 @@ class Listening:
         self._domains = domains
         self.state = state.copy()
         self.warnings = Warnings()
-        self.is_silence = heard.belief is None and not heard.user_acts
+        self.is_silence = heard.belief is None and not heard.user_acts and heard.text is None
         self.active: str | None = None
         self.just_closed: list[str] = []
         # Over all subtasks that spoke this turn, and what belonged to none.
@@ -70,12 +74,38 @@ class Listening:
         self._set_subtasks(heard.domains)
         given = None if heard.belief is None else self._read_beliefs(heard)
         self._apply_last_act(heard.system_act)
-        if given is None:
-            self._track(heard.user_acts or ())
-        else:
+        if given is not None:
             self._adopt(given)
+        elif heard.text is None:
+            self._track(heard.user_acts or ())
         if heard.active is not None:
             self._activate(domains.require(heard.active).name)
+
+    def exchange(self, text: str) -> Exchange:
+        """The user's words with their context. Give a reader's result to `adopt_reading`."""
+        state = self.state
+        name = self.active or self._focus()
+        if name is None:
+            detail = (
+                "With `text`, say which domain it is about: send `active`, or one in `domains`."
+            )
+            raise NextactError("domain_needed", detail)
+        domain, last = self._domains[name], state.last
+        if last.subtask != name or last.act.type == "hello":
+            return Exchange(domain, greeting(domain), text, state.subtasks[name].memory)
+        if last.act.type in CLOSING_TYPES:
+            # After a goodbye, a new dialogue begins.
+            return Exchange(domain, greeting(domain), text, "")
+        if last.act.type == "repeat":
+            last = last._replace(act=self._prompt(name))
+        return Exchange(domain, words_in(domain, last), text, state.subtasks[name].memory)
+
+    def adopt_reading(self, exchange: Exchange, reading: Reading) -> None:
+        name = exchange.domain.name
+        self.state.subtasks[name].memory = reading.memory
+        self._update(name, reading.belief, strength=1.0)
+        if self.active in self.just_closed:
+            self.active = None
 
     def says(self, discourse: str) -> bool:
         return self.discourse.get(discourse, 0.0) > 0.5
@@ -152,16 +182,18 @@ class Listening:
     def _focus(self) -> str | None:
         """The subtask that a bare "yes" or "no" is about."""
         state = self.state
+        if len(state.subtasks) == 1:
+            return next(iter(state.subtasks))
         if state.last.subtask is None and state.last.act.type == "reqmore":
             left = [name for name, subtask in state.subtasks.items() if not subtask.started]
             return left[0] if len(left) == 1 else None
-        if state.running is None and len(state.subtasks) == 1:
-            return next(iter(state.subtasks))
         return state.running
 
     def _track_subtask(self, name: str, guesses: Sequence[Guess]) -> None:
         subtask = self.state.subtasks[name]
-        subtask.method_inferred = subtask.method_inferred and not guesses
+        if subtask.method_inferred:
+            # It was a guess about that one turn.
+            subtask.belief, subtask.method_inferred = replace(subtask.belief, method={}), False
         prompt = self._prompt(name)
         evidence = Evidence(guesses, self._domains[name], prompt, bool(subtask.history.last_name))
         if evidence.told.get(NAME, {}).get(subtask.name_aside, 0.0) > 0.5:
@@ -172,90 +204,62 @@ class Listening:
     def _adopt(self, given: Mapping[str, GivenBelief]) -> None:
         subtasks = self.state.subtasks
         given = {name: given.get(name, _NOTHING_GIVEN) for name in subtasks}
-        strengths = {name: _strength(subtasks[name].belief, given[name]) for name in subtasks}
-        nothing_moved = all(strength < MIN_EVIDENCE for strength in strengths.values())
-        for name, subtask in subtasks.items():
-            belief, offers = given[name].belief, given[name].offers
+        pairs = {name: (subtasks[name].belief, given[name].belief) for name in subtasks}
+        content = {name: new_content(*pair) for name, pair in pairs.items()}
+        manner = {name: new_manner(*pair) for name, pair in pairs.items()}
+        moved = moves(content, manner, self.state.running)
+        nothing_new = max(content.values(), default=0.0) < MIN_EVIDENCE
+        for name, (old, belief) in pairs.items():
+            subtask, offers = subtasks[name], given[name].offers
             if offers is not None:
                 subtask.history = override_offers(subtask.history, offers)
             subtask.method_inferred = not given[name].has_method and belief != NO_BELIEF
             if subtask.method_inferred:
-                unmoved_by_offer = nothing_moved and self._prompt(name).type == "offer"
-                method = _infer_method(subtask, belief, unmoved_by_offer)
+                unmoved = (
+                    nothing_new and set(moved) <= {name} and self._prompt(name).type == "offer"
+                )
+                method = infer_method(old, belief, bool(subtask.history.last_name), unmoved)
                 belief = Belief(belief.slots, belief.requested, {method: 1.0}, belief.discourse)
-            self._update(name, belief, strengths[name])
+            self._update(name, belief, moved.get(name, 0.0), manner[name] >= MIN_EVIDENCE)
         active = [name for name in subtasks if given[name].active > 0.5]
         if len(active) == 1:
             self._activate(active[0])
 
-    def _update(self, name: str, belief: Belief, strength: float) -> None:
+    def _update(self, name: str, belief: Belief, strength: float, spoke: bool = False) -> None:
         """Give a subtask its new belief, and draw what follows from it."""
         subtask = self.state.subtasks[name]
         old, subtask.belief = subtask.belief, belief
-        subtask.shifts = _shifts(old, belief)
-        moved = strength >= MIN_EVIDENCE
-        if moved:
+        subtask.shifts = shifts(old, belief)
+        if strength >= MIN_EVIDENCE:
             subtask.moved_at, subtask.evidence, subtask.closed = self.state.turns, strength, False
-        if not moved and name != self.state.running:
+            spoke = True
+        if not spoke and name != self.state.running:
             # What an idle subtask's belief says of the present was said in an earlier turn.
             return
         for kind, probability in belief.discourse.items():
             self.discourse[kind] = max(probability, self.discourse.get(kind, 0.0))
-        if belief.wants(RESTART) and moved:
+        if spoke and belief.wants(RESTART):
             subtask.history, subtask.wants_alternative, subtask.name_aside = NO_HISTORY, False, ""
         _follow_name_and_alternatives(subtask)
-        declined = belief.says("negate") and self._prompt(name).type == "reqmore"
-        if belief.wants(FINISHED) or (declined and new_content(old, belief) <= 0.5):
+        if belief.wants(FINISHED) or self._declines_more(name, old, belief):
             subtask.closed = True
             self.just_closed.append(name)
+
+    def _declines_more(self, name: str, old: Belief, new: Belief) -> bool:
+        if not new.says("negate") or self._prompt(name).type != "reqmore":
+            return False
+        # "No, Thai food" is a correction. But a restarted session is resent all that was known.
+        return self.state.turns == 0 or new_content(old, new) <= 0.5
 
     def _activate(self, name: str) -> None:
         if not self._join(name):
             raise not_on_offer(name)
-        if name not in self.just_closed:
-            subtask = self.state.subtasks[name]
+        subtask = self.state.subtasks[name]
+        if name not in self.just_closed and not subtask.belief.wants(FINISHED):
             subtask.closed = False
             if not subtask.started:
                 subtask.moved_at = self.state.turns
             self.active = name
-
-
-def _strength(old: Belief, given: GivenBelief) -> float:
-    """How much new evidence a belief brings. What it drops, such as a request, is none."""
-    new = given.belief
-    return max(
-        new_content(old, new),
-        largest_rise(old.method, new.method),
-        largest_rise(old.discourse, new.discourse),
-    )
-
-
-def _shifts(old: Belief, new: Belief) -> dict[str, float]:
-    """For each slot that changed, how much its best value gained."""
-    shifts = {}
-    if new.slots is not old.slots:
-        for slot, values in new.slots.items():
-            before = old.slots.get(slot, {})
-            if values != before:
-                value, probability = new.best(slot)
-                shifts[slot] = probability - before.get(value, 0.0)
-    return shifts
-
-
-def _infer_method(subtask: Subtask, new: Belief, unmoved_by_offer: bool) -> str:
-    old = subtask.belief
-    changed = [slot for slot in new.slots if new.leading(slot) not in ("", old.leading(slot))]
-    if NAME in changed:
-        return BY_NAME
-    if changed:
-        return BY_CONSTRAINTS
-    asking = any(probability > 0.5 for probability in new.requested.values())
-    if asking and (subtask.history.last_name or new.leading(NAME)):
-        return BY_NAME
-    # A plain tracker has no way to say "something else": its belief just stays as it was.
-    if unmoved_by_offer and not (new.is_thanks or new.says("affirm")):
-        return BY_ALTERNATIVES
-    return BY_NAME if old.mode == BY_NAME else BY_CONSTRAINTS
 
 
 def _follow_name_and_alternatives(subtask: Subtask) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nextact.dialogue.acts import DONTCARE, USER_TYPES, Act, Item, parse_act
 from nextact.dialogue.domain import Domain, Domains
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
-from nextact.dialogue.routing import break_tie, likeliest_domains
+from nextact.dialogue.routing import break_tie, likeliest_domains, names_domain
 from nextact.dialogue.spelling import NOTHING, Vocabulary, fold
 
 _KNOWN_TYPES = frozenset((*USER_TYPES, "restart", "silence"))
@@ -65,12 +65,21 @@ class NBestReader:
                 act = parse_act(act) if isinstance(act, str) else act
                 if act.type not in _KNOWN_TYPES:
                     raise unknown_name("act_type", act.type, USER_TYPES)
+                for slot, value, _ in act.items:
+                    if slot == "type" and value:
+                        self._check_topic(value)
             except NextactError as error:
                 self._warnings.skip(error)
                 continue
             if act.type != "null":
                 parsed.append(act)
         return parsed
+
+    def _check_topic(self, noun: str) -> None:
+        """Words about a hotel must not change the restaurant because hotels are not on offer."""
+        if any(domain.find_slot("type") or names_domain(noun, domain) for domain in self._on_offer):
+            return
+        raise NextactError("domain_not_on_offer", f"No domain on offer is about {quoted(noun)}.")
 
     def _split(
         self, acts: list[Act], tag: str | None, heard_already: Sequence[str | None]
@@ -114,6 +123,8 @@ class NBestReader:
         items = []
         for item in act.items:
             try:
+                if item.op == "!=" or (act.type == "deny" and len(act.items) == 1):
+                    raise NextactError("denial_ignored", "Only values that are wanted are tracked.")
                 if cleaned := clean_item(item, domain, self._warnings):
                     items.append(cleaned)
             except NextactError as error:

@@ -4,7 +4,7 @@ It uses only what the service can see. No simulator says when a subtask is over.
 """
 
 from nextact.dialogue.acts import CLOSING_TYPES, NULL, Act
-from nextact.dialogue.belief import FINISHED
+from nextact.dialogue.belief import CERTAIN, FINISHED
 from nextact.dialogue.listening import Listening
 from nextact.dialogue.state import DialogueState, Utterance
 
@@ -20,8 +20,12 @@ def open_subtasks(heard: Listening) -> list[str]:
         return [heard.active]
     subtasks = heard.state.subtasks
     names = [name for name, subtask in subtasks.items() if subtask.started and not subtask.closed]
-    if not names and len(subtasks) == 1 and not heard.just_closed:
-        return list(subtasks)
+    if len(subtasks) == 1:
+        # The only subtask needs no evidence.
+        return [name for name, subtask in subtasks.items() if not subtask.closed]
+    moved = [name for name in names if subtasks[name].moved_at == heard.state.turns]
+    if len(moved) == 1 and subtasks[moved[0]].evidence >= CERTAIN:
+        return moved
     return names
 
 

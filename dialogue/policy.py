@@ -1,10 +1,12 @@
 """What a policy is given, and what it gives back."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
-from nextact.dialogue.domain import Domains
+from nextact.dialogue.actions import action_mask, action_names
+from nextact.dialogue.domain import Domain, Domains
+from nextact.dialogue.reading import TextReader
 from nextact.dialogue.state import DialogueState, Utterance
 from nextact.dialogue.view import View
 
@@ -45,18 +47,28 @@ class Choice:
     utterance: Utterance | None = None
 
 
-class Policy(Protocol):
+class Policy(ABC):
     """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
 
-    @property
-    def version(self) -> str: ...
+    version: str
+    # With a reader, the policy takes `text` and nothing else.
+    reader: TextReader | None = None
 
-    def choose_subtasks(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
+    def check_domain(self, domain: Domain) -> None:  # noqa: B027
+        """Refuse a domain that this policy cannot handle. Most handle any."""
 
+    def action_space(self, view: View) -> tuple[list[str], list[bool]]:
+        """The names of the actions that a `Choice` indexes, and which are allowed."""
+        return action_names(view.domain), action_mask(view)
+
+    def choose_subtasks(self, situations: Sequence[Situation]) -> Sequence[Choice]:
+        return [_follow_last_move(situation) for situation in situations]
+
+    @abstractmethod
     def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
 
 
-def follow_last_move(situation: Situation) -> Choice:
+def _follow_last_move(situation: Situation) -> Choice:
     """The unfinished subtask that moved last. Ties go to stronger evidence, then to the running."""
     state = situation.state
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nextact.dialogue.acts import NAME
 from nextact.dialogue.catalogue import Row
-from nextact.dialogue.domain import Domain, Slot, name_slot
+from nextact.dialogue.domain import Domain, Slot, Wording, name_slot
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text, validating
 from nextact.dialogue.spelling import Vocabulary, is_blank
@@ -37,7 +37,7 @@ def load_pydial_domain(path: Path) -> Domain:
         if slot not in rows[0]:
             raise _bad_database(database, f"it has no column {slot!r}, which {path.name} names")
     slots = [_slot(slot, ontology, rows) for slot in slot_names]
-    return Domain(name, ontology.type, f"{ontology.type}s", slots, rows)
+    return Domain(name, Wording(ontology.type, f"{ontology.type}s"), slots, rows)
 
 
 def _slot(name: str, ontology: _Ontology, rows: list[Row]) -> Slot:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nextact.dialogue.actions import action_mask, action_names
 from nextact.dialogue.acts import CLOSING_TYPES, NAME
 from nextact.dialogue.policy import Choice, Policy
 from nextact.dialogue.turn import Turn
@@ -40,11 +39,7 @@ def explanation_of(turn: Turn, policy: Policy) -> dict[str, Any]:
         "belief": {name: _belief_of(situation.view(name)) for name in names},
         "matches": view.matches.bit_count() if view else None,
         "subtasks": _scored(names, situation.subtask_mask(), subtask_choice),
-        "actions": (
-            _scored(action_names(view.domain), action_mask(view), turn.action_choice)
-            if view
-            else []
-        ),
+        "actions": (_scored(*policy.action_space(view), turn.action_choice) if view else []),
     }
 
 

@@ -27,7 +27,7 @@ def _fit(act: Act, domain: Domain) -> int:
 
 
 def names_domain(text: str, domain: Domain) -> bool:
-    return fold(text) in (fold(domain.noun), fold(domain.plural), fold(domain.name))
+    return text == domain.noun or fold(text) in map(fold, (domain.noun, domain.plural, domain.name))
 
 
 def break_tie(tied: Sequence[Domain], preferred: Sequence[str | None]) -> Domain | None:

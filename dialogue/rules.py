@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from nextact.dialogue import actions
 from nextact.dialogue.acts import NAMING_TYPES
 from nextact.dialogue.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME
-from nextact.dialogue.grounding import answer_about, offer_first_match
-from nextact.dialogue.policy import Choice, Situation, follow_last_move
+from nextact.dialogue.grounding import answer_about
+from nextact.dialogue.policy import Choice, Policy, Situation
 from nextact.dialogue.view import ENOUGH_ACCEPTED, SURE, View
 
 _WORTH_CHECKING = 0.3
@@ -14,11 +14,8 @@ _SELECT_UP_TO = 0.6
 _SELECT_WITHIN = 0.2
 
 
-class RulePolicy:
+class RulePolicy(Policy):
     version = "rules-1"
-
-    def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
-        return [follow_last_move(situation) for situation in situations]
 
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         return [decide(situation.running) for situation in situations]
@@ -39,7 +36,7 @@ def _follow_mode(view: View) -> Choice | None:
     if actions.owes_answer(view):
         return _answer(view)
     if view.mode == BY_CONSTRAINTS and len(view.accepted) >= ENOUGH_ACCEPTED:
-        return _offer(view)
+        return Choice(actions.OFFER)
     if view.mode == BY_ALTERNATIVES:
         return Choice(actions.ALTERNATIVE)
     if view.mode == BY_NAME and (view.surely_named or view.history.last_name):
@@ -64,9 +61,9 @@ def _check_doubtful_slot(view: View) -> Choice | None:
 def _present_result(view: View) -> Choice | None:
     if view.discriminable:
         return None
-    if view.history.last_act.type in NAMING_TYPES and view.requested:
+    if view.history.last_act.type in NAMING_TYPES and view.requested and view.fits(view.last_row):
         return _answer(view)
-    return _offer(view)
+    return Choice(actions.OFFER)
 
 
 def _ask_for_slot(view: View) -> Choice | None:
@@ -74,10 +71,6 @@ def _ask_for_slot(view: View) -> Choice | None:
         if view.belief.best(slot)[1] < SURE:
             return Choice(actions.slot_action(index, actions.REQUEST))
     return None
-
-
-def _offer(view: View) -> Choice:
-    return Choice(actions.OFFER, utterance=offer_first_match(view))
 
 
 def _answer(view: View) -> Choice:

@@ -65,6 +65,8 @@ class Subtask:
     method_inferred: bool = False
     # A name that the belief still holds but that the dialogue has moved on from.
     name_aside: str = ""
+    # A neural tracker's recurrent state, in its own encoding.
+    memory: str = ""
 
     @property
     def started(self) -> bool:
@@ -73,7 +75,7 @@ class Subtask:
     def copy(self) -> "Subtask":
         return Subtask(
             self.belief, self.history, self.moved_at, self.evidence, self.shifts,
-            self.closed, self.wants_alternative, self.method_inferred, self.name_aside,
+            self.closed, self.wants_alternative, self.method_inferred, self.name_aside, self.memory,
         )  # fmt: skip
 
 

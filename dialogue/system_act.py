@@ -41,7 +41,8 @@ def read_system_act(
     tagged = None if heard.domain is None else domains.require(heard.domain)
     if tagged and tagged not in on_offer:
         raise not_on_offer(tagged.name)
-    if str(act) == str(state.last.act) and (not tagged or tagged.name == state.last.subtask):
+    same_words = act.type not in INFORM_TYPES and str(act) == str(state.last.act)
+    if same_words and (not tagged or tagged.name == state.last.subtask):
         return state.last
     domain = tagged or _likeliest(act, state, on_offer)
     if domain is None:
@@ -78,7 +79,7 @@ def _clean_items(act: Act, domain: Domain, warnings: Warnings) -> list[Item]:
         except NextactError as error:
             warnings.skip(error, domain=domain.name, slot=item.slot)
             continue
-        if cleaned:
+        if cleaned and cleaned.slot and (cleaned.value is not None or act.type == "request"):
             # The session keeps this act, and a description can be of any length.
             items.append(cleaned._replace(value=cleaned.value and cleaned.value[:MAX_VALUE_LENGTH]))
     return items

@@ -71,11 +71,11 @@ class Evidence:
     def _read(self, act: Act, told: dict[str, str], asked: dict[str, None]) -> None:
         kind, items = act
         if kind in _TELLING:
-            for slot, value, op in items:
+            for slot, value, _ in items:
                 if value is None:
                     if kind == "request":
                         asked[slot] = None
-                elif op == "=" and (not slot or self._domain.slots[slot].vocabulary):
+                elif not slot or self._domain.slots[slot].vocabulary:
                     told[slot or self._prompted_slot()] = value
             if not items and kind in ("affirm", "negate"):
                 self._read_yes_or_no(kind, told)

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nextact.dialogue.domain import Domains
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.grounding import ground
 from nextact.dialogue.listening import Listening, TurnInput
 from nextact.dialogue.options import fixed_reply, open_subtasks, option_has_ended
 from nextact.dialogue.policy import Choice, Policy, Situation
+from nextact.dialogue.reading import Exchange
 from nextact.dialogue.state import DialogueState, Utterance
 
 
@@ -39,8 +41,7 @@ def take_turns(
     """One turn of each dialogue, with one call to each level of the policy."""
     turns: list[Turn] = []
     undecided: list[Turn] = []
-    for state, heard in dialogues:
-        listening = Listening(state, heard, domains)
+    for listening in _listen(policy, domains, dialogues):
         candidates = open_subtasks(listening)
         situation = Situation(listening.state, domains, candidates)
         turn = Turn(situation, listening.warnings.found, situation.state)
@@ -52,6 +53,41 @@ def take_turns(
     _choose_subtasks(policy, undecided)
     _choose_actions(policy, undecided)
     return turns
+
+
+def _listen(
+    policy: Policy, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
+) -> list[Listening]:
+    listenings = []
+    unread: dict[Listening, Exchange] = {}
+    for state, heard in dialogues:
+        _check_input(policy, heard)
+        listening = Listening(state, heard, domains)
+        for name in listening.state.subtasks:
+            policy.check_domain(domains[name])
+        if heard.text is not None:
+            unread[listening] = listening.exchange(heard.text)
+        listenings.append(listening)
+    if unread and policy.reader:
+        readings = policy.reader.read(list(unread.values()))
+        for (listening, exchange), reading in zip(unread.items(), readings, strict=True):
+            listening.adopt_reading(exchange, reading)
+    return listenings
+
+
+def _check_input(policy: Policy, heard: TurnInput) -> None:
+    if policy.reader is None and heard.text is not None:
+        raise NextactError(
+            "unreadable_input",
+            "This policy does not read `text`. Send `belief` or `user_acts`, "
+            "or use a policy with a neural tracker, such as `embedding-text`.",
+        )
+    if policy.reader and (heard.belief is not None or heard.user_acts):
+        raise NextactError(
+            "unreadable_input",
+            "This policy reads only `text`. For `belief` or `user_acts`, "
+            "use a policy such as `comnet` or `embedding`.",
+        )
 
 
 def _choose_subtasks(policy: Policy, turns: Sequence[Turn]) -> None:

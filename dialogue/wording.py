@@ -1,12 +1,14 @@
 """Plain English for every system act. A domain's file may give better words for its slots."""
 
+import re
 from collections.abc import Sequence
 
 from nextact.dialogue.acts import DONTCARE, NAME, Item
 from nextact.dialogue.domain import Domain, Domains, Slot
 from nextact.dialogue.spelling import NOT_AVAILABLE
-from nextact.dialogue.state import DialogueState
+from nextact.dialogue.state import DialogueState, Utterance
 
+_PLACEHOLDER = re.compile(r"\{(name|value)\}")
 _GENERAL = {
     "bye": "Thank you, and goodbye.",
     "handoff": "I am sorry that I could not help. Let me pass you to someone who can.",
@@ -15,18 +17,47 @@ _GENERAL = {
 
 def words_for(state: DialogueState, domains: Domains) -> str:
     """The text of the state's last reply."""
-    (kind, items), subtask, _ = state.last
+    said = state.last
+    kind = said.act.type
     if kind in _GENERAL:
         return _GENERAL[kind]
-    if subtask is None or kind == "hello":
+    if kind == "hello" and len(state.subtasks) == 1:
+        return greeting(domains[next(iter(state.subtasks))])
+    if said.subtask is None or kind == "hello":
         return _invitation(kind, state, domains)
-    domain = domains[subtask]
+    if kind == "reqmore" and len(state.subtasks) > 1:
+        return _anything_else(f" about {domains[said.subtask].plural}")
+    return words_in(domains[said.subtask], said)
+
+
+def greeting(domain: Domain) -> str:
+    return domain.wording.greeting or _hello(domain.plural)
+
+
+def words_in(domain: Domain, said: Utterance) -> str:
+    """The text of an act about one domain."""
+    kind, items = said.act
     if kind == "reqmore":
-        topic = f" about {domain.plural}" if len(state.subtasks) > 1 else ""
-        return f"Is there anything else{topic} that I can help you with?"
-    if not items:
+        return _anything_else()
+    if not items or kind not in _WORDERS:
         return "Could you tell me more?"
+    if kind == "answer" and domain.is_text and _carries_every_wish(domain, items):
+        return _closest_answer(domain, items, said.row)
     return _WORDERS[kind](domain, items)
+
+
+def fill(template: str, value: str, name: str = "") -> str:
+    """In one pass, so that braces in a name or value stay text."""
+    filled = _PLACEHOLDER.sub(lambda found: name if found[1] == "name" else value, template)
+    return filled[:1].upper() + filled[1:] if template.startswith("{name}") else filled
+
+
+def _hello(topics: str) -> str:
+    return f"Hello! I can help with {topics}. What are you looking for?"
+
+
+def _anything_else(topic: str = "") -> str:
+    return f"Is there anything else{topic} that I can help you with?"
 
 
 def _invitation(kind: str, state: DialogueState, domains: Domains) -> str:
@@ -35,7 +66,7 @@ def _invitation(kind: str, state: DialogueState, domains: Domains) -> str:
         [_topic(domains[name], domains) for name in names or state.subtasks or domains]
     )
     if kind == "hello":
-        return f"Hello! I can help with {topics}. What are you looking for?"
+        return _hello(topics)
     return f"I can help with {topics}. What would you like?"
 
 
@@ -74,16 +105,35 @@ def _offer(domain: Domain, items: Sequence[Item]) -> str:
 
 
 def _answer(domain: Domain, items: Sequence[Item]) -> str:
-    name = items[0].value
+    name = items[0].value or ""
     sentences = [
         _fact(name, domain.slots[slot], value or "") for slot, value, _ in items[1:] if slot
     ]
     return " ".join(sentences) or f"It is called {name}."
 
 
-def _fact(name: str | None, slot: Slot, value: str) -> str:
+def _carries_every_wish(domain: Domain, items: Sequence[Item]) -> bool:
+    return {item.slot for item in items}.issuperset(domain.search_slots)
+
+
+def _closest_answer(domain: Domain, items: Sequence[Item], row: int | None) -> str:
+    """The wishes are spoken only to say that this row falls short of them."""
+    name = items[0].value or ""
+    wishes = [item for item in items[1:] if item.slot in domain.search_slots]
+    facts = [item for item in items[1:] if item.slot in domain.info_slots]
+    sentences = [_fact(name, domain.slots[slot], value or "") for slot, value, _ in facts]
+    text = " ".join(sentences) or fill(domain.wording.recommendation or "Try {name}.", "", name)
+    cells = {} if row is None else domain.catalogue.rows[row]
+    if any(value not in (DONTCARE, cells.get(slot)) for slot, value, _ in wishes):
+        text = f"I have no {domain.noun}{_with(domain, wishes)}. This is the closest. {text}"
+    return f"{text} Anything else?"
+
+
+def _fact(name: str, slot: Slot, value: str) -> str:
     if value == NOT_AVAILABLE:
         return f"I do not have the {slot.label} of {name}."
+    if slot.answer:
+        return fill(slot.answer, value, name)
     if slot.phrase or value in slot.phrases or (slot.vocabulary and slot.vocabulary.yes_no):
         return f"{name} has {_phrase(slot, value)}."
     return f"The {slot.label} of {name} is {value.removesuffix('.')}."
@@ -117,7 +167,7 @@ def _phrase(slot: Slot, value: str) -> str:
     if value in slot.phrases:
         return slot.phrases[value]
     if slot.phrase:
-        return slot.phrase.replace("{value}", value)
+        return fill(slot.phrase, value)
     if slot.vocabulary and slot.vocabulary.yes_no and value in slot.vocabulary.yes_no:
         return slot.label if value == slot.vocabulary.yes_no[0] else f"no {slot.label}"
     return f"the {slot.label} {value}"

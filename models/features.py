@@ -53,16 +53,16 @@ def observe(situations: Sequence[Situation]) -> Observations:
         latest_move = max(view.subtask.moved_at for view in own)
         for k, view in enumerate(own):
             running = view.domain.name == situation.state.running
-            slots = _slot_features(view)
+            slots = slot_features(view)
             observations.slots[g, k, : len(slots)] = slots
-            observations.subtasks[g, k] = _subtask_features(view, latest_move, running)
+            observations.subtasks[g, k] = subtask_features(view, latest_move, running)
             observations.slot_counts[g, k] = len(slots)
             if running:
                 observations.running[g] = k
     return observations
 
 
-def _slot_features(view: View) -> list[tuple[float, ...]]:
+def slot_features(view: View) -> list[tuple[float, ...]]:
     domain, belief, history = view.domain, view.belief, view.history
     catalogue = domain.catalogue
     last_type, last_items = history.last_act
@@ -110,7 +110,7 @@ def _blocks_all_matches(view: View, slot: str) -> bool:
     return bool(view.domain.catalogue.matching(others))
 
 
-def _subtask_features(view: View, latest_move: int, running: bool) -> tuple[float, ...]:
+def subtask_features(view: View, latest_move: int, running: bool) -> tuple[float, ...]:
     subtask, belief, history = view.subtask, view.belief, view.history
     method_total = sum(belief.method.values()) or 1.0
     discourse = belief.discourse

@@ -14,10 +14,14 @@ from nextact.models.checkpoint import (
     is_checkpoint,
     open_checkpoint,
 )
-from nextact.models.runtime import COMNET, load_policy
+from nextact.models.comnet_runtime import COMNET, load_comnet
+from nextact.models.embedding_policy import EMBEDDING, load_embedding
+from nextact.models.exchanges import EXCHANGE_VERSION
+from nextact.models.text_tracker import TRACKER, TextTracker
 
 RULES = "rules"
 DEFAULT_POLICY = COMNET
+_BUNDLED_TEXT_POLICY = "embedding-text"
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +32,27 @@ def load_policies(folder: Path | None = None) -> dict[str, Policy]:
         detail = f"{folder} is itself a checkpoint. Give the folder above it to --checkpoints."
         raise NextactError("invalid_checkpoint", detail)
     paths = _checkpoints_in(BUNDLED_FOLDER) | (_checkpoints_in(folder) if folder else {})
-    learned = {name: load_policy(open_checkpoint(path)) for name, path in paths.items()}
+    found = {name: open_checkpoint(path) for name, path in paths.items()}
+    # A tracker is often kept beside the policy that was trained on it, and is no policy itself.
+    learned = {n: load_policy(each) for n, each in found.items() if each.manifest.kind != TRACKER}
     return {RULES: RulePolicy(), **learned}
+
+
+def load_policy(checkpoint: Checkpoint) -> Policy:
+    kind = checkpoint.manifest.kind
+    if kind == COMNET:
+        return load_comnet(checkpoint)
+    if kind == EMBEDDING:
+        return load_embedding(checkpoint)
+    raise checkpoint.refusal(f"it is of kind {kind!r}, which is not a policy")
+
+
+def find_tracker(name_or_path: str | None) -> TextTracker:
+    """A tracker, or the one inside a text policy: by default, the bundled one's."""
+    checkpoint = find_checkpoint(name_or_path or _BUNDLED_TEXT_POLICY)
+    reads_text = checkpoint.manifest.settings.get("observe") == "text"
+    checkpoint.require(EMBEDDING if reads_text else TRACKER, EXCHANGE_VERSION)
+    return TextTracker(checkpoint)
 
 
 def find_checkpoint(name_or_path: str, other_names: Sequence[str] = ()) -> Checkpoint:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextact.dialogue.actions import action_mask
-from nextact.dialogue.policy import Choice, Situation
+from nextact.dialogue.policy import Choice, Policy, Situation
 from nextact.models.features import Flags, Floats, Indices, Observations, observe
 from nextact.models.graphs import Level, choice_count
 
@@ -40,7 +40,7 @@ def best_allowed(scores: Floats, allowed: Flags) -> Indices:
     return best
 
 
-class QPolicy:
+class QPolicy(Policy):
     def __init__(self, q_function: QFunction, version: str) -> None:
         self._q_function = q_function
         self.version = version

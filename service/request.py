@@ -25,6 +25,7 @@ MAX_BODY_BYTES = 1024 * 1024
 MAX_DOMAINS = 32
 MAX_HYPOTHESES = 100
 MAX_ACTS_IN_HYPOTHESIS = 20
+MAX_ACT_CHARACTERS = 50_000
 MAX_TEXT = 2000
 
 _PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
@@ -87,7 +88,7 @@ class ActRequest(_Strict):
     user_acts: Annotated[list[UserAct], Field(max_length=MAX_HYPOTHESES)] | None = None
     """The service tracks the dialogue: this turn's n-best list."""
     text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
-    """The user's words. No policy reads them yet."""
+    """The service tracks the dialogue: the user's words, for a policy with a neural tracker."""
     domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
     """The subtasks on offer. Remembered. Default: those named so far."""
     active: str | None = None
@@ -116,16 +117,22 @@ class ActRequest(_Strict):
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
 
     def turn_input(self) -> TurnInput:
-        if self.text is not None:
-            detail = "No loaded policy reads `text`. Send `user_acts` or `belief`."
-            raise NextactError("text_unsupported", detail)
+        if sum(len(act) for h in self.user_acts or () for act in h.act) > MAX_ACT_CHARACTERS:
+            detail = f"user_acts: the acts have over {MAX_ACT_CHARACTERS} characters in all."
+            raise NextactError("over_limit", detail)
         hypotheses = [
             Hypothesis(h.act, read_probability(h.confidence, f"user_acts.{n}.confidence"), h.domain)
             for n, h in enumerate(self.user_acts or ())
         ]
         heard = SystemAct(self.system_act.act, self.system_act.domain) if self.system_act else None
         return TurnInput(
-            self.belief, hypotheses, self.domains, heard, self.active, self.unknown == "warn"
+            belief=self.belief,
+            user_acts=hypotheses,
+            text=self.text,
+            domains=self.domains,
+            system_act=heard,
+            active=self.active,
+            skip_unknown=self.unknown == "warn",
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nextact.dialogue.acts import CLOSING_TYPES, Act
 from nextact.dialogue.listening import TurnInput
@@ -10,7 +10,7 @@ from nextact.dialogue.nbest import Hypothesis
 from nextact.simulator.agenda import BYE
 from nextact.simulator.corruption import Corrupter
 from nextact.simulator.goals import Goal
-from nextact.simulator.judge import TURN_REWARD, extrinsic_bonus, goal_is_met
+from nextact.simulator.judge import REPORT_SCALE, TURN_REWARD, extrinsic_bonus, goal_is_met
 from nextact.simulator.noise import mishear
 from nextact.simulator.temperament import draw_temperament
 from nextact.simulator.user import AgendaUser
@@ -30,7 +30,7 @@ class Exchange(NamedTuple):
 
 
 class Episode:
-    """Call `next_input` and `hear` in turn until `over`. The opening greeting is free."""
+    """The opening greeting is free."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Episode:
 
     @property
     def reward(self) -> float:
-        return extrinsic_bonus(self.goals) + TURN_REWARD * self.turns
+        return REPORT_SCALE * (extrinsic_bonus(self.goals) + TURN_REWARD * self.turns)
 
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         if self._said is None:
@@ -93,6 +93,32 @@ class Episode:
         self._said = said
         corrupter = self._corrupters[self.subtask]
         self._nbest = mishear(said, corrupter, self._error_rate, self._noise_random)
+
+    def transcript(self) -> dict[str, Any]:
+        goals = [
+            {
+                "subtask": name,
+                "constraints": constraints,
+                "requests": requests,
+                "final_constraints": final.constraints,
+                "told": final.requests,
+                "met": goal_is_met(final),
+            }
+            for (name, constraints, requests), final in zip(
+                self.first_goals, self.goals, strict=True
+            )
+        ]
+        turns = [
+            {
+                "subtask": exchange.subtask,
+                "user_act": str(exchange.user_act),
+                "nbest": [[str(act), confidence] for act, confidence in exchange.nbest],
+                "reply_subtask": exchange.reply_subtask,
+                "reply": str(exchange.reply),
+            }
+            for exchange in self.exchanges
+        ]
+        return {"success": self.success, "goals": goals, "turns": turns}
 
     def _reply(self, subtask: str | None, act: Act) -> Act:
         user = self._users[self._position]

@@ -1,26 +1,19 @@
 """Scoring a system on a task's seeded dialogues."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
 
-from nextact.simulator.episode import Episode
-from nextact.simulator.judge import REPORT_SCALE, goal_is_met
-from nextact.simulator.task import Purpose, Task
+from nextact.simulator.contracts import AnyTask, D, Dialogue, System
+from nextact.simulator.seeding import Purpose
 
-_AT_ONCE = 100
+_AT_ONCE = 200
 _Z_95 = 1.959964
 
 
-class System(Protocol):
-    def play(self, episodes: Sequence[Episode]) -> None:
-        """Hold each dialogue until it is over."""
-
-
 def play_task(
-    system: System, task: Task, dialogues: int, seed: int, purpose: Purpose = "test"
-) -> Iterator[Episode]:
+    system: System, task: AnyTask[D], dialogues: int, seed: int, purpose: Purpose = "test"
+) -> Iterator[D]:
     for start in range(0, dialogues, _AT_ONCE):
         numbers = range(start, min(start + _AT_ONCE, dialogues))
         episodes = [task.episode(purpose, seed, number) for number in numbers]
@@ -35,11 +28,21 @@ class Score:
     total_turns: int = 0
     total_reward: float = 0.0
 
-    def add(self, episode: Episode) -> None:
+    @classmethod
+    def of(cls, episodes: Iterable[Dialogue]) -> "Score":
+        score = cls()
+        for episode in episodes:
+            score.add(episode)
+        return score
+
+    def figures(self) -> dict[str, float]:
+        return {"success": self.success, "turns": self.turns, "reward": self.reward}
+
+    def add(self, episode: Dialogue) -> None:
         self.dialogues += 1
         self.successes += episode.success
         self.total_turns += episode.turns
-        self.total_reward += REPORT_SCALE * episode.reward
+        self.total_reward += episode.reward
 
     @property
     def success(self) -> float:
@@ -63,36 +66,6 @@ class Score:
 
 
 def score_task(
-    system: System, task: Task, dialogues: int, seed: int, purpose: Purpose = "test"
+    system: System, task: AnyTask[D], dialogues: int, seed: int, purpose: Purpose = "test"
 ) -> Score:
-    score = Score()
-    for episode in play_task(system, task, dialogues, seed, purpose):
-        score.add(episode)
-    return score
-
-
-def transcript_of(episode: Episode) -> dict[str, Any]:
-    goals = [
-        {
-            "subtask": name,
-            "constraints": constraints,
-            "requests": requests,
-            "final_constraints": final.constraints,
-            "told": final.requests,
-            "met": goal_is_met(final),
-        }
-        for (name, constraints, requests), final in zip(
-            episode.first_goals, episode.goals, strict=True
-        )
-    ]
-    turns = [
-        {
-            "subtask": exchange.subtask,
-            "user_act": str(exchange.user_act),
-            "nbest": [[str(act), confidence] for act, confidence in exchange.nbest],
-            "reply_subtask": exchange.reply_subtask,
-            "reply": str(exchange.reply),
-        }
-        for exchange in episode.exchanges
-    ]
-    return {"success": episode.success, "goals": goals, "turns": turns}
+    return Score.of(play_task(system, task, dialogues, seed, purpose))

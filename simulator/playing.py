@@ -6,12 +6,12 @@ from nextact.dialogue.domain import Domains
 from nextact.dialogue.policy import Policy
 from nextact.dialogue.state import DialogueState
 from nextact.dialogue.turn import Turn, take_turns
-from nextact.simulator.episode import Episode
+from nextact.simulator.contracts import D, Dialogue
 
 
 def play_in_lockstep(
-    policy: Policy, domains: Domains, episodes: Sequence[Episode], tell_subtask: bool = False
-) -> Iterator[tuple[Episode, Turn]]:
+    policy: Policy, domains: Domains, episodes: Sequence[D], tell_subtask: bool = False
+) -> Iterator[tuple[D, Turn]]:
     """Every turn, once its user has heard it. The dialogues share each network call."""
     states = dict.fromkeys(episodes, DialogueState())
     while states:
@@ -32,6 +32,6 @@ class LocalSystem:
         self._domains = domains
         self._tell_subtask = tell_subtask
 
-    def play(self, episodes: Sequence[Episode]) -> None:
+    def play(self, episodes: Sequence[Dialogue]) -> None:
         for _ in play_in_lockstep(self._policy, self._domains, episodes, self._tell_subtask):
             pass

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from random import Random
 
 from nextact.dialogue.actions import benchmark_mask
-from nextact.dialogue.policy import Choice, Situation
+from nextact.dialogue.policy import Choice, Policy, Situation
 
 
-class RandomPolicy:
+class RandomPolicy(Policy):
     """It owns a generator, which a served policy may not, so it is for evaluation only."""
 
     version = "random-1"

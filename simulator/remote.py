@@ -12,7 +12,7 @@ from nextact.dialogue.acts import Act, Item
 from nextact.dialogue.domain import Domain
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.listening import TurnInput
-from nextact.simulator.episode import Episode
+from nextact.simulator.contracts import Dialogue
 
 _DIALOGUES_AT_ONCE = 4
 _TIMEOUT_SECONDS = 10
@@ -27,14 +27,14 @@ class RemoteSystem:
         self._policy = policy
         self._tell_subtask = tell_subtask
 
-    def play(self, episodes: Sequence[Episode]) -> None:
+    def play(self, episodes: Sequence[Dialogue]) -> None:
         pool = ThreadPoolExecutor(_DIALOGUES_AT_ONCE)
         try:
             list(pool.map(self._hold, episodes))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _hold(self, episode: Episode) -> None:
+    def _hold(self, episode: Dialogue) -> None:
         session = f"/sessions/evaluate-{uuid.uuid4().hex}"
         turn = 0
         while not episode.over:
@@ -52,7 +52,8 @@ class RemoteSystem:
 def connect(url: str) -> httpx.Client:
     try:
         http = httpx.Client(base_url=url, timeout=_TIMEOUT_SECONDS)
-        if http.base_url.scheme in ("http", "https") and http.base_url.host:
+        base = http.base_url
+        if base.scheme in ("http", "https") and base.host and 0 <= (base.port or 0) < 2**16:
             return http
     except httpx.InvalidURL:
         pass
@@ -81,7 +82,7 @@ def check_domains(http: httpx.Client, domains: Sequence[Domain]) -> None:
 
 
 def _body_of(heard: TurnInput) -> dict[str, Any]:
-    body: dict[str, Any] = {"domains": heard.domains, "active": heard.active}
+    body: dict[str, Any] = {"domains": heard.domains, "active": heard.active, "text": heard.text}
     if heard.user_acts is not None:
         body["user_acts"] = [
             {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}

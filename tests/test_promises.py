@@ -185,3 +185,87 @@ def test_users_text_stays_text(tea_folder):
 )
 def test_wording(chat, slots, text):
     assert chat.believe(slots=slots)["text"] == text
+
+
+@pytest.mark.parametrize("domain", ["restaurants", "hotels", "laptops"])
+def test_a_question_about_a_named_row_is_answered(any_chat, domains, domain):
+    row, slot = domains[domain].catalogue.rows[5], domains[domain].info_slots[1]
+    any_chat.say(f'inform(name="{row["name"]}")')
+    assert row[slot] in any_chat.say(f"request({slot})")["text"]
+    plain = Conversation(any_chat.client, any_chat.policy)
+    plain.send(belief={domain: {"slots": {"name": row["name"]}}})
+    reply = plain.send(belief={domain: {"slots": {"name": row["name"]}, "requested": [slot]}})
+    assert row[slot] in reply["text"]
+
+
+def test_a_question_is_answered_whatever_the_method_says(any_chat, domains):
+    row = domains["hotels"].catalogue.rows[0]
+    belief = {
+        "slots": {s: row[s] for s in domains["hotels"].search_slots},
+        "method": "byconstraints",
+    }
+    phone = any_chat.send(belief={"hotels": belief})["entity"]["phone"]
+    assert phone in any_chat.send(belief={"hotels": belief | {"requested": ["phone"]}})["text"]
+
+
+def test_a_question_with_new_wishes_is_not_answered_about_the_old_row(any_chat):
+    any_chat.say("inform(food=spanish,area=centre,pricerange=moderate)")
+    assert any_chat.say([THAI_ACT, "request(phone)"])["entity"]["food"] == "thai"
+
+
+def test_the_ordinary_ending_in_plain_beliefs(any_chat):
+    any_chat.believe(slots=THAI)
+    any_chat.believe(slots=THAI, requested=["phone"])
+    assert kind(any_chat.believe(slots=THAI, discourse="thankyou")) in ("reqmore", "offer")
+    belief = {"restaurants": {"slots": THAI, "discourse": "negate"}}
+    assert kind(any_chat.send(belief=belief, system_act="reqmore()")) == "bye"
+    assert (kind(reply := any_chat.send()), reply["subtask"]) == ("reqmore", None)
+    restarted = Conversation(any_chat.client, any_chat.policy)
+    assert kind(restarted.send(belief=belief, system_act="reqmore()")) == "bye"
+
+
+def test_no_turns_an_offer_down_but_yes_and_silence_do_not(any_chat):
+    first = any_chat.believe(slots=THAI)["entity"]
+    second = any_chat.believe(slots=THAI, discourse="negate")["entity"]
+    assert second not in (None, first)
+    for reply in (any_chat.send(), any_chat.believe(slots=THAI, discourse="affirm")):
+        assert kind(reply) != "nomore"
+        assert reply["entity"] in (None, second)
+
+
+@pytest.mark.parametrize("copied", [{"method": "byconstraints"}, {"discourse": "hello"}])
+def test_what_is_copied_onto_every_domain_starts_none(any_chat, copied):
+    belief = {"hotels": copied, "restaurants": {"slots": THAI} | copied, "taxi": copied}
+    assert any_chat.send(belief=belief)["subtask"] == "restaurants"
+    belief["restaurants"]["method"] = "finished"
+    assert kind(any_chat.send(belief=belief)) == "bye"
+
+
+def test_certain_evidence_for_one_subtask_selects_it(any_chat):
+    said = [
+        THAI_ACT,
+        "inform(type=hotel)",
+        "inform(stars=4)",
+        "inform(type=laptop)",
+        "inform(food=greek)",
+    ]
+    subtasks = [any_chat.say(act)["subtask"] for act in said]
+    assert subtasks == ["restaurants", "hotels", "hotels", "laptops", "restaurants"]
+
+
+def test_active_does_not_reopen_a_finished_subtask(any_chat):
+    any_chat.believe(slots=THAI)
+    belief = {"restaurants": {"slots": THAI, "method": "finished", "active": 1}, "hotels": HOTEL}
+    assert [any_chat.send(belief=belief)["subtask"] for _ in range(3)] == ["hotels"] * 3
+
+
+def test_a_certain_wish_that_nothing_matches_is_told_at_once(any_chat):
+    assert kind(any_chat.believe(slots={"food": "lunar"})) == "nomatch"
+
+
+def test_an_unknown_name_does_not_get_the_last_rows_facts(any_chat):
+    any_chat.believe(slots=THAI)
+    for slot in ("phone", "address"):
+        assert (
+            kind(any_chat.believe(slots=THAI | {"name": "Nowhere"}, requested=[slot])) != "answer"
+        )

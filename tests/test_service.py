@@ -116,11 +116,12 @@ BAD_BODIES = {
     "another policy": ({"policy": "comnet"}, 422, "policy_fixed"),
     "unknown domain": ({"domains": ["hotel"]}, 422, "unknown_domain"),
     "bad system act": ({"system_act": "what?"}, 422, "invalid_act"),
-    "text": ({"text": "hello"}, 422, "text_unsupported"),
+    "text": ({"text": "hello"}, 422, "unreadable_input"),
     "long text": ({"text": "x" * 2001}, 422, "over_limit"),
     "33 domains": ({"domains": ["hotels"] * 33}, 422, "over_limit"),
     "33 beliefs": ({"belief": {str(n): {} for n in range(33)}}, 422, "over_limit"),
     "101 hypotheses": ({"user_acts": [{"act": "null()"}] * 101}, 422, "over_limit"),
+    "long acts": ({"user_acts": [{"act": "a" * 600}] * 100}, 422, "over_limit"),
     "over 1 MiB": (b" " * (2**20 + 1), 413, "body_too_large"),
 }
 

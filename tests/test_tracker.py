@@ -89,3 +89,24 @@ def test_restart_clears_the_subtask(chat):
     chat.say("inform(food=thai,area=north,pricerange=cheap)")
     reply = chat.say("restart()")
     assert (believed(reply), reply["act"]["type"]) == ({}, "request")
+
+
+@pytest.mark.parametrize(
+    ("said", "code"),
+    [
+        ("inform(type=hotel,area=north)", "domain_not_on_offer"),
+        ("inform(area=north,type=taxi)", "domain_not_on_offer"),
+        ("inform(area!=north)", "denial_ignored"),
+        ("deny(area=north)", "denial_ignored"),
+    ],
+)
+def test_what_cannot_be_tracked_is_named(chat, said, code):
+    reply = chat.say(said, domains=["restaurants"])
+    assert (believed(reply), [warning["code"] for warning in reply["warnings"]]) == ({}, [code])
+
+
+@pytest.mark.parametrize(
+    "heard", ["nomore()", "nomatch()", "offer()", "confirm(=dontcare)", "select(a)"]
+)
+def test_any_system_act_can_be_repeated(chat, heard):
+    assert chat.say("repeat()", domains=["hotels"], system_act=heard)["text"]

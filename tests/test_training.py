@@ -5,15 +5,13 @@ import time
 
 import numpy as np
 import pytest
-import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from nextact.dialogue.errors import NextactError
 from nextact.models.checkpoint import open_checkpoint
-from nextact.models.comnet import ComNet
-from nextact.models.export import TorchQFunction
+from nextact.models.comnet_export import TorchQFunction
+from nextact.models.policies import load_policy
 from nextact.models.q_policy import QPolicy
-from nextact.models.runtime import load_policy
 from nextact.simulator.evaluation import score_task
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.task import read_task
@@ -21,7 +19,7 @@ from nextact.training.experience import Demonstrator, Trajectory, collect, retur
 from nextact.training.hierarchy import HierarchicalDQN
 from nextact.training.replay import Replay
 from nextact.training.run import TrainingRun
-from nextact.training.settings import Settings
+from nextact.training.settings import ComNetSettings
 from tests.processes import NEXTACT, Service, run, run_json
 from tests.test_comnet import assert_export_agrees
 
@@ -77,18 +75,23 @@ def test_replay_keeps_successors_when_the_ring_wraps(demonstrations):
 
 
 def test_comnet_learns_a_small_task_from_reward_alone(domains):
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    settings = Settings(dialogues=500, warmup_dialogues=0, batch_size=32, low_updates=2)
+    settings = ComNetSettings(
+        task="restaurants",
+        dialogues=500,
+        warmup_dialogues=0,
+        width=32,
+        batch_size=32,
+        low_updates=2,
+    )
     task = read_task("restaurants", domains, 0.15)
-    agent = HierarchicalDQN(ComNet(32, 2), domains, [task], settings)
+    agent = HierarchicalDQN(settings, domains)
 
     def score():
-        system = LocalSystem(QPolicy(TorchQFunction(agent.target), "test"), domains)
+        system = LocalSystem(QPolicy(TorchQFunction(agent.network), "test"), domains)
         return score_task(system, task, 200, seed=0)
 
     assert score().success < 0.5
-    while agent.dialogues < settings.dialogues:
+    while agent.done < settings.dialogues:
         agent.train_round(settings.dialogues)
     assert score().success > 0.9
 
@@ -136,29 +139,22 @@ def test_a_killed_run_resumes_to_the_same_result(config, trained, tmp_path):
     other = run(*arguments, "--seed", 5)
     assert "interrupted run with other seed" in other.stderr
     resumed = run(*arguments)
-    assert "Resuming from dialogue" in resumed.stderr
+    assert "Resuming after" in resumed.stderr
     assert (tmp_path / "curve.json").read_text() == (trained / "curve.json").read_text()
     assert open_checkpoint(tmp_path).version == open_checkpoint(trained).version
 
 
 def test_a_checkpoint_is_not_overwritten_by_accident(trained, domains):
     with pytest.raises(NextactError, match="--overwrite"):
-        TrainingRun(Settings(), domains, trained)
+        TrainingRun(HierarchicalDQN(ComNetSettings(), domains), trained)
 
 
-def test_init_starts_from_a_checkpoint(domains, tmp_path):
-    class Enough(Exception):  # noqa: N818
-        pass
-
-    def stop_at_first_milestone(_, milestones):
-        if milestones:
-            raise Enough
-
-    settings = Settings(init="comnet", task="hotels", milestone_every=1, milestone_dialogues=50)
-    training = TrainingRun(settings, domains, tmp_path)
-    with pytest.raises(Enough):
-        training.finish(stop_at_first_milestone)
-    assert training.best.success > 0.85
+def test_init_starts_from_a_checkpoint(domains):
+    settings = ComNetSettings(init="comnet", task="hotels", width=8, milestone_dialogues=50)
+    agent = HierarchicalDQN(settings, domains)
+    agent.train_round(10)
+    assert agent.settings.width == 64
+    assert agent.measure()["success"] > 0.85
 
 
 def test_a_trained_checkpoint_is_served_under_its_folders_name(trained):

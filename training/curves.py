@@ -11,38 +11,34 @@ from torch.utils.tensorboard.writer import SummaryWriter
 
 
 class Milestone(NamedTuple):
-    dialogues: int
-    success: float
-    turns: float
-    reward: float
-
-    def scores(self) -> dict[str, float]:
-        return {"success": self.success, "turns": self.turns, "reward": self.reward}
+    done: int
+    scores: dict[str, float]
 
 
 @contextmanager
 def tensorboard_log(
     folder: Path, resumed_at: int
-) -> Iterator[Callable[[int, Mapping[str, float]], None]]:
+) -> Iterator[Callable[[str, int, Mapping[str, float]], None]]:
     """What an interrupted run logged after its last milestone is hidden, as it is done again."""
     with SummaryWriter(str(folder), purge_step=resumed_at + 1, flush_secs=10) as writer:
 
-        def log(dialogues: int, values: Mapping[str, float]) -> None:
+        def log(group: str, done: int, values: Mapping[str, float]) -> None:
             for name, value in values.items():
-                writer.add_scalar(name, value, dialogues)
+                writer.add_scalar(f"{group}/{name}", value, done)
 
         yield log
 
 
-def draw_curve(folder: Path, milestones: Sequence[Milestone], kept: Milestone) -> None:
-    (folder / "curve.json").write_text(json.dumps([each._asdict() for each in milestones]))
-    figure = Figure(figsize=(12, 3.6), layout="constrained")
-    figure.suptitle("Scores at each milestone, on the checkpoint-selection dialogues")
-    dialogues = [milestone.dialogues for milestone in milestones]
-    for axes, name in zip(figure.subplots(1, 3), kept.scores(), strict=True):
-        axes.plot(dialogues, [milestone.scores()[name] for milestone in milestones], marker=".")
-        axes.plot(kept.dialogues, kept.scores()[name], "*", markersize=13, label="kept")
-        axes.set(xlabel="training dialogues", ylabel=name)
+def draw_curve(folder: Path, unit: str, milestones: Sequence[Milestone], kept: Milestone) -> None:
+    points = [{unit: done, **scores} for done, scores in milestones]
+    (folder / "curve.json").write_text(json.dumps(points))
+    figure = Figure(figsize=(1 + 3.7 * len(kept.scores), 3.6), layout="constrained")
+    figure.suptitle("Scores on the selection dialogues")
+    panels = figure.subplots(1, len(kept.scores), squeeze=False)[0]
+    for axes, name in zip(panels, kept.scores, strict=True):
+        axes.plot([each[unit] for each in points], [each[name] for each in points], marker=".")
+        axes.plot(kept.done, kept.scores[name], "*", markersize=13, label="kept")
+        axes.set(xlabel=f"training {unit}", ylabel=name.replace("_", " "))
         axes.grid(alpha=0.3)
-    figure.axes[0].legend(loc="lower right")
+    panels[0].legend(loc="lower right")
     figure.savefig(folder / "curve.png", dpi=110)

@@ -6,19 +6,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nextact.models.export import tensor_inputs
+from nextact.models.comnet_export import tensor_inputs
 from nextact.models.graphs import Level
 from nextact.models.q_policy import Question
 from nextact.training.experience import Trajectory, returns_of
 from nextact.training.replay import Batch, Replay
-from nextact.training.settings import Settings
+from nextact.training.settings import ComNetSettings
+from nextact.training.trainee import optimiser_state, prefixed, restore_optimiser, under
 
 _MAX_GRADIENT_NORM = 1.0
 
 
 class Learner:
     def __init__(
-        self, level: Level, online: nn.Module, target: nn.Module, replay: Replay, settings: Settings
+        self,
+        level: Level,
+        online: nn.Module,
+        target: nn.Module,
+        replay: Replay,
+        settings: ComNetSettings,
     ) -> None:
         self._online = online
         self._target = target
@@ -84,21 +90,12 @@ class Learner:
 
     def state(self) -> dict[str, Tensor]:
         """What resuming needs, apart from the networks."""
-        replay = {f"replay/{k}": torch.from_numpy(v) for k, v in self._replay.state().items()}
-        moments = self._optimiser.state_dict()["state"]
-        return replay | {f"adam/{i}/{k}": v for i, own in moments.items() for k, v in own.items()}
+        replay = {name: torch.from_numpy(array) for name, array in self._replay.state().items()}
+        return prefixed(replay=replay, adam=optimiser_state(self._optimiser))
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        self._replay.restore({k: v.numpy() for k, v in under("replay", state).items()})
-        moments = {i: under(f"adam/{i}", state) for i in range(len(self._weights))}
-        saved = {"state": {i: own for i, own in moments.items() if own}}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | saved)
-
-
-def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The entries named `prefix/...`, without that prefix."""
-    start = f"{prefix}/"
-    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}
+        self._replay.restore({name: t.numpy() for name, t in under("replay", state).items()})
+        restore_optimiser(self._optimiser, under("adam", state))
 
 
 def _inputs(question: Question) -> dict[str, Tensor]:

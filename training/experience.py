@@ -37,7 +37,7 @@ class Trajectory(NamedTuple):
     bonus: float
 
 
-class Explorer:
+class Explorer(Policy):
     """Epsilon-greedy on a Q-function."""
 
     version = "explorer"
@@ -61,7 +61,7 @@ class Explorer:
         return [Decision(pick, question=question, row=row) for row, pick in enumerate(picks)]
 
 
-class Demonstrator:
+class Demonstrator(Policy):
     """The rule policy, with its choices recorded as the networks would see them."""
 
     version = "demonstrator"

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +13,9 @@ from torch import Tensor
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import write_atomically
 from nextact.models.checkpoint import is_checkpoint
-from nextact.models.features import FEATURE_VERSION
-from nextact.simulator.task import SIMULATOR_VERSION, Task
+from nextact.simulator.task import SIMULATOR_VERSION
 from nextact.training.curves import Milestone
-from nextact.training.settings import Settings
+from nextact.training.trainee import Trainee
 
 _FORMAT = 1
 _ADVICE = "Choose another --out, or add --overwrite."
@@ -29,16 +27,17 @@ class Progress(NamedTuple):
 
 
 class RunFolder:
-    def __init__(self, path: Path, settings: Settings, tasks: Sequence[Task]) -> None:
+    def __init__(self, path: Path, trainee: Trainee) -> None:
         self.path = path
         self.tensorboard = path / "tensorboard"
         self._progress = path / "progress.safetensors"
         # Only a run that agrees on all of this may take up the saved progress.
-        self._identity: dict[str, Any] = settings.model_dump(mode="json") | {
+        self._identity: dict[str, Any] = trainee.settings.model_dump(mode="json") | {
             "format": _FORMAT,
-            "features": FEATURE_VERSION,
+            "kind": trainee.kind,
+            "features": trainee.feature_version,
             "simulator": SIMULATOR_VERSION,
-            "domains": _fingerprint(tasks),
+            "data": hashlib.sha256(json.dumps(trainee.data).encode()).hexdigest(),
         }
 
     def open(self, overwrite: bool) -> Progress | None:
@@ -79,8 +78,3 @@ class RunFolder:
             raise NextactError("out_taken", f"{detail} {_ADVICE}")
         milestones = [Milestone(*each) for each in json.loads(notes["milestones"])]
         return Progress(milestones, safetensors.torch.load(self._progress.read_bytes()))
-
-
-def _fingerprint(tasks: Sequence[Task]) -> str:
-    domains = {d.name: (d.search_slots, d.catalogue.rows) for task in tasks for d in task.domains}
-    return hashlib.sha256(json.dumps(domains).encode()).hexdigest()

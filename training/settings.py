@@ -1,7 +1,7 @@
 """The settings of a training run. A `--config` file gives any of them; flags win over it."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -9,19 +9,26 @@ from nextact.dialogue.errors import unknown_name
 from nextact.dialogue.files import read_toml, validating
 
 _one_or_many = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+_ErrorRates = Annotated[tuple[float, ...], _one_or_many, Field(min_length=1)]
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
+    seed: int = Field(0, ge=0)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class ComNetSettings(Settings):
     task: Annotated[tuple[str, ...], _one_or_many] = ()
-    """Tasks such as `A+B`, which dialogues take in turn. Default: all loaded domains as one."""
-    ser: Annotated[tuple[float, ...], _one_or_many, Field(min_length=1)] = (0.15,)
+    """Tasks such as `A+B`, which dialogues take in turn. Default: all catalogue domains as one."""
+    ser: _ErrorRates = (0.15,)
     """Error rates. Every task is trained at each."""
     dialogues: int = Field(6000, ge=1)
     """Training dialogues, the warm-up included."""
-    seed: int = Field(0, ge=0)
     init: str | None = None
     """A checkpoint to start from. It sets `width` and `layers`, and there is no warm-up."""
 
@@ -59,10 +66,52 @@ class Settings(BaseModel):
     """Dialogues on separate seeds at each milestone. The best mean reward is kept."""
 
 
-def read_settings(config: Path | None, flags: dict[str, Any]) -> Settings:
+class TrackerSettings(Settings):
+    task: str | None = None
+    """Text domains to generate dialogues in, as `A+B`. Default: all that are loaded."""
+    dialogues: int = Field(2000, ge=2)
+    """Generated for each domain. One in five is held out to select the best epoch."""
+    size: Literal["narrow", "paper"] = "narrow"
+    epochs: int = Field(8, ge=1)
+    batch_size: int = Field(16, ge=1)
+    learning_rate: _Share = 8e-3
+    """It holds for half of the run, then falls to 0."""
+
+
+class EmbeddingSettings(Settings):
+    task: str | None = None
+    """The domains to learn together, as `A+B`. Each dialogue has one. Default: all that fit."""
+    observe: Literal["belief", "text"] | None = None
+    """Default: that of `init`, or else `belief`."""
+    tracker: str | None = None
+    """For `text`: a tracker's checkpoint. Default: the one in `embedding-text`."""
+    ser: _ErrorRates = (0.15,)
+    """For `belief`: error rates, which dialogues take in turn."""
+    dialogues: int = Field(10_000, ge=1)
+    """In each domain."""
+    init: str | None = None
+    """A checkpoint whose action embedding is kept. The heads start anew."""
+    width: int = Field(100, ge=1)
+    """Of the action embedding."""
+
+    round_dialogues: int = Field(50, ge=1)
+    """In each domain, for one TRPO step."""
+    max_kl: float = Field(0.05, gt=0)
+    damping: float = Field(0.01, gt=0)
+    """Added to the Fisher matrix's diagonal."""
+    discount: _Share = 0.99
+    smoothing: _Share = 0.8
+    """The λ of generalised advantage estimation."""
+
+    milestone_every: int = Field(1000, ge=1)
+    milestone_dialogues: int = Field(200, ge=1)
+    """In each domain, on separate seeds. The best mean reward is kept."""
+
+
+def read_settings(kind: type[S], config: Path | None, flags: dict[str, Any]) -> S:
     given = read_toml(config) if config else {}
     for name in given:
-        if name not in Settings.model_fields:
-            raise unknown_name("setting", name, Settings.model_fields, str(config))
+        if name not in kind.model_fields:
+            raise unknown_name("setting", name, kind.model_fields, str(config))
     with validating(config or "Settings"):
-        return Settings.model_validate(given | {k: v for k, v in flags.items() if v is not None})
+        return kind.model_validate(given | {k: v for k, v in flags.items() if v is not None})

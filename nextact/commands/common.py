@@ -1,7 +1,8 @@
 """Options and output that several commands share."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +10,10 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
+from nextact.dialogue.errors import NextactError
+
 if TYPE_CHECKING:
-    from nextact.simulator.task import Task
+    from nextact.simulator.contracts import AnyTask, Dialogue
 
 DomainFolders = Annotated[
     list[Path] | None,
@@ -38,11 +41,28 @@ def progress_bar() -> Progress:
     return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
 
 
+@contextmanager
+def needing_train_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise NextactError(
+            "missing_extra",
+            f"Training needs {error.name}. In the project's folder, run: pip install '.[train]'",
+        ) from error
+
+
 def print_json(content: object) -> None:
     typer.echo(json.dumps(content))
 
 
-def note_relaxed_goals(tasks: Iterable["Task"]) -> None:
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header."""
+    header, *body = rows
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+
+
+def note_relaxed_goals(tasks: Iterable["AnyTask[Dialogue]"]) -> None:
     for name in dict.fromkeys(name for task in tasks for name in task.relaxed_domains):
         typer.echo(
             f"Note: {name} has too few goals of 3 constraints with 2 or 3 matches. "

@@ -20,6 +20,7 @@ from nextact.commands.common import (
 )
 
 if TYPE_CHECKING:
+    from nextact.simulator.contracts import AnyTask, Dialogue
     from nextact.simulator.evaluation import Score
 
 
@@ -27,15 +28,18 @@ def evaluate(
     policy: Annotated[
         str,
         typer.Option(
-            metavar="NAME_OR_CHECKPOINT", help="comnet, rules, rules-oracle, random, or a folder."
+            metavar="NAME_OR_CHECKPOINT",
+            help="A bundled policy, a checkpoint's folder, rules, rules-oracle, random or script.",
         ),
     ] = "comnet",
     task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all loaded domains")
+        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
     ] = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
-    ser: Annotated[float, typer.Option(help="Error rate, from 0 to 0.5.")] = 0.15,
+    ser: Annotated[
+        float, typer.Option(help="Error rate, from 0 to 0.5. Text domains have their own noise.")
+    ] = 0.15,
     dialogues: Dialogues = 1000,
     seed: Seed = 0,
     url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
@@ -47,18 +51,18 @@ def evaluate(
     """Score a policy against simulated users."""
     from nextact.commands.systems import local_system, remote_system
     from nextact.dialogue.loading import load_domains
-    from nextact.simulator.evaluation import Score, play_task, transcript_of
-    from nextact.simulator.task import SIMULATOR_VERSION, read_task
+    from nextact.simulator.evaluation import Score, play_task
+    from nextact.simulator.task import SIMULATOR_VERSION, read_any_task
 
     loaded = load_domains(domains or (), builtin)
-    chosen = read_task(task, loaded, ser)
+    chosen: AnyTask[Dialogue] = read_any_task(task, loaded, ser)
     note_relaxed_goals([chosen])
     score = Score()
     with ExitStack() as stack:
         system, version = (
             stack.enter_context(remote_system(url, policy, chosen))
             if url is not None
-            else local_system(policy, loaded, seed)
+            else local_system(policy, loaded, chosen, seed)
         )
         log = stack.enter_context(transcripts.open("w", encoding="utf-8")) if transcripts else None
         bar = stack.enter_context(progress_bar())
@@ -68,13 +72,13 @@ def evaluate(
             score.add(episode)
             bar.advance(row)
             if log:
-                log.write(json.dumps(transcript_of(episode), ensure_ascii=False) + "\n")
+                log.write(json.dumps(episode.transcript(), ensure_ascii=False) + "\n")
         seconds = time.perf_counter() - started
     result = {
         "policy": policy,
         "policy_version": version,
         "task": chosen.name,
-        "ser": ser,
+        "ser": chosen.error_rate,
         "seed": seed,
         "simulator_version": SIMULATOR_VERSION,
         "relaxed_goals": chosen.relaxed_domains,
@@ -95,9 +99,10 @@ def _figures(score: "Score", seconds: float) -> dict[str, Any]:
 
 
 def _print_summary(result: dict[str, Any]) -> None:
+    noise = "" if result["ser"] is None else f" at {result['ser'] * 100:g}% error"
     low, high = result["success_interval"]
     typer.echo(
-        f"{result['policy']} on {result['task']} at {result['ser'] * 100:g}% error: "
+        f"{result['policy']} on {result['task']}{noise}: "
         f"{result['dialogues']} dialogues, seed {result['seed']}\n"
         f"  success  {result['success']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
         f"  turns    {result['turns']:.2f}\n"

@@ -9,31 +9,40 @@ from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.policy import Policy
 from nextact.dialogue.rules import RulePolicy
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
-from nextact.models.policies import RULES, find_checkpoint
-from nextact.models.runtime import load_policy
-from nextact.simulator.evaluation import System
+from nextact.models.policies import RULES, find_checkpoint, load_policy
+from nextact.simulator.contracts import AnyTask, Dialogue, System
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.random_policy import RandomPolicy
 from nextact.simulator.remote import RemoteSystem, check_domains, connect, served_policies
-from nextact.simulator.task import Task
+from nextact.simulator.text.baselines import BASELINES, BaselineSystem
+from nextact.simulator.text.episode import TextTask
 
 _ORACLE = "rules-oracle"
 _RANDOM = "random"
+_SCRIPT = "script"
 
 
-def local_system(name: str, domains: Domains, seed: int) -> tuple[System, str]:
+def local_system(
+    name: str, domains: Domains, task: AnyTask[Dialogue], seed: int
+) -> tuple[System, str]:
+    if isinstance(task, TextTask) and name in BASELINES:
+        return BaselineSystem(name, seed), f"text-{name}-1"
+    if name == _SCRIPT:
+        raise NextactError("unknown_policy", "`script` is a baseline for text domains only.")
     policy: Policy
     if name in (RULES, _ORACLE):
         policy = RulePolicy()
     elif name == _RANDOM:
         policy = RandomPolicy(seed)
     else:
-        policy = load_policy(find_checkpoint(name, (RULES, _ORACLE, _RANDOM)))
+        policy = load_policy(find_checkpoint(name, (_ORACLE, *BASELINES)))
     return LocalSystem(policy, domains, tell_subtask=name == _ORACLE), policy.version
 
 
 @contextmanager
-def remote_system(url: str, name: str, task: Task) -> Iterator[tuple[System, str]]:
+def remote_system(url: str, name: str, task: AnyTask[Dialogue]) -> Iterator[tuple[System, str]]:
+    if name in (_RANDOM, _SCRIPT) or (isinstance(task, TextTask) and name in BASELINES):
+        raise NextactError("unknown_policy", f"That `{name}` is not served. Leave out --url.")
     with connect(url) as http:
         served = served_policies(http)
         served_name = RULES if name == _ORACLE else _served_name(name, served)
@@ -45,8 +54,6 @@ def _served_name(name: str, served: dict[str, str]) -> str:
     """A checkpoint's path stands for whichever served policy has its contents."""
     if name in served:
         return name
-    if name == _RANDOM:
-        raise NextactError("unknown_policy", "`random` is not served. Evaluate it without --url.")
     if not is_checkpoint(Path(name)):
         raise unknown_name("policy", name, served, "the service")
     version = open_checkpoint(Path(name)).version

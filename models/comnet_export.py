@@ -1,8 +1,4 @@
-"""From PyTorch to a checkpoint's files, and back."""
-
-import logging
-import warnings
-from typing import Any
+"""ComNet from PyTorch to a checkpoint's files, and back."""
 
 import numpy as np
 import safetensors.torch
@@ -11,6 +7,7 @@ from torch import Tensor, nn
 
 from nextact.models.checkpoint import WEIGHTS, Checkpoint
 from nextact.models.comnet import ComNet
+from nextact.models.comnet_runtime import COMNET, onnx_file
 from nextact.models.features import (
     FEATURE_VERSION,
     SLOT_FEATURES,
@@ -19,7 +16,7 @@ from nextact.models.features import (
     Observations,
 )
 from nextact.models.graphs import LEVELS, Level, graph_inputs
-from nextact.models.runtime import COMNET, onnx_file
+from nextact.models.onnx_export import to_onnx
 
 
 def tensor_inputs(level: Level, seen: Observations) -> dict[str, Tensor]:
@@ -51,28 +48,11 @@ def load_network(checkpoint: Checkpoint) -> ComNet:
 
 def _to_onnx(level: Level, network: nn.Module) -> bytes:
     inputs = tensor_inputs(level, _example())
-    free = torch.export.Dim.DYNAMIC
-    shapes = {name: {1 if name.endswith("_edges") else 0: free} for name in inputs}
-    shapes["choices"] = {0: free, 1: free}
-    # The exporter reports on its own internals and on packages that these networks do not use.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        program = torch.onnx.export(
-            network.eval(), kwargs=inputs, dynamic_shapes=shapes, dynamo=True, verbose=False
-        )
-    assert program is not None
-    model = program.model_proto
-    # The notes hold stack traces: they would put this machine's paths into the checkpoint.
-    graph = model.graph
-    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
-    for part in (*parts, *graph.initializer):
-        del part.metadata_props[:]
-    return bytes(model.SerializeToString())
+    free_axes = {name: [1 if name.endswith("_edges") else 0] for name in inputs}
+    return to_onnx(network, inputs, free_axes | {"choices": [0, 1]})
 
 
 def _example() -> Observations:
-    """Every free dimension has a size of its own, so the exporter ties no two together."""
     slot_counts = np.array([[5, 2, 4], [3, 3, 0]])
     return Observations(
         np.zeros((2, 3, 7, SLOT_FEATURES), np.float32),

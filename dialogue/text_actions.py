@@ -1,0 +1,38 @@
+"""The actions of text domains (Mendez et al., 2019): request or confirm each search slot, and
+inform of each item. None is ever masked."""
+
+from collections.abc import Mapping
+
+from nextact.dialogue.acts import DONTCARE, NAME, Act, Item
+from nextact.dialogue.catalogue import first_row
+from nextact.dialogue.domain import Domain
+from nextact.dialogue.state import Utterance
+
+
+def text_actions(domain: Domain) -> list[tuple[str, str]]:
+    """Each action's kind and slot. Informing of the name is the recommendation itself."""
+    asking = [(kind, slot) for kind in ("request", "confirm") for slot in domain.search_slots]
+    return asking + [("inform", slot) for slot in items_of(domain)]
+
+
+def items_of(domain: Domain) -> list[str]:
+    """What a user may ask for, the name first."""
+    return [NAME, *(slot for slot in domain.info_slots if slot != NAME)]
+
+
+def ground_text_action(
+    domain: Domain, kind: str, slot: str, values: Mapping[str, str]
+) -> Utterance:
+    """A slot without a tracked value is taken as `dontcare`."""
+    if kind == "request":
+        return Utterance(Act(kind, (Item(slot),)), domain.name)
+    if kind == "confirm":
+        return Utterance(Act(kind, (Item(slot, values.get(slot) or DONTCARE),)), domain.name)
+    # This user has no reply to a no-match, and many of its second goals match no row.
+    wishes = {each: values.get(each) or DONTCARE for each in domain.search_slots}
+    catalogue = domain.catalogue
+    row = first_row(catalogue.closest(wishes))
+    items = [Item(NAME, catalogue.rows[row][NAME]), *[Item(*wish) for wish in wishes.items()]]
+    if slot != NAME:
+        items.append(Item(slot, catalogue.spoken_value(row, slot)))
+    return Utterance(Act("answer", tuple(items)), domain.name, row)

@@ -1,0 +1,27 @@
+"""ComNet as it is served: its two exported graphs."""
+
+from nextact.models.checkpoint import Checkpoint
+from nextact.models.features import FEATURE_VERSION, Floats, Observations
+from nextact.models.graphs import LEVELS, Level, graph_inputs
+from nextact.models.q_policy import QPolicy
+from nextact.models.runtime import open_graph
+
+COMNET = "comnet"
+
+
+def onnx_file(level: Level) -> str:
+    return f"{level}.onnx"
+
+
+class OnnxQFunction:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._graphs = {level: open_graph(checkpoint, onnx_file(level)) for level in LEVELS}
+
+    def __call__(self, level: Level, seen: Observations) -> Floats:
+        scores: Floats = self._graphs[level].run(None, graph_inputs(level, seen))[0]
+        return scores
+
+
+def load_comnet(checkpoint: Checkpoint) -> QPolicy:
+    checkpoint.require(COMNET, FEATURE_VERSION)
+    return QPolicy(OnnxQFunction(checkpoint), checkpoint.version)

@@ -1,0 +1,41 @@
+"""`nextact corpus`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nextact.commands.common import DomainFolders, KeepBuiltin, Seed
+from nextact.dialogue.errors import NextactError
+
+
+def corpus(
+    out: Annotated[Path, typer.Option(metavar="DIR")],
+    task: Annotated[
+        str | None, typer.Option(metavar="A+B", show_default="all text domains")
+    ] = None,
+    domains: DomainFolders = None,
+    builtin: KeepBuiltin = False,
+    dialogues: Annotated[
+        int, typer.Option(min=1, help="To train on, in each domain. A quarter as many test.")
+    ] = 2000,
+    seed: Seed = 0,
+) -> None:
+    """Generate dialogues in text domains, as files in SimDial's layout."""
+    from nextact.dialogue.files import write_atomically
+    from nextact.dialogue.loading import load_domains
+    from nextact.simulator.task import task_domains
+    from nextact.simulator.text.corpus import generate_corpus, splits
+
+    chosen = task_domains(task, load_domains(domains or (), builtin), text_domains=True)
+    files = {
+        out / f"{domain.name}-{split}.json": (domain, numbers)
+        for domain in chosen
+        for split, numbers in splits(dialogues).items()
+    }
+    for path in filter(Path.exists, files):
+        raise NextactError("out_taken", f"{path} exists. Choose another --out.")
+    for path, (domain, numbers) in files.items():
+        write_atomically(path, json.dumps(generate_corpus(domain, numbers, seed)).encode())
+        typer.echo(path)

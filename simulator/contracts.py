@@ -1,0 +1,55 @@
+"""What both simulators offer, and what evaluation needs of a system."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeVar
+
+from nextact.dialogue.acts import Act
+from nextact.dialogue.domain import Domain
+from nextact.dialogue.listening import TurnInput
+from nextact.simulator.seeding import Purpose
+
+
+class Dialogue(Protocol):
+    """The user's side. Call `next_input` and `hear` in turn until it is `over`."""
+
+    over: bool
+
+    @property
+    def success(self) -> bool: ...
+
+    @property
+    def turns(self) -> int: ...
+
+    @property
+    def reward(self) -> float: ...
+
+    def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
+
+    def hear(self, subtask: str | None, act: Act) -> None: ...
+
+    def transcript(self) -> dict[str, Any]: ...
+
+
+D = TypeVar("D", bound=Dialogue)
+D_co = TypeVar("D_co", bound=Dialogue, covariant=True)
+
+
+class AnyTask(Protocol[D_co]):
+    name: str
+
+    @property
+    def domains(self) -> Sequence[Domain]: ...
+
+    @property
+    def error_rate(self) -> float | None: ...
+
+    @property
+    def relaxed_domains(self) -> Sequence[str]:
+        """Those that cannot give benchmark goals, so that their scores are not comparable."""
+
+    def episode(self, purpose: Purpose, seed: int, number: int) -> D_co: ...
+
+
+class System(Protocol):
+    def play(self, episodes: Sequence[Any]) -> None:
+        """Hold each dialogue until it is over."""

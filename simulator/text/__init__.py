@@ -1,0 +1,1 @@
+"""The text simulator, after SimDial: its user, noise, baselines and corpus generator."""

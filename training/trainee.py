@@ -1,0 +1,87 @@
+"""What a training run needs of whatever it trains."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from nextact.dialogue.domain import Domain
+from nextact.training.settings import Settings
+
+
+class Trainee(ABC):
+    """All of its randomness derives from the seed and `done`, so a resumed run is the same."""
+
+    kind: ClassVar[str]
+    feature_version: int
+    # What `done` counts, and the score at a milestone that picks the checkpoint.
+    unit: ClassVar[str] = "dialogues"
+    select_by: ClassVar[str] = "reward"
+
+    # With everything that the user left open filled in.
+    settings: Settings
+    # The network that is measured, and whose best weights are kept.
+    network: nn.Module
+    # Anything that the run depends on beside its settings, such as the catalogues. JSON data.
+    data: object
+    total: int
+    milestone_every: int
+    done: int = 0
+
+    @abstractmethod
+    def train_round(self, stop_at: int) -> dict[str, float]:
+        """Advance `done`, but not past `stop_at`. Returns figures to log."""
+
+    @abstractmethod
+    def measure(self) -> dict[str, float]:
+        """Scores on the selection data."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def restore(self, state: Mapping[str, Tensor]) -> None: ...
+
+    @abstractmethod
+    def files(self) -> dict[str, bytes]:
+        """The checkpoint's files for `network` as it is now."""
+
+    def final_scores(self) -> dict[str, float]:
+        """Scores of the kept weights on data that took no part in choosing them."""
+        return {}
+
+
+@contextmanager
+def seeded_torch(seed: int) -> Iterator[None]:
+    """For building a network. One thread is the fastest at these sizes, and is repeatable."""
+    torch.set_num_threads(1)
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
+
+
+def catalogues_of(domains: Iterable[Domain]) -> object:
+    return {domain.name: (domain.search_slots, domain.catalogue.rows) for domain in domains}
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The entries named `prefix/...`, without that prefix."""
+    start = f"{prefix}/"
+    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}
+
+
+def prefixed(**parts: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {f"{part}/{name}": t for part, own in parts.items() for name, t in own.items()}
+
+
+def optimiser_state(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
+    return prefixed(**{str(index): own for index, own in optimiser.state_dict()["state"].items()})
+
+
+def restore_optimiser(optimiser: torch.optim.Optimizer, state: Mapping[str, Tensor]) -> None:
+    indices = {int(name.partition("/")[0]) for name in state}
+    saved = {"state": {index: under(str(index), state) for index in indices}}
+    optimiser.load_state_dict(optimiser.state_dict() | saved)
