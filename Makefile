@@ -22,11 +22,19 @@ lint: $(VENV)/.everything
 	cd build/typing && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache --package nextact
 
-# Remakes the bundled checkpoint.
-bundle: $(VENV)/.everything
-	$(BIN)/nextact train comnet --config models/bundled/comnet.toml --out build/comnet --overwrite
-	mkdir -p models/bundled/comnet
-	cd build/comnet && cp *.onnx weights.safetensors manifest.json ../../models/bundled/comnet/
+# Remakes the bundled checkpoints. For one alone: make bundle-comnet
+bundle: bundle-comnet bundle-embedding bundle-embedding-text
+
+bundle-embedding-text: build/tracker/manifest.json
+
+build/tracker/manifest.json: models/bundled/tracker.toml | $(VENV)/.everything
+	$(BIN)/nextact train tracker --config $< --out $(@D) --overwrite
+
+bundle-%: $(VENV)/.everything
+	$(BIN)/nextact train $(firstword $(subst -, ,$*)) --config models/bundled/$*.toml \
+		--out build/$* --overwrite
+	rm -rf models/bundled/$* && cp -r build/$* models/bundled/$*
+	cd models/bundled/$* && rm -r curve.* tensorboard
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'

@@ -1,7 +1,9 @@
 """The value baseline, and advantages against it."""
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from nextact.models.features import Flags, Floats, Indices
 
@@ -36,23 +38,23 @@ class ValueBaseline:
     """
 
     def __init__(self, inputs: int) -> None:
-        # The normal equations: XᵀX, with Xᵀy as the last column.
-        self.sums: Doubles = np.zeros((inputs + 3, inputs + 4))
+        # The normal equations: XᵀX, with Xᵀy as the last column. In torch, since NumPy's linear
+        # algebra would spin up a thread on every core.
+        self.sums = torch.zeros(inputs + 3, inputs + 4, dtype=torch.float64)
 
     def predict(self, seen: Floats, turns: Indices) -> Doubles:
         gram, moments = self.sums[:, :-1], self.sums[:, -1]
-        # Padding never varies, and leaving it out keeps the system small.
-        used = gram.diagonal() > 0
-        weights = np.linalg.solve(gram[used][:, used] + _RIDGE * np.eye(used.sum()), moments[used])
-        values: Doubles = _inputs(seen, turns)[:, used] @ weights
+        weights = torch.linalg.solve(gram + _RIDGE * torch.eye(len(gram)), moments)
+        values: Doubles = (_inputs(seen, turns) @ weights).numpy()
         return values
 
     def fit(self, seen: Floats, turns: Indices, returns: Doubles) -> None:
         inputs = _inputs(seen, turns)
-        self.sums = _MEMORY * self.sums + inputs.T @ np.column_stack([inputs, returns])
+        with_returns = torch.column_stack([inputs, torch.from_numpy(returns)])
+        self.sums = _MEMORY * self.sums + inputs.T @ with_returns
 
 
-def _inputs(seen: Floats, turns: Indices) -> Doubles:
+def _inputs(seen: Floats, turns: Indices) -> Tensor:
     time = turns / _TIME_SCALE
     # A large constant, so that the ridge hardly shrinks the intercept.
-    return np.column_stack([seen, time, time**2, np.full(len(seen), 10.0)])
+    return torch.from_numpy(np.column_stack([seen, time, time**2, np.full(len(seen), 10.0)]))

@@ -90,13 +90,13 @@ class EmbeddingTrainee(Trainee):
         return {name: fmean(each[name] for each in figures) for name in figures[0]}
 
     def state(self) -> dict[str, Tensor]:
-        sums = {name: torch.from_numpy(each.sums) for name, each in self._baselines.items()}
+        sums = {name: each.sums for name, each in self._baselines.items()}
         return prefixed(network=self.network.state_dict(), baseline=sums)
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self.network.load_state_dict(under("network", state))
         for name, sums in under("baseline", state).items():
-            self._baselines[name].sums = sums.numpy()
+            self._baselines[name].sums = sums
 
     def files(self) -> dict[str, bytes]:
         return self.network.files() | self._tracker_files

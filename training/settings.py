@@ -97,10 +97,10 @@ class EmbeddingSettings(Settings):
     round_dialogues: int = Field(50, ge=1)
     """In each domain, for one TRPO step."""
     max_kl: float = Field(0.05, gt=0)
-    damping: float = Field(0.01, gt=0)
+    damping: float = Field(0.1, gt=0)
     """Added to the Fisher matrix's diagonal."""
     discount: _Share = 0.99
-    smoothing: _Share = 0.8
+    smoothing: _Share = 0.5
     """The λ of generalised advantage estimation."""
 
     milestone_every: int = Field(1000, ge=1)

@@ -1,5 +1,6 @@
 """What a training run needs of whatever it trains."""
 
+import gc
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -56,8 +57,12 @@ class Trainee(ABC):
 
 @contextmanager
 def seeded_torch(seed: int) -> Iterator[None]:
-    """For building a network. One thread is the fastest at these sizes, and is repeatable."""
+    """For building a network. It also sets the process up for training."""
+    # At these sizes one thread is the fastest, and it is repeatable.
     torch.set_num_threads(1)
+    if not gc.get_freeze_count():
+        # Or the collector would walk all that torch imported, again and again.
+        gc.freeze()
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         yield

@@ -87,8 +87,13 @@ def trpo_step(
     gain = region.gain(region.log_probabilities())
     slope = region.gradient(gain)
     fisher = region.fisher()
-    direction = conjugate_gradient(lambda vector: fisher(vector) + damping * vector, slope)
-    curvature = direction @ fisher(direction)
+
+    def damped(vector: Tensor) -> Tensor:
+        """Without damping, a nearly deterministic policy would take huge steps on noise."""
+        return fisher(vector) + damping * vector
+
+    direction = conjugate_gradient(damped, slope)
+    curvature = direction @ damped(direction)
     if not curvature > 0:
         return 0.0
     start = parameters_to_vector(region.weights).detach()
