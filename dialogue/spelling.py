@@ -20,8 +20,8 @@ _PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d)[\W_]")
 
 
 def fold(text: str) -> str:
-    """The form under which case, spacing and `4.0` against `4` make no difference."""
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """The form under which case, spacing, a final stop and `4.0` against `4` do not matter."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     whole = _WHOLE_NUMBER.fullmatch(folded)
     return whole[1] if whole else folded
 
