@@ -3,19 +3,29 @@
 A set of rows is an integer with one bit a row, so a search is one AND for each constraint.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nextact.dialogue.acts import DONTCARE, NAME
 from nextact.dialogue.spelling import NOT_AVAILABLE, is_blank
 
 Row = dict[str, str]
 RowSet = int
+# The values that find a row under one search slot: none for a blank, several for a list.
+Facet = tuple[str, ...]
+
+_BLANK = ""
+# Entropy is estimated from this many rows at most, so that it costs the same in any catalogue.
+_ENTROPY_SAMPLE = 512
 
 
 def first_row(rows: RowSet) -> int:
+    # A large set nearly always has an early row, and this spares a pass over all of its bits.
+    rows = rows & 0xFFFF_FFFF_FFFF_FFFF or rows
     return (rows & -rows).bit_length() - 1
 
 
@@ -26,14 +36,17 @@ def each_row(rows: RowSet) -> Iterator[int]:
 
 
 class Catalogue:
-    def __init__(self, rows: Sequence[Row], search_slots: Sequence[str]) -> None:
+    def __init__(self, rows: Sequence[Row], facets: Mapping[str, Sequence[Facet]]) -> None:
         self.rows = rows
+        self.facets = facets
         self.all_rows: RowSet = (1 << len(rows)) - 1
-        self._index = {slot: self._index_column(slot) for slot in search_slots}
+        self._index = {slot: self._index_column(column) for slot, column in facets.items()}
+        self._list_slots = {s for s, column in facets.items() if any(len(f) > 1 for f in column)}
         self._by_name: dict[str, list[int]] = {}
         for number, row in enumerate(rows):
             self._by_name.setdefault(row[NAME], []).append(number)
-        self.entropies = lru_cache(maxsize=2048)(self._entropies)
+        self._codes, self._code_starts = self._coded()
+        self.spread = lru_cache(maxsize=4096)(self._spread)
 
     def named(self, name: str) -> Sequence[int]:
         """Names may repeat, as a chain's branches do."""
@@ -41,6 +54,9 @@ class Catalogue:
 
     def having(self, slot: str, value: str) -> RowSet:
         return self.all_rows if value == DONTCARE else self._index[slot].get(value, 0)
+
+    def row_has(self, row: int, slot: str, value: str) -> bool:
+        return value == DONTCARE or value in self.facets[slot][row]
 
     def matching(self, constraints: Mapping[str, str]) -> RowSet:
         rows = self.all_rows
@@ -60,26 +76,64 @@ class Catalogue:
             ]
         return next(rows for rows in reversed(meeting_at_least) if rows)
 
-    def differ_on(self, rows: RowSet, slot: str) -> bool:
-        if not rows:
+    def to_relax(self, constraints: Mapping[str, str]) -> list[str]:
+        """As few slots as possible whose constraints must go for some row to match."""
+        row = first_row(self.closest(constraints))
+        return [slot for slot, value in constraints.items() if not self.row_has(row, slot, value)]
+
+    def differ_on_any(self, rows: RowSet, slots: Sequence[str]) -> bool:
+        if not rows or not slots:
             return False
-        return rows & self._index[slot][self.rows[first_row(rows)][slot]] != rows
+        first = first_row(rows)
+        for slot in slots:
+            index = self._index[slot]
+            values = index if slot in self._list_slots else self.facets[slot][first] or (_BLANK,)
+            if any(rows & index[value] not in (0, rows) for value in values):
+                return True
+        return False
 
-    def spoken_value(self, row: int, slot: str) -> str:
+    def spoken_values(self, row: int, slot: str) -> Sequence[str]:
+        """What an answer says of a cell: for a search slot, the values that find it."""
+        if slot in self.facets:
+            return self.facets[slot][row] or (NOT_AVAILABLE,)
         cell = self.rows[row][slot]
-        return NOT_AVAILABLE if is_blank(cell) else cell
+        return (NOT_AVAILABLE if is_blank(cell) else cell,)
 
-    def _entropies(self, rows: RowSet) -> tuple[float, ...]:
-        """For each search slot, the entropy in nats of its values among these rows."""
-        total = rows.bit_count()
-        entropies = []
-        for column in self._index.values():
-            counts = ((rows & having).bit_count() for having in column.values())
-            entropies.append(sum(n / total * math.log(total / n) for n in counts if n))
-        return tuple(entropies)
+    def _spread(self, constraints: tuple[tuple[str, str], ...]) -> tuple[int, list[float]]:
+        """How many rows match, and each search slot's entropy among them, in nats."""
+        rows = self.matching(dict(constraints))
+        if not rows:
+            return 0, [0.0] * len(self.facets)
+        codes = self._codes[self._sample(rows)]
+        shares = np.bincount(codes.ravel(), minlength=self._code_starts[-1] + 1) / len(codes)
+        terms = -shares * np.log(np.where(shares > 0, shares, 1))
+        return rows.bit_count(), np.add.reduceat(terms, self._code_starts).tolist()
 
-    def _index_column(self, slot: str) -> dict[str, RowSet]:
+    def _sample(self, rows: RowSet) -> NDArray[np.intp]:
+        """All the rows of a small set, or else rows from evenly spaced places in it."""
+        octets = np.frombuffer(rows.to_bytes(len(self.rows) // 8 + 1, "little"), np.uint8)
+        places = _thinned(np.flatnonzero(octets != 0))
+        bits = np.flatnonzero(np.unpackbits(octets[places], bitorder="little").view(np.bool_))
+        return _thinned(places[bits >> 3] * 8 + (bits & 7))
+
+    def _index_column(self, column: Sequence[Facet]) -> dict[str, RowSet]:
         bitmaps: dict[str, bytearray] = defaultdict(lambda: bytearray(len(self.rows) // 8 + 1))
-        for number, row in enumerate(self.rows):
-            bitmaps[row[slot]][number >> 3] |= 1 << (number & 7)
+        for number, facet in enumerate(column):
+            for value in facet or (_BLANK,):
+                bitmaps[value][number >> 3] |= 1 << (number & 7)
         return {value: int.from_bytes(bits, "little") for value, bits in bitmaps.items()}
+
+    def _coded(self) -> tuple[NDArray[np.int32], list[int]]:
+        """A number for each cell, by its first value, and where each slot's numbers start."""
+        codes = np.empty((len(self.rows), len(self.facets)), np.int32)
+        starts, start = [], 0
+        for place, (slot, column) in enumerate(self.facets.items()):
+            numbers = {value: start + n for n, value in enumerate(self._index[slot])}
+            codes[:, place] = [numbers[facet[0] if facet else _BLANK] for facet in column]
+            starts.append(start)
+            start += len(numbers)
+        return codes, starts
+
+
+def _thinned(numbers: NDArray[np.intp]) -> NDArray[np.intp]:
+    return numbers[:: -(-len(numbers) // _ENTROPY_SAMPLE)]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from nextact.dialogue.acts import NAME
-from nextact.dialogue.catalogue import Catalogue, Row
+from nextact.dialogue.catalogue import Catalogue, Facet, Row
 from nextact.dialogue.errors import NextactError, Warnings, nearest, quoted, unknown_name
 from nextact.dialogue.spelling import Vocabulary, fold, is_blank
 
@@ -24,6 +25,8 @@ class Slot:
     phrase: str | None = None
     phrases: Mapping[str, str] = field(default_factory=dict)
     answer: str | None = None
+    # What parts a cell that holds a list. The row then matches any of its values.
+    separator: str | None = None
     # How users state its value, ask for it, and ask whether it has a given value.
     said_as: Sequence[str] = ()
     asked_as: Sequence[str] = ()
@@ -32,6 +35,16 @@ class Slot:
     @property
     def values(self) -> tuple[str, ...]:
         return self.vocabulary.values if self.vocabulary else ()
+
+    def facet(self, cell: str) -> Facet:
+        parts = split_cell(cell, self.separator)
+        found = map(self.vocabulary.find, parts) if self.vocabulary else ()
+        return tuple(dict.fromkeys(filter(None, found)))
+
+
+def split_cell(cell: str, separator: str | None) -> list[str]:
+    parts = map(str.strip, cell.split(separator)) if separator else [cell]
+    return [part for part in parts if not is_blank(part)]
 
 
 @dataclass(frozen=True)
@@ -61,7 +74,9 @@ class Domain:
         self.info_slots = tuple(slot.name for slot in slots if not slot.searchable)
         # Users open with inform(type="restaurant"), unless the catalogue has a `type` of its own.
         self.noun_slot = "type" if "type" not in map(fold, self.slots) else "_type"
-        self.catalogue = Catalogue([self._respelled(row) for row in rows], self.search_slots)
+        rows = [self._respelled(row) for row in rows]
+        facets = {slot: _facets(self.slots[slot], rows) for slot in self.search_slots}
+        self.catalogue = Catalogue(rows, facets)
         self.accept_above = {
             slot: 1 / (max(len(self.slots[slot].values), 2) - 0.1) for slot in self.search_slots
         }
@@ -100,9 +115,15 @@ class Domain:
         respelled = dict(row)
         for slot in self.slots.values():
             cell = row[slot.name]
-            if slot.vocabulary and not is_blank(cell):
+            if slot.vocabulary and not (is_blank(cell) or slot.separator or slot.vocabulary.ranges):
                 respelled[slot.name] = slot.vocabulary.find(cell) or cell
         return respelled
+
+
+def _facets(slot: Slot, rows: Sequence[Row]) -> list[Facet]:
+    """Equal cells share one tuple."""
+    facet = cache(slot.facet)
+    return [facet(row[slot.name]) for row in rows]
 
 
 def name_slot(names: Iterable[str]) -> Slot:

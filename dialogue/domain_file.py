@@ -1,6 +1,7 @@
 """The project's own domain format: `NAME.domain.toml` and the catalogue that it points to."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from nextact.dialogue.acts import NAME
 from nextact.dialogue.catalogue import Row
-from nextact.dialogue.domain import Domain, Slot, Wording, name_slot
+from nextact.dialogue.domain import Domain, Slot, Wording, name_slot, split_cell
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 from nextact.dialogue.spelling import Vocabulary, fold, is_blank
@@ -50,6 +51,8 @@ class _InfoSlot(_AnySlot):
 
 class _SearchSlot(_AnySlot):
     said_as: list[_Template] = []
+    separator: Annotated[str, Field(min_length=1)] | None = None
+    ranges: dict[str, float] = {}
     values: list[str] = []
     synonyms: dict[str, list[str]] = {}
     question: str | None = None
@@ -108,15 +111,19 @@ def _read_rows(path: Path, spec: _DomainFile) -> list[Row]:
 
 
 def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row]) -> Slot:
+    bounds = list(section.ranges.values())
+    if not all(lower < upper for lower, upper in pairwise(bounds)):
+        raise _bad_domain(path, f"the bounds of search.{name}.ranges must rise")
     cells = dict.fromkeys(row[name] for row in rows)
-    values = [value for value in (*section.values, *cells) if not is_blank(value)]
+    found = section.ranges or [v for cell in cells for v in split_cell(cell, section.separator)]
+    values = [value for value in (*section.values, *found) if not is_blank(value)]
     if not values:
         raise _bad_domain(path, f"the search slot {name!r} has no values in the catalogue")
     known = {fold(value) for value in values}
     for value in (*section.synonyms, *section.phrases):
         if fold(value) not in known:
             raise unknown_name("value", value, values, f"{path}, search.{name}")
-    vocabulary = Vocabulary(values, section.synonyms)
+    vocabulary = Vocabulary(values, section.synonyms, section.ranges)
     return Slot(
         name,
         _label(name, section),
@@ -124,6 +131,7 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row
         searchable=True,
         question=section.question,
         phrase=section.phrase,
+        separator=section.separator,
         said_as=section.said_as,
         phrases={vocabulary.find(value) or value: text for value, text in section.phrases.items()},
     )

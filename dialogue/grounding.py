@@ -6,12 +6,12 @@ from itertools import islice
 from nextact.dialogue import actions
 from nextact.dialogue.acts import DONTCARE, NAME, NO_NAME, Act, Item
 from nextact.dialogue.catalogue import each_row, first_row
-from nextact.dialogue.spelling import is_blank
 from nextact.dialogue.state import Utterance
 from nextact.dialogue.view import View
 
 # More than this is a lot to read out in one sentence.
 _MAX_STATED = 5
+_MAX_LISTED = 20
 
 
 def ground(view: View, action: int) -> Utterance:
@@ -45,8 +45,10 @@ def answer_about(view: View, name: str) -> Utterance:
         # The benchmark picks one at random. Here variety depends on the state alone.
         others = [slot for slot in view.domain.slots if slot != NAME]
         slots = [others[view.history.turns % len(others)]]
-    spoken_value = view.domain.catalogue.spoken_value
-    items = [Item(slot, spoken_value(row, slot)) for slot in dict.fromkeys((NAME, *slots))]
+    spoken = view.domain.catalogue.spoken_values
+    items = [
+        Item(s, v) for s in dict.fromkeys((NAME, *slots)) for v in spoken(row, s)[:_MAX_LISTED]
+    ]
     return _say(view, "answer", items, row)
 
 
@@ -54,9 +56,13 @@ def _offer(view: View, row: int | None) -> Utterance:
     if row is None:
         wishes = [Item(slot, value) for slot, value in view.accepted.items() if value != DONTCARE]
         return _say(view, "nomatch", [NO_NAME, *wishes])
-    cells = view.domain.catalogue.rows[row]
-    slots = [slot for slot in _stated_slots(view) if not is_blank(cells[slot])]
-    return _say(view, "offer", [Item(slot, cells[slot]) for slot in (NAME, *slots)], row)
+    catalogue = view.domain.catalogue
+    items = [Item(NAME, catalogue.rows[row][NAME])]
+    for slot in _stated_slots(view):
+        wish = view.accepted[slot]
+        values = catalogue.facets[slot][row][:1] if wish == DONTCARE else (wish,)
+        items += [Item(slot, value) for value in values]
+    return _say(view, "offer", items, row)
 
 
 def _alternative(view: View) -> Utterance:

@@ -54,6 +54,7 @@ class Listening:
     __slots__ = (
         "_domains",
         "active",
+        "changed",
         "discourse",
         "is_silence",
         "just_closed",
@@ -67,6 +68,8 @@ class Listening:
         self.warnings = Warnings()
         self.is_silence = heard.belief is None and not heard.user_acts and heard.text is None
         self.active: str | None = None
+        # Whether any subtask's wishes or questions are new.
+        self.changed = False
         self.just_closed: list[str] = []
         # Over all subtasks that spoke this turn, and what belonged to none.
         self.discourse: Distribution = {}
@@ -138,9 +141,9 @@ class Listening:
 
     def _read_beliefs(self, heard: TurnInput) -> dict[str, GivenBelief]:
         given = read_beliefs(heard.belief or {}, self._domains, heard.skip_unknown, self.warnings)
-        # Joining in the order of loading keeps the order of JSON keys from mattering.
-        for name in self._domains:
-            if name in given and not self._join(name) and given[name].belief != NO_BELIEF:
+        # Joining in sorted order keeps the order of JSON keys from mattering.
+        for name in sorted(given):
+            if not self._join(name) and given[name].belief != NO_BELIEF:
                 self.warnings.skip(not_on_offer(name), domain=name)
         return given
 
@@ -230,6 +233,8 @@ class Listening:
         subtask = self.state.subtasks[name]
         old, subtask.belief = subtask.belief, belief
         subtask.shifts = shifts(old, belief)
+        if not self.changed and (subtask.shifts or belief.requested):
+            self.changed = new_content(old, belief) >= MIN_EVIDENCE
         if strength >= MIN_EVIDENCE:
             subtask.moved_at, subtask.evidence, subtask.closed = self.state.turns, strength, False
             spoke = True

@@ -53,6 +53,8 @@ class Policy(ABC):
     version: str
     # With a reader, the policy takes `text` and nothing else.
     reader: TextReader | None = None
+    # Off in text domains, and wherever figures are compared with PyDial's, which never gives up.
+    hands_off = True
 
     def check_domain(self, domain: Domain) -> None:  # noqa: B027
         """Refuse a domain that this policy cannot handle. Most handle any."""

@@ -7,7 +7,7 @@ from nextact.dialogue.acts import CLOSING_TYPES, NAME
 from nextact.dialogue.policy import Choice, Policy
 from nextact.dialogue.turn import Turn
 from nextact.dialogue.view import View
-from nextact.dialogue.wording import words_for
+from nextact.dialogue.wording import slots_to_relax, words_for
 
 
 def reply_of(turn: Turn) -> dict[str, Any]:
@@ -21,6 +21,9 @@ def reply_of(turn: Turn) -> dict[str, Any]:
         "act_string": str(act),
         "text": words_for(turn.state, domains),
         "entity": None if subtask is None or row is None else domains[subtask].catalogue.rows[row],
+        "relax": slots_to_relax(domains[subtask], act.items)
+        if subtask and act.type == "nomatch"
+        else [],
         "done": act.type in CLOSING_TYPES,
         "warnings": turn.warnings,
     }

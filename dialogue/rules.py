@@ -17,6 +17,9 @@ _SELECT_WITHIN = 0.2
 class RulePolicy(Policy):
     version = "rules-1"
 
+    def __init__(self, hands_off: bool = True) -> None:
+        self.hands_off = hands_off
+
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         return [decide(situation.running) for situation in situations]
 

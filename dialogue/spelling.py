@@ -14,6 +14,7 @@ _DONTCARE = frozenset({"dontcare", "donotcare"})
 _YES_NO_PAIRS = (("yes", "no"), ("true", "false"), ("1", "0"))
 _WHOLE_NUMBER = re.compile(r"(-?\d++)\.0++")
 _DECIMAL = re.compile(r"-?\d++\.\d++")
+_ONE_NUMBER = re.compile(r"[^\d.-]*+(-?(?:\d++(?:\.\d++)?|\.\d++))\D*+")
 _ARTICLE = re.compile(r"^(?:the|an?) ")
 # A point between digits stays, or 1.5 would be 15.
 _PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d)[\W_]")
@@ -34,6 +35,12 @@ def _loosen(folded: str) -> str:
     return _PUNCTUATION.sub("", _ARTICLE.sub("", folded))
 
 
+def number_in(text: str) -> float | None:
+    """The one number in a text such as `13.5` or `£40 a night`."""
+    found = _ONE_NUMBER.fullmatch(text)
+    return float(found[1]) if found else None
+
+
 def means_nothing(text: str) -> bool:
     return fold(text) in _NOTHING_SAID
 
@@ -46,8 +53,13 @@ class Vocabulary:
     """A slot's values, found again under the spellings that real trackers send."""
 
     def __init__(
-        self, values: Iterable[str], synonyms: Mapping[str, Sequence[str]] | None = None
+        self,
+        values: Iterable[str],
+        synonyms: Mapping[str, Sequence[str]] | None = None,
+        ranges: Mapping[str, float] | None = None,
     ) -> None:
+        """With `ranges`, a number stands for the first value whose bound it is below."""
+        self.ranges = ranges or {}
         self._folded: dict[str, str] = {}
         for value in values:
             self._folded.setdefault(fold(value), value)
@@ -75,6 +87,8 @@ class Vocabulary:
             return NOTHING
         if folded in self._synonyms:
             return self._synonyms[folded]
+        if self.ranges and (number := number_in(folded)) is not None:
+            return next((name for name, bound in self.ranges.items() if number < bound), None)
         loose = _loosen(folded)
         return DONTCARE if loose in _DONTCARE else self._loose.get(loose)
 

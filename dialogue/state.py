@@ -88,7 +88,11 @@ class DialogueState:
     running: str | None = None
     # Its effects wait for the next turn, which may say that the user heard something else.
     last: Utterance = NOTHING_SAID
+    # How often running it has repeated the reply before it, to a belief that had not changed.
+    stuck: int = 0
 
     def copy(self) -> "DialogueState":
         subtasks = {name: subtask.copy() for name, subtask in self.subtasks.items()}
-        return DialogueState(self.turns, subtasks, self.subtasks_fixed, self.running, self.last)
+        return DialogueState(
+            self.turns, subtasks, self.subtasks_fixed, self.running, self.last, self.stuck
+        )

@@ -34,5 +34,5 @@ def ground_text_action(
     row = first_row(catalogue.closest(wishes))
     items = [Item(NAME, catalogue.rows[row][NAME]), *[Item(*wish) for wish in wishes.items()]]
     if slot != NAME:
-        items.append(Item(slot, catalogue.spoken_value(row, slot)))
+        items += [Item(slot, value) for value in catalogue.spoken_values(row, slot)]
     return Utterance(Act("answer", tuple(items)), domain.name, row)

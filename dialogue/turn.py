@@ -6,6 +6,7 @@ Training, evaluation and the service all call it, so what is trained is what is 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nextact.dialogue.acts import Act
 from nextact.dialogue.domain import Domains
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.grounding import ground
@@ -15,6 +16,9 @@ from nextact.dialogue.policy import Choice, Policy, Situation
 from nextact.dialogue.reading import Exchange
 from nextact.dialogue.state import DialogueState, Utterance
 
+# The third repeat would be the fourth time running.
+_HAND_OFF_AT_REPEAT = 3
+
 
 @dataclass(slots=True)
 class Turn:
@@ -23,6 +27,7 @@ class Turn:
     situation: Situation
     warnings: list[dict[str, str]]
     state: DialogueState
+    belief_changed: bool
     subtask_choice: Choice | None = None
     action_choice: Choice | None = None
 
@@ -44,10 +49,10 @@ def take_turns(
     for listening in _listen(policy, domains, dialogues):
         candidates = open_subtasks(listening)
         situation = Situation(listening.state, domains, candidates)
-        turn = Turn(situation, listening.warnings.found, situation.state)
+        turn = Turn(situation, listening.warnings.found, situation.state, listening.changed)
         turns.append(turn)
         if reply := fixed_reply(listening, candidates):
-            _finish(turn, reply)
+            _finish(policy, turn, reply)
         else:
             undecided.append(turn)
     _choose_subtasks(policy, undecided)
@@ -104,12 +109,16 @@ def _choose_actions(policy: Policy, turns: Sequence[Turn]) -> None:
         choices = policy.choose_actions([turn.situation for turn in turns])
         for turn, choice in zip(turns, choices, strict=True):
             turn.action_choice = choice
-            _finish(turn, choice.utterance or ground(turn.situation.running, choice.index))
+            _finish(policy, turn, choice.utterance or ground(turn.situation.running, choice.index))
 
 
-def _finish(turn: Turn, said: Utterance) -> None:
+def _finish(policy: Policy, turn: Turn, said: Utterance) -> None:
     """The situation keeps the state that the policy saw; the turn gets the one after its reply."""
     seen = turn.state
+    again = said.subtask == seen.last.subtask and said.act.same_as(seen.last.act)
+    stuck = seen.stuck + 1 if again and not turn.belief_changed else 0
+    if stuck >= _HAND_OFF_AT_REPEAT and policy.hands_off and said.act.type != "bye":
+        said, stuck = Utterance(Act("handoff"), said.subtask), 0
     turn.state = DialogueState(
-        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running, said
+        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running, said, stuck
     )

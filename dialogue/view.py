@@ -2,7 +2,7 @@
 
 from nextact.dialogue.acts import DONTCARE, NAME
 from nextact.dialogue.belief import BY_CONSTRAINTS, BY_NAME
-from nextact.dialogue.catalogue import RowSet, first_row
+from nextact.dialogue.catalogue import RowSet, each_row
 from nextact.dialogue.domain import Domain
 from nextact.dialogue.state import Subtask
 
@@ -37,12 +37,14 @@ class View:
     @property
     def discriminable(self) -> bool:
         """Whether another question could narrow the matches down."""
-        differ_on = self.domain.catalogue.differ_on
-        return any(
-            differ_on(self.matches, slot)
-            for slot in self.domain.search_slots
-            if slot not in self.accepted
-        )
+        unknown = [slot for slot in self.domain.search_slots if slot not in self.accepted]
+        return self.domain.catalogue.differ_on_any(self.matches, unknown)
+
+    @property
+    def spread(self) -> tuple[int, list[float]]:
+        """The number of matches, and each search slot's entropy among them."""
+        wishes = [wish for wish in self.accepted.items() if wish[1] != DONTCARE]
+        return self.domain.catalogue.spread(tuple(wishes))
 
     @property
     def surely_named(self) -> str:
@@ -65,12 +67,10 @@ class View:
         return next((row for row in rows if self.fits(row)), rows[0] if rows else None)
 
     def fits(self, row: int | None) -> bool:
-        return row is not None and bool(self.matches >> row & 1)
+        row_has = self.domain.catalogue.row_has
+        return row is not None and all(row_has(row, *wish) for wish in self.accepted.items())
 
     def fresh_match(self) -> int | None:
         """The first match whose name has not been offered."""
-        rows = self.matches
-        for name in self.history.offered:
-            for row in self.domain.catalogue.named(name):
-                rows &= ~(1 << row)
-        return first_row(rows) if rows else None
+        rows, offered = self.domain.catalogue.rows, self.history.offered
+        return next((row for row in each_row(self.matches) if rows[row][NAME] not in offered), None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from nextact.dialogue.acts import DONTCARE, NAME, Item
 from nextact.dialogue.domain import Domain, Domains, Slot
@@ -39,10 +40,11 @@ def words_in(domain: Domain, said: Utterance) -> str:
     kind, items = said.act
     if kind == "reqmore":
         return _anything_else()
-    if not items or kind not in _WORDERS:
+    if not items or kind not in (*_WORDERS, "answer"):
         return "Could you tell me more?"
-    if kind == "answer" and domain.is_text and _carries_every_wish(domain, items):
-        return _closest_answer(domain, items, said.row)
+    if kind == "answer":
+        closest = domain.is_text and _carries_every_wish(domain, items)
+        return (_closest_answer if closest else _answer)(domain, items, said.row)
     return _WORDERS[kind](domain, items)
 
 
@@ -104,11 +106,20 @@ def _offer(domain: Domain, items: Sequence[Item]) -> str:
     )
 
 
-def _answer(domain: Domain, items: Sequence[Item]) -> str:
+def _answer(domain: Domain, items: Sequence[Item], row: int | None) -> str:
     name = items[0].value or ""
-    sentences = [
-        _fact(name, domain.slots[slot], value or "") for slot, value, _ in items[1:] if slot
-    ]
+    sentences = []
+    for slot_name, own in groupby(items[1:], lambda item: item.slot):
+        slot, value = domain.slots[slot_name], _listed([item.value or "" for item in own])
+        if (
+            slot.vocabulary
+            and slot.vocabulary.ranges
+            and row is not None
+            and value != NOT_AVAILABLE
+        ):
+            # The number tells more than the name of its range.
+            slot, value = Slot(slot.name, slot.label), domain.catalogue.rows[row][slot_name]
+        sentences.append(_fact(name, slot, value))
     return " ".join(sentences) or f"It is called {name}."
 
 
@@ -123,8 +134,11 @@ def _closest_answer(domain: Domain, items: Sequence[Item], row: int | None) -> s
     facts = [item for item in items[1:] if item.slot in domain.info_slots]
     sentences = [_fact(name, domain.slots[slot], value or "") for slot, value, _ in facts]
     text = " ".join(sentences) or fill(domain.wording.recommendation or "Try {name}.", "", name)
-    cells = {} if row is None else domain.catalogue.rows[row]
-    if any(value not in (DONTCARE, cells.get(slot)) for slot, value, _ in wishes):
+    row_has = domain.catalogue.row_has
+    if not all(
+        value == DONTCARE or (row is not None and row_has(row, slot, value or ""))
+        for slot, value, _ in wishes
+    ):
         text = f"I have no {domain.noun}{_with(domain, wishes)}. This is the closest. {text}"
     return f"{text} Anything else?"
 
@@ -143,7 +157,15 @@ def _nomatch(domain: Domain, items: Sequence[Item]) -> str:
     for slot, value, _ in items[1:]:
         if slot == NAME:
             return f"Sorry, I know of no {domain.noun} called {value}."
-    return f"Sorry, there is no {domain.noun}{_with(domain, items)}."
+    labels = [domain.slots[slot].label for slot in slots_to_relax(domain, items)]
+    advice = f" There would be with a different {_listed(labels)}." if labels else ""
+    return f"Sorry, there is no {domain.noun}{_with(domain, items)}.{advice}"
+
+
+def slots_to_relax(domain: Domain, items: Sequence[Item]) -> list[str]:
+    """Of the wishes in a `nomatch`, those that stand in the way."""
+    wishes = {slot: value for slot, value, _ in items if value and slot in domain.search_slots}
+    return domain.catalogue.to_relax(wishes)
 
 
 def _nomore(domain: Domain, items: Sequence[Item]) -> str:
@@ -184,7 +206,6 @@ _WORDERS = {
     "confirm": _confirm,
     "select": _select,
     "offer": _offer,
-    "answer": _answer,
     "nomatch": _nomatch,
     "nomore": _nomore,
 }

@@ -48,6 +48,7 @@ class EmbeddingPolicy(Policy):
     ) -> None:
         self.version = version
         self.reader = observer.tracker
+        self.hands_off = observer.tracker is None
         self._observer = observer
         self._heads = heads
         self._network = network

@@ -17,9 +17,9 @@ from nextact.dialogue.policy import Situation
 from nextact.dialogue.view import View
 
 # Raise it whenever a feature changes: a checkpoint means nothing on other features.
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 SLOT_FEATURES = 21
-SUBTASK_FEATURES = 43
+SUBTASK_FEATURES = 44
 
 _LAST_ACTS = ("request", "confirm", "select", "offer", "answer", "nomatch", "nomore", "reqmore")
 
@@ -68,13 +68,12 @@ def slot_features(view: View) -> list[tuple[float, ...]]:
     last_type, last_items = history.last_act
     last_slots = [item.slot for item in last_items]
     last_row = view.last_row
-    entropies = catalogue.entropies(view.matches)
+    _, entropies = view.spread
     features: list[tuple[float, ...]] = []
     for slot, entropy in zip(domain.search_slots, entropies, strict=True):
         values = belief.slots.get(slot, {})
         first, second, third, *_ = *values.values(), 0.0, 0.0, 0.0
         best = next(iter(values), "")
-        rows = catalogue.having(slot, best) if best else catalogue.all_rows
         in_last_act = slot in last_slots
         features.append((
             first,
@@ -89,10 +88,10 @@ def slot_features(view: View) -> list[tuple[float, ...]]:
             # What the catalogue makes of the slot and of its best value.
             _log_scale(len(domain.slots[slot].values)),
             min(entropy / 2, 1.5),
-            entropy > 0,
-            not rows,
+            entropy > 1e-9,
+            bool(best) and not catalogue.having(slot, best),
             not view.matches and _blocks_all_matches(view, slot),
-            last_row is not None and not rows >> last_row & 1,
+            last_row is not None and not catalogue.row_has(last_row, slot, best or DONTCARE),
             # What the system has already tried.
             _count_scale(history.asked.get(slot, 0)),
             _count_scale(history.confirmed.get(slot, ()).count(best)),
@@ -114,7 +113,7 @@ def subtask_features(view: View, latest_move: int, running: bool) -> tuple[float
     subtask, belief, history = view.subtask, view.belief, view.history
     method_total = sum(belief.method.values()) or 1.0
     discourse = belief.discourse
-    matches = view.matches.bit_count()
+    matches, _ = view.spread
     moved_last = subtask.started and subtask.moved_at == latest_move
     return (
         # What the user is doing.
@@ -128,6 +127,8 @@ def subtask_features(view: View, latest_move: int, running: bool) -> tuple[float
         belief.best(NAME)[1] if view.named else 0.0,
         view.named not in ("", history.last_name),
         subtask.wants_alternative,
+        # Its frontend is a plain one, whose certain values may well be wrong.
+        subtask.method_inferred,
         # How far the search has come.
         min(len(view.accepted), 6) / 4,
         min(sum(value != DONTCARE for value in view.accepted.values()), 6) / 4,

@@ -60,6 +60,8 @@ class ActReply(_Body):
     act_string: str
     text: str
     entity: dict[str, str] | None
+    relax: list[str]
+    """With `nomatch`: the fewest slots that must change for a row to match."""
     done: bool
     warnings: list[InputWarning]
     policy: PolicyInfo

@@ -72,10 +72,12 @@ def _measure(domains: Domains, task: Task, dialogues: int, seed: int) -> Figures
     rules = Score()
     right: list[float] = []
     wrong: list[float] = []
-    for episode in play_task(LocalSystem(RulePolicy(), domains), task, dialogues, seed):
+    for episode in play_task(
+        LocalSystem(RulePolicy(hands_off=False), domains), task, dialogues, seed
+    ):
         rules.add(episode)
         for exchange in episode.exchanges:
-            top, confidence = max(exchange.nbest, key=lambda hypothesis: hypothesis[1])
+            top, confidence, _ = max(exchange.nbest, key=lambda heard: heard.confidence)
             (right if top == exchange.user_act else wrong).append(confidence)
     random = score_task(LocalSystem(RandomPolicy(seed), domains), task, dialogues, seed)
     top_wrong = len(wrong) / rules.total_turns

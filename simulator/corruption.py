@@ -44,6 +44,7 @@ class Neighbours:
 
 class Corrupter:
     def __init__(self, domain: Domain) -> None:
+        self._search_slots = domain.search_slots
         self._slot_names = tuple(domain.slots)
         self._values = {
             slot.name: (*slot.values, DONTCARE) for slot in domain.slots.values() if slot.vocabulary
@@ -64,6 +65,9 @@ class Corrupter:
                 wrong = self._change_value(act, random)
             if wrong.type != "bye" and not wrong.same_as(act):
                 return wrong
+
+    def any_wish(self, random: Random) -> Act:
+        return Act("inform", (self._with_any_value(random.choice(self._search_slots), random),))
 
     def _change_type(self, act: Act, random: Random) -> Act:
         kind = self._near_types.draw(act.type, random)

@@ -5,7 +5,6 @@ from random import Random
 
 from nextact.dialogue.acts import DONTCARE, NAME
 from nextact.dialogue.domain import Domain
-from nextact.dialogue.spelling import is_blank
 
 _CONSTRAINTS = 3
 _MATCHES = (2, 3)
@@ -45,8 +44,22 @@ class Goal:
         self.requests = dict.fromkeys(self.requests)
 
 
-class GoalSampler:
-    """Benchmark goals: three constraints that two or three rows match.
+def draw_goal(domain: Domain, constraints: dict[str, str], random: Random) -> Goal:
+    others = domain.info_slots
+    extra = random.sample(others, min(random.randint(0, _MAX_EXTRA_REQUESTS), len(others)))
+    requests: dict[str, str | None] = dict.fromkeys([NAME, *extra])
+    return Goal(domain, constraints, requests, random.choice(_PATIENCE))
+
+
+def wishes_of_row(domain: Domain, random: Random, count: int) -> dict[str, str]:
+    """Constraints that a random row meets."""
+    row = random.randrange(len(domain.catalogue.rows))
+    slots = random.sample(domain.search_slots, min(count, len(domain.search_slots)))
+    return {s: random.choice(domain.catalogue.facets[s][row] or (DONTCARE,)) for s in slots}
+
+
+class BenchmarkConstraints:
+    """Three constraints that two or three rows match.
 
     Where a domain has too few of those, `relaxed` is set and goals are taken from its rows.
     """
@@ -56,26 +69,17 @@ class GoalSampler:
         self._choices = {s: (*domain.slots[s].values, DONTCARE) for s in domain.search_slots}
         self.relaxed = not self._gives_benchmark_goals()
 
-    def draw(self, random: Random) -> Goal:
-        constraints = self._from_a_row(random) if self.relaxed else None
+    def draw(self, random: Random) -> dict[str, str]:
+        constraints = wishes_of_row(self._domain, random, _CONSTRAINTS) if self.relaxed else None
         while constraints is None:
             constraints = self._try_benchmark_goal(random)
-        others = self._domain.info_slots
-        extra = random.sample(others, min(random.randint(0, _MAX_EXTRA_REQUESTS), len(others)))
-        requests: dict[str, str | None] = dict.fromkeys([NAME, *extra])
-        return Goal(self._domain, constraints, requests, random.choice(_PATIENCE))
+        return constraints
 
     def _try_benchmark_goal(self, random: Random) -> dict[str, str] | None:
         slots = random.sample(self._domain.search_slots, _CONSTRAINTS)
         constraints = {slot: random.choice(self._choices[slot]) for slot in slots}
         matches = self._domain.catalogue.matching(constraints).bit_count()
         return constraints if matches in _MATCHES else None
-
-    def _from_a_row(self, random: Random) -> dict[str, str]:
-        row = random.choice(self._domain.catalogue.rows)
-        slots = self._domain.search_slots
-        chosen = random.sample(slots, min(_CONSTRAINTS, len(slots)))
-        return {slot: DONTCARE if is_blank(row[slot]) else row[slot] for slot in chosen}
 
     def _gives_benchmark_goals(self) -> bool:
         if len(self._domain.search_slots) < _CONSTRAINTS:

@@ -17,7 +17,7 @@ def goal_is_met(goal: Goal) -> bool:
     fitting = catalogue.matching(goal.constraints)
     return any(
         fitting >> row & 1
-        and all(told == catalogue.spoken_value(row, slot) for slot, told in goal.requests.items())
+        and all(told in catalogue.spoken_values(row, slot) for slot, told in goal.requests.items())
         for row in catalogue.named(venue)
     )
 

@@ -73,7 +73,8 @@ class Mind:
         for item in heard.items:
             if item.slot != NAME:
                 wanted = goal.constraints.get(item.slot, DONTCARE)
-                if wanted not in (DONTCARE, item.value):
+                # A list cell is stated as several items, and one right value is enough.
+                if wanted != DONTCARE and Item(item.slot, wanted) not in heard.items:
                     return item, Item(item.slot, wanted)
             elif heard.type in NAMING_TYPES:
                 about_another = goal.venue not in (None, item.value) and self.gives_details(heard)

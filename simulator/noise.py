@@ -1,6 +1,6 @@
 """The benchmark's error model: from the true act to a recogniser's n-best list."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from random import Random
 from typing import NamedTuple
@@ -13,6 +13,14 @@ _LENGTHS = (1, 2, 3, 4, 5)
 _LOWER_RANKS = (1, 2, 3, 4)
 # An act with no items has few distinct corruptions; a list may then come out shorter.
 _MAX_DRAWS = 40
+
+
+class Heard(NamedTuple):
+    """One entry of an n-best list."""
+
+    act: Act
+    confidence: float
+    domain: str
 
 
 class _Statistics(NamedTuple):
@@ -47,6 +55,19 @@ _HARSH = _Statistics(
 )
 
 
+class BenchmarkRecogniser:
+    def __init__(
+        self, corrupters: Mapping[str, Corrupter], error_rate: float, random: Random
+    ) -> None:
+        self._corrupters = corrupters
+        self._error_rate = error_rate
+        self._random = random
+
+    def __call__(self, act: Act, subtask: str) -> list[Heard]:
+        nbest = mishear(act, self._corrupters[subtask], self._error_rate, self._random)
+        return [Heard(guess, confidence, subtask) for guess, confidence in nbest]
+
+
 def mishear(
     act: Act, corrupter: Corrupter, error_rate: float, random: Random
 ) -> list[tuple[Act, float]]:
@@ -63,7 +84,7 @@ def mishear(
     if wrong:
         rank = random.choices(_LOWER_RANKS, cum_weights=statistics.true_rank_when_wrong)[0]
     listed = rank < length
-    acts = _corruptions(act, length - listed, corrupter, random)
+    acts = corruptions(act, length - listed, corrupter, random)
     if listed:
         acts.insert(rank, act)
     # A list that lacks the true act looks as sure as a right one. The benchmark is that hard.
@@ -71,7 +92,7 @@ def mishear(
     return _with_confidences(acts, [min(max(random.gauss(*row), 0.01), 0.99) for row in rows])
 
 
-def _corruptions(act: Act, count: int, corrupter: Corrupter, random: Random) -> list[Act]:
+def corruptions(act: Act, count: int, corrupter: Corrupter, random: Random) -> list[Act]:
     found: list[Act] = []
     for _ in range(_MAX_DRAWS):
         if len(found) == count:

@@ -11,6 +11,7 @@ class RandomPolicy(Policy):
     """It owns a generator, which a served policy may not, so it is for evaluation only."""
 
     version = "random-1"
+    hands_off = False
 
     def __init__(self, seed: int) -> None:
         self._random = Random(f"random-policy/{seed}")

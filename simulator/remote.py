@@ -82,7 +82,12 @@ def check_domains(http: httpx.Client, domains: Sequence[Domain]) -> None:
 
 
 def _body_of(heard: TurnInput) -> dict[str, Any]:
-    body: dict[str, Any] = {"domains": heard.domains, "active": heard.active, "text": heard.text}
+    body: dict[str, Any] = {
+        "domains": heard.domains,
+        "active": heard.active,
+        "text": heard.text,
+        "belief": heard.belief,
+    }
     if heard.user_acts is not None:
         body["user_acts"] = [
             {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}

@@ -1,22 +1,46 @@
 """A task: the subtasks that every dialogue must complete, and the seeded dialogues on it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+from typing import Literal, NamedTuple
 
 from nextact.dialogue.domain import Domain, Domains
 from nextact.dialogue.errors import NextactError
+from nextact.simulator.caller import Caller
 from nextact.simulator.corruption import Corrupter
 from nextact.simulator.episode import Episode
-from nextact.simulator.goals import GoalSampler
-from nextact.simulator.noise import MAX_ERROR_RATE
+from nextact.simulator.frontends import FrontendKind, NBestFrontend, OneBestFrontend
+from nextact.simulator.goals import BenchmarkConstraints, Goal, draw_goal
+from nextact.simulator.noise import MAX_ERROR_RATE, BenchmarkRecogniser
 from nextact.simulator.seeding import Purpose, generators
 from nextact.simulator.text.episode import TextTask
+from nextact.simulator.varied import VariedRecogniser, varied_constraints
 
 # Raise it when users, noise or the judge change: a score names the rules it was earned under.
 SIMULATOR_VERSION = 1
 
 
+UserKind = Literal["benchmark", "varied"]
+
+
+class Conditions(NamedTuple):
+    users: UserKind = "benchmark"
+    frontend: FrontendKind = "nbest"
+    sends_active: bool = False
+
+
+BENCHMARK = Conditions()
+
+# Many tasks share a domain, and both of these take a while to build.
+_constraints_for = lru_cache(maxsize=1024)(BenchmarkConstraints)
+_corrupter_for = lru_cache(maxsize=1024)(Corrupter)
+
+
 class Task:
-    def __init__(self, domains: Sequence[Domain], error_rate: float) -> None:
+    def __init__(
+        self, domains: Sequence[Domain], error_rate: float, conditions: Conditions = BENCHMARK
+    ) -> None:
         if not 0 <= error_rate <= MAX_ERROR_RATE:
             raise NextactError(
                 "invalid_error_rate",
@@ -25,19 +49,36 @@ class Task:
         self.domains = tuple(domains)
         self.name = "+".join(domain.name for domain in domains)
         self.error_rate = error_rate
-        self._samplers = {domain.name: GoalSampler(domain) for domain in domains}
-        self._corrupters = {domain.name: Corrupter(domain) for domain in domains}
+        self.conditions = conditions
+        self._varied = conditions.users == "varied"
+        self._corrupters = {domain.name: _corrupter_for(domain) for domain in domains}
 
     @property
     def relaxed_domains(self) -> list[str]:
-        return [name for name, sampler in self._samplers.items() if sampler.relaxed]
+        return [d.name for d in self.domains if not self._varied and _constraints_for(d).relaxed]
 
     def episode(self, purpose: Purpose, seed: int, number: int) -> Episode:
         streams = ("goal", "user", "noise")
         goal_random, user_random, noise_random = generators(purpose, seed, number, streams)
-        goals = [sampler.draw(goal_random) for sampler in self._samplers.values()]
+        goals = [self._goal(domain, goal_random) for domain in self.domains]
         goal_random.shuffle(goals)
-        return Episode(goals, self._corrupters, self.error_rate, user_random, noise_random)
+        recogniser = VariedRecogniser if self._varied else BenchmarkRecogniser
+        one_best = self.conditions.frontend == "one-best"
+        return Episode(
+            list(self._corrupters),
+            Caller(goals, user_random, restless=self._varied),
+            recogniser(self._corrupters, self.error_rate, noise_random),
+            OneBestFrontend(self.domains) if one_best else NBestFrontend(),
+            self.conditions.sends_active,
+        )
+
+    def _goal(self, domain: Domain, random: Random) -> Goal:
+        wishes = (
+            varied_constraints(domain, random)
+            if self._varied
+            else _constraints_for(domain).draw(random)
+        )
+        return draw_goal(domain, wishes, random)
 
 
 def task_domains(text: str | None, domains: Domains, text_domains: bool = False) -> list[Domain]:
@@ -56,16 +97,22 @@ def task_domains(text: str | None, domains: Domains, text_domains: bool = False)
     return chosen
 
 
-def read_task(text: str | None, domains: Domains, error_rate: float) -> Task:
+def read_task(
+    text: str | None, domains: Domains, error_rate: float, conditions: Conditions = BENCHMARK
+) -> Task:
     """`A+B` is a task of two subtasks, with the agenda user."""
-    return Task(task_domains(text, domains), error_rate)
+    return Task(task_domains(text, domains), error_rate, conditions)
 
 
-def read_any_task(text: str | None, domains: Domains, error_rate: float) -> Task | TextTask:
+def read_any_task(
+    text: str | None, domains: Domains, error_rate: float, conditions: Conditions = BENCHMARK
+) -> Task | TextTask:
     """A text domain brings its own user and noise, and stands alone."""
     chosen = task_domains(text, domains)
     if not any(domain.is_text for domain in chosen):
-        return Task(chosen, error_rate)
+        return Task(chosen, error_rate, conditions)
     if len(chosen) > 1:
         raise NextactError("invalid_task", f"Text domains are played one at a time, not as {text}.")
+    if conditions != BENCHMARK:
+        raise NextactError("invalid_task", "A text domain has its own users and frontend.")
     return TextTask(chosen[0])

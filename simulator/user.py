@@ -35,12 +35,22 @@ class AgendaUser:
 
     def reply_to_wrong_subtask(self) -> Act:
         """The system talks about something else: say again what this is about."""
+        return BYE if self._mind.lose_patience() else self.restate()
+
+    def restate(self) -> Act:
         self._last_heard = NULL
-        if self._mind.lose_patience():
-            return BYE
         constraints = list((self.goal.specific or self.goal.constraints).items())
         self._last_said = Act("inform", (self._noun(), Item(*self._mind.pick(constraints))))
         self._agenda.discard_about(self._last_said.items)
+        return self._last_said
+
+    def change_mind(self, said: Act) -> Act:
+        """Change one constraint unasked, and add the new wish to what was about to be said."""
+        change = self._mind.change_goal(NULL)
+        self.goal.forget_answers()
+        self._agenda.discard_about((change,))
+        kept = tuple(item for item in said.items if item.slot != change.slot)
+        self._last_said = Act(said.type, (*kept, change))
         return self._last_said
 
     def _react(self, heard: Act) -> Act | None:

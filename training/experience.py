@@ -102,11 +102,14 @@ def _subtask_trajectories(episode: Episode, made: dict[int, Decision]) -> list[T
     for goal in episode.goals:
         name = goal.domain.name
         turns = [t for t, exchange in enumerate(episode.exchanges) if exchange.subtask == name]
+        # Counted in the subtask's own turns: what the user spends elsewhere is not its cost.
         own = {
-            t: made[t] for t in turns if t in made and episode.exchanges[t].reply_subtask == name
+            count: made[turn]
+            for count, turn in enumerate(turns)
+            if turn in made and episode.exchanges[turn].reply_subtask == name
         }
         if own:
-            trajectories.append(_trajectory(own, turns[-1], intrinsic_bonus(goal)))
+            trajectories.append(_trajectory(own, len(turns) - 1, intrinsic_bonus(goal)))
     return trajectories
 
 

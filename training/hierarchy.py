@@ -20,9 +20,10 @@ from nextact.simulator.episode import Episode
 from nextact.simulator.evaluation import Score
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.seeding import Purpose
-from nextact.simulator.task import read_task
+from nextact.simulator.task import Task
 from nextact.training.dqn import Learner
 from nextact.training.experience import Demonstrator, Explorer, collect
+from nextact.training.mixture import generated_tasks, named_tasks
 from nextact.training.replay import Replay
 from nextact.training.settings import ComNetSettings
 from nextact.training.trainee import Trainee, catalogues_of, prefixed, seeded_torch, under
@@ -35,16 +36,23 @@ class HierarchicalDQN(Trainee):
     network: ComNet
 
     def __init__(self, settings: ComNetSettings, domains: Domains) -> None:
-        names = settings.task or (None,)
-        self.tasks = tasks = [read_task(n, domains, ser) for n in names for ser in settings.ser]
-        self._online, shape = _first_network(settings)
-        names_in_full = tuple(dict.fromkeys(task.name for task in tasks))
-        self.settings = settings.model_copy(update={"task": names_in_full, **shape})
+        self._online, filled = _first_network(settings)
+        self._tasks: dict[Purpose, list[Task]] = {}
+        for purpose in ("training", "selection"):
+            self._tasks[purpose] = (
+                generated_tasks(settings.generated, settings.seed, purpose)
+                if settings.generated
+                else named_tasks(settings, domains)
+            )
+        self.tasks = tasks = self._tasks["training"]
+        if not settings.generated:
+            filled["task"] = tuple(dict.fromkeys(task.name for task in tasks))
+        self.settings = settings.model_copy(update=filled)
         self.total, self.milestone_every = settings.dialogues, settings.milestone_every
         self.data = catalogues_of(domain for task in tasks for domain in task.domains)
         # The target network, a running average of the online one, acts more steadily than it.
         self.network = copy.deepcopy(self._online)
-        self._domains = domains
+        self._domains = Domains(d for own in self._tasks.values() for t in own for d in t.domains)
         self._warmup = 0 if settings.init else min(settings.warmup_dialogues, settings.dialogues)
         subtasks = max(len(task.domains) for task in tasks)
         slots = max(len(domain.search_slots) for task in tasks for domain in task.domains)
@@ -103,7 +111,7 @@ class HierarchicalDQN(Trainee):
         return checkpoint_files(self.network)
 
     def _episodes(self, purpose: Purpose, numbers: range) -> list[Episode]:
-        tasks = self.tasks
+        tasks = self._tasks[purpose]
         return [tasks[n % len(tasks)].episode(purpose, self.settings.seed, n) for n in numbers]
 
     def _play(self, policy: Policy, numbers: range) -> None:
@@ -117,7 +125,7 @@ class HierarchicalDQN(Trainee):
         return first + (last - first) * self.done / self.settings.dialogues
 
 
-def _first_network(settings: ComNetSettings) -> tuple[ComNet, dict[str, int]]:
+def _first_network(settings: ComNetSettings) -> tuple[ComNet, dict[str, object]]:
     """With its width and layers, where a checkpoint decides them."""
     with seeded_torch(settings.seed):
         if settings.init is None:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from nextact.dialogue.errors import unknown_name
 from nextact.dialogue.files import read_toml, validating
+from nextact.simulator.frontends import FrontendKind
+from nextact.simulator.task import UserKind
 
 _one_or_many = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 _ErrorRates = Annotated[tuple[float, ...], _one_or_many, Field(min_length=1)]
@@ -26,7 +28,11 @@ class ComNetSettings(Settings):
     task: Annotated[tuple[str, ...], _one_or_many] = ()
     """Tasks such as `A+B`, which dialogues take in turn. Default: all catalogue domains as one."""
     ser: _ErrorRates = (0.15,)
-    """Error rates. Every task is trained at each."""
+    """Error rates. Every task is trained at each, and with each kind of user and frontend."""
+    users: Annotated[tuple[UserKind, ...], _one_or_many, Field(min_length=1)] = ("benchmark",)
+    frontend: Annotated[tuple[FrontendKind, ...], _one_or_many, Field(min_length=1)] = ("nbest",)
+    generated: int = Field(0, ge=0, le=500)
+    """Train on this many made-up domains in every condition, in place of the four settings above."""
     dialogues: int = Field(6000, ge=1)
     """Training dialogues, the warm-up included."""
     init: str | None = None

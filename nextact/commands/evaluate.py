@@ -4,7 +4,7 @@ import json
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -42,6 +42,8 @@ def evaluate(
     ] = 0.15,
     dialogues: Dialogues = 1000,
     seed: Seed = 0,
+    users: Literal["benchmark", "varied"] = "benchmark",
+    frontend: Literal["nbest", "one-best"] = "nbest",
     url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
     transcripts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every dialogue here, as JSON Lines.")
@@ -52,10 +54,10 @@ def evaluate(
     from nextact.commands.systems import local_system, remote_system
     from nextact.dialogue.loading import load_domains
     from nextact.simulator.evaluation import Score, play_task
-    from nextact.simulator.task import SIMULATOR_VERSION, read_any_task
+    from nextact.simulator.task import SIMULATOR_VERSION, Conditions, read_any_task
 
     loaded = load_domains(domains or (), builtin)
-    chosen: AnyTask[Dialogue] = read_any_task(task, loaded, ser)
+    chosen: AnyTask[Dialogue] = read_any_task(task, loaded, ser, Conditions(users, frontend))
     note_relaxed_goals([chosen])
     score = Score()
     with ExitStack() as stack:
@@ -79,6 +81,8 @@ def evaluate(
         "policy_version": version,
         "task": chosen.name,
         "ser": chosen.error_rate,
+        "users": users,
+        "frontend": frontend,
         "seed": seed,
         "simulator_version": SIMULATOR_VERSION,
         "relaxed_goals": chosen.relaxed_domains,

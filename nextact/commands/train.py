@@ -47,6 +47,14 @@ def comnet(
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     ser: ErrorRates = None,
+    users: Annotated[
+        list[str] | None,
+        typer.Option(metavar="benchmark|varied", help="May be repeated.", show_default="benchmark"),
+    ] = None,
+    frontend: Annotated[
+        list[str] | None,
+        typer.Option(metavar="nbest|one-best", help="May be repeated.", show_default="nbest"),
+    ] = None,
     dialogues: Annotated[int | None, typer.Option(show_default="6000")] = None,
     seed: TrainingSeed = None,
     init: Annotated[
@@ -62,13 +70,13 @@ def comnet(
     from nextact.training.settings import ComNetSettings, read_settings
 
     flags = {"task": task, "ser": ser, "dialogues": dialogues, "seed": seed, "init": init}
-    settings = read_settings(ComNetSettings, config, flags)
+    settings = read_settings(ComNetSettings, config, flags | {"users": users, "frontend": frontend})
     loaded = load_domains(domains or (), builtin)
     with needing_train_extra():
         from nextact.training.hierarchy import HierarchicalDQN
 
     trainee = HierarchicalDQN(settings, loaded)
-    note_relaxed_goals(trainee.tasks)
+    note_relaxed_goals([] if settings.generated else trainee.tasks)
     _train(trainee, out, overwrite, as_json)
 
 

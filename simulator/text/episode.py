@@ -6,7 +6,6 @@ from typing import Any
 from nextact.dialogue.acts import CLOSING_TYPES, DONTCARE, Act
 from nextact.dialogue.domain import Domain
 from nextact.dialogue.listening import TurnInput
-from nextact.dialogue.spelling import is_blank
 from nextact.simulator.seeding import Purpose, generators
 from nextact.simulator.text.noise import mishear
 from nextact.simulator.text.speech import speak
@@ -74,10 +73,10 @@ class TextTask:
     def __init__(self, domain: Domain) -> None:
         self.name = domain.name
         self.domains = (domain,)
-        wishes = (
-            tuple(DONTCARE if is_blank(row[slot]) else row[slot] for slot in domain.search_slots)
-            for row in domain.catalogue.rows
+        columns = (
+            [(*facet, DONTCARE)[0] for facet in own] for own in domain.catalogue.facets.values()
         )
+        wishes = zip(*columns, strict=True)
         self._distinct_wishes = list(dict.fromkeys(wishes))
 
     def episode(self, purpose: Purpose, seed: int, number: int) -> TextEpisode:

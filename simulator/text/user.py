@@ -84,7 +84,7 @@ class TextUser:
     def _follow_up(self, item: str) -> Act:
         if self._domain.slots[item].checked_as and self._random.random() < _YES_NO_QUESTION_CHANCE:
             catalogue = self._domain.catalogue
-            expected = catalogue.spoken_value(self._random.randrange(len(catalogue.rows)), item)
+            (expected,) = catalogue.spoken_values(self._random.randrange(len(catalogue.rows)), item)
             return Act("confirm", (Item(item, expected),))
         return _request(item)
 
