@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 from nextact.dialogue.acts import NAME
 from nextact.dialogue.catalogue import Catalogue, Facet, Row
@@ -61,9 +63,16 @@ class Wording:
 
 class Domain:
     def __init__(
-        self, name: str, wording: Wording, slots: Sequence[Slot], rows: Iterable[Row]
+        self,
+        name: str,
+        wording: Wording,
+        slots: Sequence[Slot],
+        rows: Iterable[Row],
+        source: Path | None = None,
     ) -> None:
         self.name = name
+        # The file that the rows came from.
+        self.source = source
         self.wording = wording
         self.noun = wording.noun
         self.plural = wording.plural
@@ -81,6 +90,15 @@ class Domain:
             slot: 1 / (max(len(self.slots[slot].values), 2) - 0.1) for slot in self.search_slots
         }
         self._folded_slots = {fold(slot.name): slot for slot in slots}
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "noun": self.noun,
+            "rows": len(self.catalogue.rows),
+            "search_slots": {slot: len(self.slots[slot].values) for slot in self.search_slots},
+            "info_slots": list(self.info_slots),
+        }
 
     def find_slot(self, name: str) -> Slot | None:
         return self.slots.get(name) or self._folded_slots.get(fold(name))

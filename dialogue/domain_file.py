@@ -92,7 +92,7 @@ def load_domain_file(path: Path) -> Domain:
     users = None if spec.users is None else {str(key): own for key, own in spec.users.items()}
     plural = spec.plural or f"{spec.noun}s"
     wording = Wording(spec.noun, plural, spec.greeting, spec.recommendation, users)
-    return Domain(path.name[: -len(SUFFIX)], wording, slots, rows)
+    return Domain(path.name[: -len(SUFFIX)], wording, slots, rows, path.parent / spec.catalogue)
 
 
 def _read_rows(path: Path, spec: _DomainFile) -> list[Row]:

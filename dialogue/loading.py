@@ -35,6 +35,18 @@ def load_domains(folders: Sequence[Path] = (), builtin: bool = False) -> Domains
     return Domains(domains)
 
 
+def load_path(path: Path) -> list[Domain]:
+    """The domains of a folder, or of one file, whose suffix may be left off."""
+    for suffix, load in _LOADERS.items():
+        file = path if path.name.lower().endswith(suffix) else Path(f"{path}{suffix}")
+        if file.is_file():
+            return [load(file)]
+    if path.is_file():
+        detail = f"{path} is not a domain file. To make one of a table, use `nextact domain init`."
+        raise NextactError("no_domains", detail)
+    return list(load_domains([path]).values())
+
+
 def _load_folder(folder: Path) -> Iterator[tuple[Path, Domain]]:
     if not folder.is_dir():
         raise NextactError("no_domains", f"{folder} is not a folder of domains.")

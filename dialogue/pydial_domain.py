@@ -37,7 +37,7 @@ def load_pydial_domain(path: Path) -> Domain:
         if slot not in rows[0]:
             raise _bad_database(database, f"it has no column {slot!r}, which {path.name} names")
     slots = [_slot(slot, ontology, rows) for slot in slot_names]
-    return Domain(name, Wording(ontology.type, f"{ontology.type}s"), slots, rows)
+    return Domain(name, Wording(ontology.type, f"{ontology.type}s"), slots, rows, database)
 
 
 def _slot(name: str, ontology: _Ontology, rows: list[Row]) -> Slot:

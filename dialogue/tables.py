@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,8 +12,17 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text
 from nextact.dialogue.spelling import fold
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 30
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_ROWS = 30
+MAX_ROWS = 500_000
+MAX_COLUMNS = 200
+TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+
+# The line that a record starts on, and its cells.
+Record = tuple[int, list[str]]
+
+# What a spreadsheet would run as a formula. An apostrophe before it keeps it text.
+_FORMULA = re.compile(r"'*+(?:[=+@]|-(?![\d.]++$))")
 
 
 def read_table(path: Path, columns: Collection[str]) -> list[Row]:
@@ -23,53 +33,75 @@ def read_table(path: Path, columns: Collection[str]) -> list[Row]:
     keys = [wanted.get(fold(title), title) for title in header]
     for key in keys:
         if key and keys.count(key) > 1:
-            raise _bad_table(path, f"the header on line {header_line} has {key!r} twice")
+            raise bad_table(path, f"the header on line {header_line} has {key!r} twice")
     needed = max(keys.index(column) for column in wanted.values()) + 1
     rows = []
-    for line, cells in _records(path, text, separator, strict=True):
+    for line, cells in records_of(path, text, separator, strict=True):
         if line <= header_line or cells == header:
             continue
         if len(cells) < needed or any(cells[len(keys) :]):
-            raise _bad_table(
+            raise bad_table(
                 path, f"line {line} has {len(cells)} cells, but the header has {len(keys)}"
             )
         cells += [""] * (len(keys) - len(cells))
-        rows.append({key: cell for key, cell in zip(keys, cells, strict=False) if key})
+        rows.append(
+            {
+                key: _from_spreadsheet_text(cell)
+                for key, cell in zip(keys, cells, strict=False)
+                if key
+            }
+        )
     if not rows:
-        raise _bad_table(path, "there are no rows under the header")
+        raise bad_table(path, "there are no rows under the header")
+    if TOTAL.fullmatch(next(filter(None, rows[-1].values()), "")):
+        raise bad_table(path, "its last row looks like a total. Delete that row")
     return rows
+
+
+def as_spreadsheet_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _from_spreadsheet_text(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def check_size(path: Path, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise bad_table(path, f"a table has at most {MAX_ROWS:,} rows and {MAX_COLUMNS} columns")
 
 
 def _find_header(path: Path, text: str, wanted: dict[str, str]) -> tuple[str, int, list[str]]:
     """Knowing the columns settles both the separator and where the table starts."""
     fewest_missing = list(wanted.values())
-    for separator in _SEPARATORS:
-        for line, cells in islice(_records(path, text, separator), _HEADER_WITHIN_ROWS):
+    for separator in SEPARATORS:
+        for line, cells in islice(records_of(path, text, separator), HEADER_WITHIN_ROWS):
             titles = {fold(cell) for cell in cells}
             missing = [column for folded, column in wanted.items() if folded not in titles]
             if not missing:
                 return separator, line, cells
             fewest_missing = min(fewest_missing, missing, key=len)
-    raise _bad_table(path, f"the header has no column {', '.join(map(repr, fewest_missing))}")
+    raise bad_table(path, f"the header has no column {', '.join(map(repr, fewest_missing))}")
 
 
-def _records(
-    path: Path, text: str, separator: str, strict: bool = False
-) -> Iterator[tuple[int, list[str]]]:
+def records_of(path: Path, text: str, separator: str, strict: bool = False) -> Iterator[Record]:
     """Each non-empty record with the line that it starts on."""
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
     )
-    line = 1
+    line, count = 1, 0
     try:
         for record in reader:
             cells = [cell.strip() for cell in record]
             if any(cells):
+                count += 1
+                if strict and (count > MAX_ROWS or any(cells[MAX_COLUMNS:])):
+                    check_size(path, count - 1, len(cells))
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _bad_table(path, f"check the quotation marks from line {line} ({error})") from error
+        raise bad_table(path, f"check the quotation marks from line {line} ({error})") from error
 
 
-def _bad_table(path: Path, cause: str) -> NextactError:
+def bad_table(path: Path, cause: str) -> NextactError:
     return NextactError("invalid_catalogue", f"{path}: {cause}.")

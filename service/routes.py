@@ -77,7 +77,9 @@ def loaded_routes(domains: Domains, policies: Mapping[str, Policy]) -> APIRouter
 
     @router.get("/domains")
     async def list_domains() -> DomainList:
-        return DomainList(domains=[DomainSummary.of(domain) for domain in domains.values()])
+        return DomainList(
+            domains=[DomainSummary(**domain.summary()) for domain in domains.values()]
+        )
 
     @router.get("/domains/{name}", responses=_errors(404, 422))
     async def read_domain(name: str) -> DomainDetail:

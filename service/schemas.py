@@ -95,16 +95,6 @@ class DomainSummary(_Body):
     """Each with its number of values."""
     info_slots: list[str]
 
-    @classmethod
-    def of(cls, domain: Domain) -> "DomainSummary":
-        return cls(
-            name=domain.name,
-            noun=domain.noun,
-            rows=len(domain.catalogue.rows),
-            search_slots={slot: len(domain.slots[slot].values) for slot in domain.search_slots},
-            info_slots=list(domain.info_slots),
-        )
-
 
 class DomainDetail(DomainSummary):
     values: dict[str, list[str]]
@@ -113,7 +103,7 @@ class DomainDetail(DomainSummary):
     @classmethod
     def of(cls, domain: Domain) -> "DomainDetail":
         values = {slot: list(domain.slots[slot].values) for slot in domain.search_slots}
-        return cls(**DomainSummary.of(domain).model_dump(), values=values)
+        return cls(**domain.summary(), values=values)
 
 
 class DomainList(_Body):

@@ -5,6 +5,7 @@ from itertools import accumulate
 from random import Random
 from zlib import crc32
 
+from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from nextact.dialogue.acts import DONTCARE, USER_TYPES, Act, Item
@@ -13,6 +14,8 @@ from nextact.dialogue.domain import Domain
 _CHANGE_TYPE = 0.2
 _CHANGE_SLOTS = 0.3
 _NEIGHBOURS = 6
+# Only the names of a very large catalogue are more than this.
+_CANDIDATES = 5000
 _EVEN_SHARE = 0.15
 _VALUED_TYPES = ("inform", "confirm", "affirm", "negate", "reqalts")
 
@@ -32,9 +35,10 @@ class Neighbours:
 
     def _table(self, word: str) -> tuple[list[str], list[float]]:
         # The checksum breaks ties the same way in every run, without favouring the alphabet.
+        near = process.extract(word, self._words, scorer=Levenshtein.distance, limit=_CANDIDATES)
         closest = sorted(
-            (Levenshtein.distance(word, other), crc32(f"{word} {other}".encode()), other)
-            for other in self._words
+            (distance, crc32(f"{word} {other}".encode()), other)
+            for other, distance, _ in near
             if other != word
         )[:_NEIGHBOURS]
         total = sum(1 / distance for distance, _, _ in closest)

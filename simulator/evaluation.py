@@ -8,7 +8,7 @@ from nextact.simulator.contracts import AnyTask, D, Dialogue, System
 from nextact.simulator.seeding import Purpose
 
 _AT_ONCE = 200
-_Z_95 = 1.959964
+Z_95 = 1.959964
 
 
 def play_task(
@@ -59,7 +59,7 @@ class Score:
     @property
     def success_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, which stays sound near 0 and 1."""
-        n, p, z = self.dialogues, self.success, _Z_95
+        n, p, z = self.dialogues, self.success, Z_95
         centre = (p + z * z / (2 * n)) / (1 + z * z / n)
         half = z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n)
         return min(max(centre - half, 0.0), p), max(min(centre + half, 1.0), p)

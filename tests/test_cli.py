@@ -18,13 +18,20 @@ def dialogues(folder, *arguments, **env):
     return [json.loads(line) for line in (folder / "log").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("policy", ["comnet", "rules-oracle"])
-def test_a_seed_gives_the_same_dialogues_in_process_and_over_http(service, tmp_path, policy):
-    local = dialogues(tmp_path, "--policy", policy, PYTHONHASHSEED="0")
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--policy", "comnet"],
+        ["--policy", "rules-oracle", "--users", "varied"],
+        ["--users", "varied", "--frontend", "one-best"],
+    ],
+)
+def test_a_seed_gives_the_same_dialogues_in_process_and_over_http(service, tmp_path, options):
+    local = dialogues(tmp_path, *options, PYTHONHASHSEED="0")
     assert len(local) == 25
-    assert dialogues(tmp_path, "--policy", policy, PYTHONHASHSEED="1") == local
-    assert dialogues(tmp_path, "--policy", policy, "--url", service.url) == local
-    assert dialogues(tmp_path, "--policy", policy, "--seed", 5) != local
+    assert dialogues(tmp_path, *options, PYTHONHASHSEED="1") == local
+    assert dialogues(tmp_path, *options, "--url", service.url) == local
+    assert dialogues(tmp_path, *options, "--seed", 5) != local
 
 
 def test_a_seed_gives_the_same_dialogues_through_redis(redis_server, tmp_path):

@@ -90,6 +90,7 @@ def test_a_table_as_people_save_it_gives_the_same_rows(tea_folder, table):
         ("teas.csv", TEA_TABLE + ",green,China,1\n", "row 5 under the header has no 'name'"),
         ("teas.csv", TEA_TABLE.replace("Red", '"Red'), "quotation marks from line 3"),
         ("teas.csv", TEA_TABLE.replace("code", "code,Origin"), "'origin' twice"),
+        ("teas.csv", TEA_TABLE + "Total,,,50", "looks like a total"),
         ("teas.csv", TEA_TABLE.splitlines()[0], "no rows"),
         ("teas.csv", TEA_TABLE.replace("Fog", "Thé").encode("cp1252"), "save this file as UTF-8"),
         ("teas.domain.toml", TEA_FILE.replace("format = 1", "format = 2"), "format = 1"),
@@ -134,4 +135,4 @@ def test_a_pydial_pair_loads_as_it_is(tmp_path):
     )
     assert boats.slots["size"].values == ("small", "huge")
     assert boats.catalogue.rows[0] == {"name": "dinghy", "size": "small", "berth": "7"}
-    assert boats.catalogue.spoken_value(1, "berth") == "not available"
+    assert boats.catalogue.spoken_values(1, "berth") == ("not available",)

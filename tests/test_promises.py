@@ -180,7 +180,10 @@ def test_users_text_stays_text(tea_folder):
         ({"food": {"thai": 0.5, "greek": 0.4}}, "Would you like thai food or greek food?"),
         ({"area": {"dontcare": 0.6}}, "You have no preference about the area, is that right?"),
         ({"food": "thai"}, "Which part of town would you like?"),
-        ({"food": "lunar"}, "Sorry, there is no restaurant with lunar food."),
+        (
+            {"food": "lunar"},
+            "Sorry, there is no restaurant with lunar food. There would be with a different kind of food.",
+        ),
     ],
 )
 def test_wording(chat, slots, text):
@@ -269,3 +272,17 @@ def test_an_unknown_name_does_not_get_the_last_rows_facts(any_chat):
         assert (
             kind(any_chat.believe(slots=THAI | {"name": "Nowhere"}, requested=[slot])) != "answer"
         )
+
+
+def test_a_no_match_says_which_wish_to_relax(any_chat):
+    reply = any_chat.believe(slots={"area": "north", "food": "lunar", "pricerange": "cheap"})
+    assert (kind(reply), reply["relax"]) == ("nomatch", ["food"])
+    assert reply["text"].endswith("There would be with a different kind of food.")
+
+
+def test_a_fourth_repeat_to_an_unchanged_belief_is_a_handoff(chat):
+    replies = [chat.believe(slots={"food": "thai"}) for _ in range(5)]
+    assert [kind(reply) for reply in replies] == [*["request"] * 3, "handoff", "request"]
+    assert [reply["done"] for reply in replies] == [False, False, False, True, False]
+    foods = ["greek", "thai"] * 3
+    assert {kind(chat.believe(slots={"food": food})) for food in foods} == {"request"}

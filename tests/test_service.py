@@ -39,6 +39,7 @@ def test_the_reply_has_the_documented_shape(client):
         "act_string": 'confirm(food="thai")',
         "text": "You would like thai food, is that right?",
         "entity": None,
+        "relax": [],
         "done": False,
         "warnings": [],
         "policy": {"name": "rules", "version": "rules-1"},

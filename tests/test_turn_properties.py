@@ -88,6 +88,10 @@ def test_the_turn_is_pure_and_its_reply_well_formed(domains, name, dialogue):
         assert reply["text"]
         listed = tuple(Item(i["slot"], i["value"], i["op"]) for i in reply["act"]["items"])
         assert parse_act(reply["act_string"]).items == listed
+        act, subtask, row = turn.said
+        if act.type == "offer" and turn.action_choice:
+            for slot, wish in turn.situation.view(subtask).accepted.items():
+                assert wish in ("dontcare", domains[subtask].catalogue.rows[row][slot])
         assert turn.state.turns == state.turns + 1
         state = turn.state
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,8 +20,11 @@ from nextact.commands.common import (
 
 if TYPE_CHECKING:
     from nextact.simulator.calibration import Cell
+    from nextact.training.sweep import Job
 
-app = typer.Typer(help="Reproduce a published table.", no_args_is_help=True)
+app = typer.Typer(help="Reproduce a table of results.", no_args_is_help=True)
+
+Workers = Annotated[int | None, typer.Option(min=1, show_default="every core")]
 
 _COLUMNS = {
     "Rules: success": ".1%",
@@ -69,7 +72,7 @@ def embedding(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, show_default="every core")] = None,
+    workers: Workers = None,
     out: Annotated[Path, typer.Option(metavar="DIR")] = Path("benchmarks/embedding"),
     as_json: AsJson = False,
 ) -> None:
@@ -78,14 +81,10 @@ def embedding(
         from nextact.training.embedding_benchmark import BenchmarkSettings, jobs, versions
         from nextact.training.embedding_report import Report
         from nextact.training.settings import read_settings
-        from nextact.training.sweep import run_jobs
 
     settings = read_settings(BenchmarkSettings, config, {"seeds": seeds, "dialogues": dialogues})
-    planned = list(jobs(settings, corpus, out))
-    finished = run_jobs(planned, out / "runs", versions(settings), workers)
-    with progress_bar() as bar:
-        row = bar.add_task("Running", note="")
-        report = Report(dict(bar.track(finished, total=len(planned), task_id=row)), settings)
+    results = _sweep(list(jobs(settings, corpus, out)), out, versions(settings), workers)
+    report = Report(results, settings)
     tables = [f"{title}\n\n{markdown_table(rows)}" for title, rows in report.tables()]
     text = "\n\n".join(
         [*tables, "± is the standard error over seeds. The paper's figures are in brackets."]
@@ -97,6 +96,97 @@ def embedding(
         print_json(report.summary())
     else:
         typer.echo(f"{text}\nThese tables, results.json and curves.png are in {out}.")
+
+
+@app.command()
+def generalist(
+    domains: DomainFolders = None,
+    table: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Imported with no options, for varied users. May be repeated."
+        ),
+    ] = None,
+    policy: Annotated[str, typer.Option(metavar="NAME_OR_CHECKPOINT")] = "comnet",
+    dialogues: Annotated[
+        int, typer.Option(min=2, help="In a cell with benchmark users. Other cells get fewer.")
+    ] = 2000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    out: Annotated[Path, typer.Option(metavar="DIR")] = Path("benchmarks/generalist"),
+    as_json: AsJson = False,
+) -> None:
+    """A policy beside the rules on the same goals, in domains that it has never seen."""
+    from nextact.dialogue.importing.importer import import_table
+    from nextact.dialogue.loading import BUILTIN_FOLDER, load_domains
+    from nextact.models.policies import find_checkpoint
+    from nextact.simulator.task import SIMULATOR_VERSION, task_domains
+    from nextact.training.generalist_benchmark import comparisons, jobs, rows_of
+
+    folders = domains or [BUILTIN_FOLDER]
+    given = [domain.name for domain in task_domains(None, load_domains(folders))]
+    imported = [import_table(file, out / "domains", overwrite=True).name for file in table or ()]
+    folders = [*folders, out / "domains"] if imported else folders
+    planned = comparisons(given, imported or given, dialogues)
+    catalogues = [domain.catalogue.facets for domain in load_domains(folders).values()]
+    versions = [SIMULATOR_VERSION, find_checkpoint(policy).version, catalogues]
+    results = _sweep(list(jobs(planned, folders, policy, seed)), out, versions, workers)
+    rows = list(rows_of(planned, results))
+    if as_json:
+        print_json({"policy": policy, "seed": seed, "rows": rows})
+        return
+    header = [
+        "Task",
+        "Users",
+        "Error",
+        "Success",
+        "Rules",
+        "Gain, with 95% interval",
+        "Reward",
+        "Rules",
+    ]
+    typer.echo(markdown_table([header, *map(_comparison_cells, rows)]))
+
+
+def _comparison_cells(row: dict[str, Any]) -> list[str]:
+    ours, rules = row["policy"], row["rules"]
+    return [
+        row["task"],
+        row["users"] + (", one-best" if row["frontend"] == "one-best" else ""),
+        f"{row['ser']:.0%}",
+        f"{ours['success']:.1%}",
+        f"{rules['success']:.1%}",
+        f"{100 * (ours['success'] - rules['success']):+.1f} ± {100 * row['margin']:.1f}",
+        f"{ours['reward']:.1f}",
+        f"{rules['reward']:.1f}",
+    ]
+
+
+@app.command()
+def scale(dialogues: Dialogues = 300, as_json: AsJson = False) -> None:
+    """The cost of loading a catalogue, and of a turn of `comnet`, as its rows grow."""
+    from nextact.models.policies import DEFAULT_POLICY, find_checkpoint, load_policy
+    from nextact.simulator.scale import SIZES, measure_scale
+
+    policy = load_policy(find_checkpoint(DEFAULT_POLICY))
+    sizes = [measure_scale(policy, rows, dialogues) for rows in SIZES]
+    if as_json:
+        print_json({"sizes": sizes})
+        return
+    forms = (",", ".2f", ".1f", ".0f")
+    rows = [list(map(format, size.values(), forms)) for size in sizes]
+    typer.echo(markdown_table([["Rows", "Load, s", "Memory, MB", "A turn, µs"], *rows]))
+
+
+def _sweep(
+    jobs: Sequence["Job"], out: Path, versions: object, workers: int | None
+) -> dict[str, Any]:
+    from nextact.training.sweep import run_jobs
+
+    with progress_bar() as bar:
+        row = bar.add_task("Running", note="")
+        finished = run_jobs(jobs, out / "runs", versions, workers)
+        return dict(bar.track(finished, total=len(jobs), task_id=row))
 
 
 def _as_dict(cell: "Cell") -> dict[str, object]:

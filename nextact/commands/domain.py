@@ -1,0 +1,94 @@
+"""`nextact domain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nextact.commands.common import AsJson, print_json
+
+if TYPE_CHECKING:
+    from nextact.dialogue.domain import Domain
+
+app = typer.Typer(help="Make a domain from a table, and check one.", no_args_is_help=True)
+
+_VALUES_SHOWN = 5
+
+
+@app.command()
+def init(
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, or a JSON array of objects.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder of domains to add to.")
+    ] = Path("domains"),
+    name: Annotated[str | None, typer.Option(show_default="the file's name")] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="a,b,c", help="The columns to search by.")
+    ] = None,
+    name_column: Annotated[str | None, typer.Option(metavar="COLUMN")] = None,
+    sheet: Annotated[str | None, typer.Option(help="In a workbook with several.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="If not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a domain of this name.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Propose a domain for a table, and write it as a file that you can edit."""
+    from nextact.dialogue.importing.importer import import_table
+
+    columns = [each for each in search.split(",") if each.strip()] if search else None
+    made = import_table(file, out, name, columns, name_column, sheet, encoding, overwrite)
+    roles = [
+        {"column": r.column.header, "slot": r.column.slot, "role": r.kind, "reason": r.reason}
+        for r in made.roles
+    ]
+    if as_json:
+        print_json(
+            {
+                "name": made.name,
+                "rows": made.rows,
+                "file": str(made.domain_file),
+                "columns": roles,
+                "notes": made.notes,
+            }
+        )
+        return
+    typer.echo(f"{made.name}: {made.rows:,} rows")
+    width = max(len(role["slot"]) for role in roles)
+    for role in roles:
+        typer.echo(f"  {role['role']:<7} {role['slot']:<{width}}  {role['reason']}")
+    for note in made.notes:
+        typer.echo(f"Note: {note}")
+    typer.echo(f"Wrote {made.domain_file}. Serve it with: nextact serve --domains {out}")
+
+
+@app.command()
+def check(
+    path: Annotated[Path, typer.Argument(help="A domain file, or a folder of them.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say what was understood, and what is probably wrong. Rows count from 1, under the header."""
+    from nextact.dialogue.loading import load_path
+
+    domains = load_path(path)
+    reports = [_report(domain) for domain in domains]
+    if as_json:
+        print_json(reports[0] if len(reports) == 1 else {"domains": reports})
+        return
+    for domain, report in zip(domains, reports, strict=True):
+        typer.echo(f"{domain.name}: {report['rows']:,} rows")
+        for slot, count in report["search_slots"].items():
+            examples = ", ".join(map(repr, domain.slots[slot].values[:_VALUES_SHOWN]))
+            typer.echo(f"  search {slot} ({count}): {examples}{', ...' * (count > _VALUES_SHOWN)}")
+        typer.echo(f"  info   {', '.join(report['info_slots'])}")
+        for each in report["warnings"]:
+            row = f", row {each['row']}" if each["row"] else ""
+            typer.echo(f"Warning: {each['file']}{row}, column {each['column']}: {each['detail']}")
+
+
+def _report(domain: "Domain") -> dict[str, Any]:
+    from nextact.dialogue.checking import findings_of
+
+    return domain.summary() | {"warnings": findings_of(domain)}
