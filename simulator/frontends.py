@@ -24,7 +24,7 @@ class NBestFrontend:
 
 
 class OneBestFrontend(NBestFrontend):
-    """Believes its best guess, and sends plain values and requested slots, as most extractors do."""
+    """Believes its best guess, and sends plain values and requests, as most extractors do."""
 
     def __init__(self, domains: Sequence[Domain]) -> None:
         self._domains = {domain.name: domain for domain in domains}

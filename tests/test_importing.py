@@ -231,7 +231,7 @@ def test_the_commands_add_to_a_folder_and_overwrite_nothing(tmp_path, tea_folder
         (
             "multiwoz/hotel_db.json",
             33,
-            {"area", "stars", "pricerange", "type", "parking", "internet"},
+            {"area", "stars", "pricerange", "type", "parking"},
         ),
         ("multiwoz/restaurant_db.json", 110, {"area", "food", "pricerange"}),
     ],

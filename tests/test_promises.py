@@ -182,7 +182,8 @@ def test_users_text_stays_text(tea_folder):
         ({"food": "thai"}, "Which part of town would you like?"),
         (
             {"food": "lunar"},
-            "Sorry, there is no restaurant with lunar food. There would be with a different kind of food.",
+            "Sorry, there is no restaurant with lunar food. "
+            "There would be with a different kind of food.",
         ),
     ],
 )

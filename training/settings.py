@@ -32,7 +32,7 @@ class ComNetSettings(Settings):
     users: Annotated[tuple[UserKind, ...], _one_or_many, Field(min_length=1)] = ("benchmark",)
     frontend: Annotated[tuple[FrontendKind, ...], _one_or_many, Field(min_length=1)] = ("nbest",)
     generated: int = Field(0, ge=0, le=500)
-    """Train on this many made-up domains in every condition, in place of the four settings above."""
+    """Train on this many made-up domains in every condition, ignoring the four settings above."""
     dialogues: int = Field(6000, ge=1)
     """Training dialogues, the warm-up included."""
     init: str | None = None

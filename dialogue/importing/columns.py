@@ -25,10 +25,11 @@ _DECIMAL_POINT = re.compile(r"-?\d++(?:[, ']\d{3})*+\.(?:\d{1,2}|\d{4,})|-?0\.\d
 _THOUSANDS_POINTS = re.compile(r"-?\d{1,3}(?:\.\d{3})++")
 # These are names made of digits. Nobody wants a low postcode.
 _DIGIT_LABEL = re.compile(r"0\d|[\d ]{9,}$")
-_CONTACT_WORDS = frozenset(
-    "address addr street phone telephone tel mobile fax email mail postcode zip zipcode postal "
-    "url website web link image photo lat lon lng latitude longitude contact".split()
-)
+_CONTACT_WORDS = frozenset({
+    "address", "addr", "street", "phone", "telephone", "tel", "mobile", "fax", "email", "mail",
+    "postcode", "zip", "zipcode", "postal", "url", "website", "web", "link", "image", "photo",
+    "lat", "lon", "lng", "latitude", "longitude", "contact",
+})  # fmt: skip
 _ID_WORDS = frozenset({"id", "uuid", "sku", "index", "column", "isbn"})
 
 
@@ -57,7 +58,7 @@ class Column:
     @property
     def is_contact(self) -> bool:
         links = any("://" in value or "@" in value for value, _ in self.counts.most_common(3))
-        return links or not _CONTACT_WORDS.isdisjoint(self.words)
+        return links or not _CONTACT_WORDS.isdisjoint([*self.words, "".join(self.words)])
 
     @property
     def is_id(self) -> bool:
@@ -148,7 +149,7 @@ def _list_splitter(texts: Mapping[str, int]) -> Callable[[str], list[str]] | Non
         later = {fold(part) for own in lists for part in own[1:]}
         # In a list the same values turn up in any place. In an address or a date they do not.
         if len(firsts & later) >= max(0.2 * len(firsts | later), 1 + (mark == ",")):
-            return lambda text: _parts(text, mark)  # noqa: B023
+            return lambda text: _parts(text, mark)
     return None
 
 
