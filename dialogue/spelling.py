@@ -14,7 +14,7 @@ _DONTCARE = frozenset({"dontcare", "donotcare"})
 _YES_NO_PAIRS = (("yes", "no"), ("true", "false"), ("1", "0"))
 _WHOLE_NUMBER = re.compile(r"(-?\d++)\.0++")
 _DECIMAL = re.compile(r"-?\d++\.\d++")
-_ONE_NUMBER = re.compile(r"[^\d.-]*+(-?(?:\d++(?:\.\d++)?|\.\d++))\D*+")
+_ONE_NUMBER = re.compile(r"[^\d.-]{0,3}+(-?(?:\d++(?:\.\d++)?|\.\d++))\D*+")
 _ARTICLE = re.compile(r"^(?:the|an?) ")
 # A point between digits stays, or 1.5 would be 15.
 _PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d)[\W_]")

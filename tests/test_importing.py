@@ -112,6 +112,9 @@ SAVED = {
         ".csv",
     ),
     "total": (text([HEADER, *ROWS, ["Total", "", "", "660", "", ""]]), ".csv"),
+    "units": (text([HEADER, ["", "", "", "EUR/kg", "", ""], *ROWS]), ".csv"),
+    "exponents": (text(edited(3, lambda c: f"{float(c):.3E}")), ".csv"),
+    "wide digits": (text().replace("7.5", "\uff17.5", 1), ".csv"),
     "repeated header": (text([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]), ".csv"),
     "empty columns": (text([["", *row, ""] for row in [HEADER, *ROWS]]), ".csv"),
     "case and spaces": (text().replace("Milk", " MILK ").replace(",goat,", ", Goat ,", 2), ".csv"),
@@ -172,6 +175,12 @@ def test_options_overrule_the_proposal(tmp_path):
         imported(tmp_path, text(), search=["mlk"])
     russian = text(edited(0, lambda c: "Сыр " + c[-1])).encode("cp1251")
     assert imported(tmp_path, russian, encoding="cp1251").catalogue.rows[0]["name"] == "Сыр 0"
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#N/A", "NA", "n/a", "-"])
+def test_a_cell_without_a_value_is_in_no_range(tmp_path, cell):
+    domain = imported(tmp_path, text().replace("4.5", cell, 1))
+    assert domain.catalogue.facets["price"][:2] == [(), ("low",)]
 
 
 def test_rows_without_a_name_column_are_numbered(tmp_path):

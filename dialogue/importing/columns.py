@@ -2,9 +2,11 @@
 
 import ast
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +16,9 @@ from nextact.dialogue.tables import bad_table
 
 LIST_SEPARATOR = "|"
 
-_NO_VALUE = frozenset({"n/a", "#n/a", "null", "nan", "-", "--", "?", "[]"})
+_NO_VALUE = frozenset({"n/a", "null", "nan", "-", "--", "?", "[]"})
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?")
 _LIST_MARKS = ";|,"
 _LONGEST_LITERAL = 10_000
 # A column is numeric if this share of its cells is one number, perhaps with a short unit.
@@ -84,12 +88,7 @@ class Column:
 def read_column(path: Path, raw: RawColumn) -> Column:
     """Each distinct cell is looked at once."""
     cells = Counter(raw.cells)
-    tidy = {cell: " ".join(cell.split()) for cell in cells}
-    tidy = {
-        cell: text
-        for cell, text in tidy.items()
-        if not is_blank(text) and text.lower() not in _NO_VALUE
-    }
+    tidy = {cell: text for cell in cells if (text := _tidied(cell))}
     texts = Counter[str]()
     for cell, text in tidy.items():
         texts[text] += cells[cell]
@@ -107,6 +106,17 @@ def read_column(path: Path, raw: RawColumn) -> Column:
         cell: tuple(dict.fromkeys(spelling[p] for p in parts[text])) for cell, text in tidy.items()
     }
     return Column(raw.header, raw.slot, [values.get(cell, ()) for cell in raw.cells], bool(split))
+
+
+def _tidied(cell: str) -> str:
+    """Empty if the cell holds no value."""
+    text = " ".join(cell.replace("\0", "").split())
+    if is_blank(text) or text.lower() in _NO_VALUE or _SPREADSHEET_ERROR.fullmatch(text):
+        return ""
+    if _EXPONENT.fullmatch(text):
+        return f"{Decimal(text).normalize():f}"
+    narrow = unicodedata.normalize("NFKC", text)
+    return narrow if narrow.replace(".", "").isdigit() else text
 
 
 def _is_numeric(counts: Mapping[str, int]) -> bool:

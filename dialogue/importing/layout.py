@@ -31,6 +31,8 @@ def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> lis
     if place:
         notes.append(f"The header is on line {header_line}. What is above it was left out.")
     rows = [(line, cells) for line, cells in records[place + 1 :] if cells != header]
+    if len(rows) > 1 and _is_units(rows[0][1], rows[1][1]):
+        notes.append(f"Line {rows.pop(0)[0]} looks like a row of units, and was left out.")
     while rows and _is_footer(rows[-1][1], _filled(header)):
         notes.append(f"Line {rows.pop()[0]} looks like a total or a note, and was left out.")
     if not rows:
@@ -71,6 +73,19 @@ def _header_place(path: Path, records: Sequence[Record]) -> int:
             path, f"line {line} looks like data, not a header. Add a row of column names"
         )
     return place
+
+
+def _is_units(cells: Sequence[str], below: Sequence[str]) -> bool:
+    """Words that stand only above numbers."""
+    pairs = [(cell, under) for cell, under in zip(cells, below, strict=False) if cell]
+    return (
+        not cells[0]
+        and bool(pairs)
+        and all(
+            _ONLY_A_NUMBER.fullmatch(under) and not _ONLY_A_NUMBER.fullmatch(cell)
+            for cell, under in pairs
+        )
+    )
 
 
 def _is_footer(cells: Sequence[str], width: int) -> bool:
