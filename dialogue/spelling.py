@@ -11,10 +11,10 @@ NOT_AVAILABLE = "not available"
 
 _NOTHING_SAID = frozenset({"", "not mentioned", "**none**", "none"})
 _DONTCARE = frozenset({"dontcare", "donotcare"})
-_YES_NO_PAIRS = (("yes", "no"), ("true", "false"), ("1", "0"))
+_YES_NO_PAIRS = (("yes", "no"), ("true", "false"), ("y", "n"), ("1", "0"))
 _WHOLE_NUMBER = re.compile(r"(-?\d++)\.0++")
 _DECIMAL = re.compile(r"-?\d++\.\d++")
-_ONE_NUMBER = re.compile(r"[^\d.-]{0,3}+(-?(?:\d++(?:\.\d++)?|\.\d++))\D*+")
+_ONE_NUMBER = re.compile(r"[^\d.-]{0,4}+(-?(?:\d++(?:,\d{3})*+(?:\.\d++)?|\.\d++))([kK]\b)?\D*+")
 _ARTICLE = re.compile(r"^(?:the|an?) ")
 # A point between digits stays, or 1.5 would be 15.
 _PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d)[\W_]")
@@ -36,9 +36,9 @@ def _loosen(folded: str) -> str:
 
 
 def number_in(text: str) -> float | None:
-    """The one number in a text such as `13.5` or `£40 a night`."""
+    """The one number in a text such as `13.5`, `$1,500`, `6k` or `£40 a night`."""
     found = _ONE_NUMBER.fullmatch(text)
-    return float(found[1]) if found else None
+    return float(found[1].replace(",", "")) * (1000 if found[2] else 1) if found else None
 
 
 def means_nothing(text: str) -> bool:
@@ -94,8 +94,8 @@ class Vocabulary:
 
     def _find_yes_no(self) -> tuple[str, str] | None:
         for yes, no in _YES_NO_PAIRS:
-            # 1 and 0 are a yes and a no only where there are no other numbers.
-            if yes == "1" and len(self.values) != 2:
+            # 1 and 0, or Y and N, are a yes and a no only where there is nothing else.
+            if len(yes) == 1 and len(self.values) != 2:
                 continue
             if yes in self._folded and no in self._folded:
                 return self._folded[yes], self._folded[no]

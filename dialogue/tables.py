@@ -3,20 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from nextact.dialogue.catalogue import Row
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text
-from nextact.dialogue.spelling import fold
+from nextact.dialogue.spelling import fold, number_in
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 MAX_ROWS = 500_000
 MAX_COLUMNS = 200
-TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 
 # The line that a record starts on, and its cells.
 Record = tuple[int, list[str]]
@@ -53,9 +53,15 @@ def read_table(path: Path, columns: Collection[str]) -> list[Row]:
         )
     if not rows:
         raise bad_table(path, "there are no rows under the header")
-    if TOTAL.fullmatch(next(filter(None, rows[-1].values()), "")):
+    if any(rows[-1].values()) and is_total(list(rows[-1].values())):
         raise bad_table(path, "its last row looks like a total. Delete that row")
     return rows
+
+
+def is_total(cells: Sequence[str]) -> bool:
+    """A label such as "Total", and besides it only numbers."""
+    label, *others = filter(None, cells)
+    return bool(_TOTAL.fullmatch(label)) and all(number_in(cell) is not None for cell in others)
 
 
 def as_spreadsheet_text(cell: str) -> str:

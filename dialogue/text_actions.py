@@ -1,5 +1,5 @@
 """The actions of text domains (Mendez et al., 2019): request or confirm each search slot, and
-inform of each item. None is ever masked."""
+inform of each item."""
 
 from collections.abc import Mapping
 
@@ -7,12 +7,30 @@ from nextact.dialogue.acts import DONTCARE, NAME, Act, Item
 from nextact.dialogue.catalogue import first_row
 from nextact.dialogue.domain import Domain
 from nextact.dialogue.state import Utterance
+from nextact.dialogue.view import View
 
 
 def text_actions(domain: Domain) -> list[tuple[str, str]]:
     """Each action's kind and slot. Informing of the name is the recommendation itself."""
     asking = [(kind, slot) for kind in ("request", "confirm") for slot in domain.search_slots]
     return asking + [("inform", slot) for slot in items_of(domain)]
+
+
+def text_action_mask(view: View) -> list[bool]:
+    """Ask before informing, and then give what was asked for.
+
+    The paper has no masks. Its user corrects a wrong inform as readily as it answers a question,
+    so an unmasked policy learns never to ask, which no person would put up with.
+    """
+    belief, domain = view.belief, view.domain
+    unknown = [slot for slot in domain.search_slots if not belief.leading(slot)]
+    ready = all(slot in view.history.asked for slot in unknown)
+    allowed = {
+        "request": [slot for slot in unknown if slot not in view.history.asked],
+        "confirm": [slot for slot in domain.search_slots if slot not in unknown],
+        "inform": (view.requested or items_of(domain)) if ready else [],
+    }
+    return [slot in allowed[kind] for kind, slot in text_actions(domain)]
 
 
 def items_of(domain: Domain) -> list[str]:

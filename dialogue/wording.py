@@ -148,7 +148,8 @@ def _fact(name: str, slot: Slot, value: str) -> str:
         return f"I do not have the {slot.label} of {name}."
     if slot.answer:
         return fill(slot.answer, value, name)
-    if slot.phrase or value in slot.phrases or (slot.vocabulary and slot.vocabulary.yes_no):
+    yes_no = slot.vocabulary and slot.vocabulary.yes_no
+    if slot.phrase or value in slot.phrases or slot.separator or yes_no:
         return f"{name} has {_phrase(slot, value)}."
     return f"The {slot.label} of {name} is {value.removesuffix('.')}."
 
@@ -192,7 +193,7 @@ def _phrase(slot: Slot, value: str) -> str:
         return fill(slot.phrase, value)
     if slot.vocabulary and slot.vocabulary.yes_no and value in slot.vocabulary.yes_no:
         return slot.label if value == slot.vocabulary.yes_no[0] else f"no {slot.label}"
-    return f"the {slot.label} {value}"
+    return f"{value} as the {slot.label}"
 
 
 def _listed(parts: Sequence[str], conjunction: str = "and") -> str:

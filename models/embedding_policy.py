@@ -101,8 +101,10 @@ class EmbeddingPolicy(Policy):
 
 
 def observer_of(checkpoint: Checkpoint) -> Observer:
-    reads_text = checkpoint.manifest.settings.get("observe") == "text"
-    observer = TextObserver(TextTracker(checkpoint)) if reads_text else BeliefObserver()
+    settings = checkpoint.manifest.settings
+    observer: Observer = BeliefObserver()
+    if settings.get("observe") == "text":
+        observer = TextObserver(TextTracker(checkpoint), bool(settings.get("text_masks")))
     checkpoint.require(EMBEDDING, observer.feature_version)
     return observer
 

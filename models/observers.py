@@ -10,7 +10,7 @@ from nextact.dialogue.domain import Domain
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.grounding import ground
 from nextact.dialogue.state import Utterance
-from nextact.dialogue.text_actions import ground_text_action, text_actions
+from nextact.dialogue.text_actions import ground_text_action, text_action_mask, text_actions
 from nextact.dialogue.view import View
 from nextact.models.exchanges import EXCHANGE_VERSION
 from nextact.models.features import (
@@ -87,8 +87,9 @@ class TextObserver(Observer):
     feature_version = EXCHANGE_VERSION
     tracker: TextTracker
 
-    def __init__(self, tracker: TextTracker) -> None:
+    def __init__(self, tracker: TextTracker, masked: bool = False) -> None:
         self.tracker = tracker
+        self._masked = masked
         self.size = tracker.state_size
 
     def check_domain(self, domain: Domain) -> None:
@@ -100,8 +101,8 @@ class TextObserver(Observer):
     def action_names(self, domain: Domain) -> list[str]:
         return [f"{kind}_{slot}" for kind, slot in text_actions(domain)]
 
-    def mask(self, view: View) -> None:
-        return None
+    def mask(self, view: View) -> list[bool] | None:
+        return text_action_mask(view) if self._masked else None
 
     def ground(self, view: View, action: int) -> Utterance:
         domain = view.domain

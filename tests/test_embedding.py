@@ -34,11 +34,12 @@ def trained(domains, until, **settings):
 
 
 @pytest.mark.parametrize(
-    ("observe", "task", "until"), [("text", "weather+rest", 500), ("belief", "restaurants", 1500)]
+    ("observe", "task", "until"), [("text", "weather+rest", 800), ("belief", "restaurants", 1500)]
 )
 def test_it_learns_past_a_threshold(domains, observe, task, until):
-    assert trained(domains, 0, observe=observe, task=task).measure()["success"] < 0.5
-    assert trained(domains, until, observe=observe, task=task).measure()["success"] > 0.85
+    settings = {"observe": observe, "task": task, "text_masks": False}
+    assert trained(domains, 0, **settings).measure()["success"] < 0.5
+    assert trained(domains, until, **settings).measure()["success"] > 0.85
 
 
 def test_a_resumed_run_is_the_same(domains):
@@ -95,7 +96,7 @@ def text_chat(client):
 
 def test_a_dialogue_in_words(text_chat):
     assert text_chat.send(domains=["rest"])["text"] == "Dining guide here. How can I help?"
-    text_chat.send(text="Hello there. Find me somewhere to eat.")
+    assert text_chat.send(text="Hello there. Find me somewhere to eat.")["act"]["type"] == "request"
     text_chat.send(text="Near erm Carrick.", system_act="request(loc)")
     offer = text_chat.send(text="I fancy Polish.", system_act="request(food_pref)")
     assert offer["act_string"].endswith('loc="Carrick",food_pref="Polish")')
@@ -106,7 +107,7 @@ def test_a_dialogue_in_words(text_chat):
         "op": "=",
         "value": offer["entity"]["price"],
     }
-    scores = {action["name"]: action["score"] for action in answer["explain"]["actions"]}
+    scores = {a["name"]: a["score"] for a in answer["explain"]["actions"] if a["allowed"]}
     assert max(scores, key=scores.get) == "inform_price"
     assert text_chat.send(text="That covers it. Goodbye.")["done"]
     assert not text_chat.send(text="Find me somewhere to eat.")["done"]

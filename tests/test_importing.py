@@ -1,6 +1,7 @@
 """`domain init` and `domain check`."""
 
 import csv
+import datetime
 import io
 import json
 
@@ -115,6 +116,18 @@ SAVED = {
     "units": (text([HEADER, ["", "", "", "EUR/kg", "", ""], *ROWS]), ".csv"),
     "exponents": (text(edited(3, lambda c: f"{float(c):.3E}")), ".csv"),
     "wide digits": (text().replace("7.5", "\uff17.5", 1), ".csv"),
+    "notes around it": (
+        text(
+            [
+                ["Updated:", "2026-01-01", "by", "A. N.", "Other", ""],
+                HEADER,
+                *ROWS,
+                ["Average", "", "", "33", "", ""],
+                ["Source: our books", "", "", "", "", ""],
+            ]
+        ),
+        ".csv",
+    ),
     "repeated header": (text([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]), ".csv"),
     "empty columns": (text([["", *row, ""] for row in [HEADER, *ROWS]]), ".csv"),
     "case and spaces": (text().replace("Milk", " MILK ").replace(",goat,", ", Goat ,", 2), ".csv"),
@@ -183,6 +196,67 @@ def test_a_cell_without_a_value_is_in_no_range(tmp_path, cell):
     assert domain.catalogue.facets["price"][:2] == [(), ("low",)]
 
 
+def column_of(folder, header, cells):
+    """One column, imported beside a name and a slot to search by."""
+    rows = [[f"n{number}", "ab"[number // 7 % 2], cell] for number, cell in enumerate(cells)]
+    return imported(folder, text([["name", "kind", header], *rows]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        ([f"{n} €" for n in (700, 800, 850, 900, 951, "1.106", "1.200", "1.500", "2.100")], 2000),
+        ([f"${n:,}" for n in range(700, 1600, 100)], "$1,500"),
+        ([f"£{n}k" for n in range(6, 15)], 14000),
+        ([f"USD {n}" for n in range(6, 15)], 14),
+    ],
+)
+def test_the_dearest_row_is_in_the_highest_range(tmp_path, cells, said):
+    domain = column_of(tmp_path, "price", cells)
+    facets = domain.catalogue.facets["price"]
+    assert (facets[0], facets[-1]) == (("low",), ("high",))
+    assert domain.slots["price"].vocabulary.find(str(said)) == "high"
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "slot", "said", "value"),
+    [
+        ("Street parking", ["Y", "N"], "street_parking", "true", "Y"),
+        ("Heat index", ["1", "2", "3"], "heat_index", "2", "2"),
+        ("किस्म", ["x", "y", "z"], "किस्म", "x", "x"),
+        ("Storage", ["128GB", "128 GB", "128 GB", "64 GB"], "storage", "128GB", "128 GB"),
+    ],
+)
+def test_plain_columns_become_search_slots(tmp_path, header, cells, slot, said, value):
+    domain = column_of(tmp_path, header, cells * 6)
+    assert domain.slots[slot].vocabulary.find(said) == value
+
+
+def test_workbook_cells_are_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet.append(["name", "shelf", "price", "discount", "opens"])
+    for number in range(6):
+        sheet.append([f"n{number}", "ab"[number // 3], 69.48700000000001, 0.1, datetime.time(8)])
+        sheet.cell(number + 2, 3).number_format = "£0.00"
+        sheet.cell(number + 2, 4).number_format = "0%"
+    sheet.merge_cells("B2:B4")
+    book.save(buffer := io.BytesIO())
+    row = imported(tmp_path, buffer.getvalue(), ".xlsx").catalogue.rows[2]
+    assert row == {
+        "name": "n2",
+        "shelf": "a",
+        "price": "69.49",
+        "discount": "10%",
+        "opens": "08:00",
+    }
+
+
+def test_a_search_column_without_values_is_refused(tmp_path):
+    with pytest.raises(NextactError, match="holds no values"):
+        imported(tmp_path, text(edited(1, lambda _: "-")), search=["milk"])
+
+
 def test_rows_without_a_name_column_are_numbered(tmp_path):
     domain = imported(tmp_path, text([row[1:] for row in [HEADER, *ROWS]]))
     assert [row["name"] for row in domain.catalogue.rows[:2]] == ["cheese 1", "cheese 2"]
@@ -205,7 +279,7 @@ def test_lists_and_ranges_in_a_dialogue(tmp_path):
     assert believed(offer, "cheeses")["price"] == {"low": 1}
     assert 'goes_with="bread"' in offer["act_string"]
     answer = chat.send(belief={"cheeses": {"slots": slots, "requested": ["price", "goes_with"]}})
-    assert "is pear and bread." in answer["text"]
+    assert "has pear and bread as the goes with." in answer["text"]
     assert "The price of Crème n°0 is 4.5." in answer["text"]
 
 

@@ -128,7 +128,11 @@ def embedding_trainee(settings: EmbeddingSettings, domains: Domains) -> Embeddin
         reads_text = settings.observe == "text"
         if settings.tracker and not reads_text:
             raise NextactError("invalid_settings", "--tracker goes with --observe text.")
-        observer = TextObserver(find_tracker(settings.tracker)) if reads_text else BeliefObserver()
+        observer = (
+            TextObserver(find_tracker(settings.tracker), settings.text_masks)
+            if reads_text
+            else BeliefObserver()
+        )
         filled = settings.model_copy(update={"observe": settings.observe or "belief"})
         return EmbeddingTrainee(filled, domains, observer)
     source = find_checkpoint(settings.init)
@@ -137,7 +141,8 @@ def embedding_trainee(settings: EmbeddingSettings, domains: Domains) -> Embeddin
     if settings.tracker or settings.observe not in (None, observe):
         detail = f"An embedding fits only its own observation. That of --init is {observe!r}"
         raise NextactError("invalid_settings", f"{detail}: leave out --observe and --tracker.")
-    filled = settings.model_copy(update={"observe": observe})
+    masks = bool(source.manifest.settings.get("text_masks"))
+    filled = settings.model_copy(update={"observe": observe, "text_masks": masks})
     return EmbeddingTrainee(filled, domains, observer, _embedding_of(source))
 
 

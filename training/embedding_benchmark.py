@@ -11,7 +11,6 @@ from nextact.dialogue.loading import load_domains
 from nextact.models.observers import TextObserver
 from nextact.models.policies import find_tracker
 from nextact.simulator.evaluation import score_task
-from nextact.simulator.task import SIMULATOR_VERSION
 from nextact.simulator.text.baselines import BaselineSystem
 from nextact.simulator.text.episode import TextTask
 from nextact.training.corpus import read_corpus
@@ -52,13 +51,10 @@ class BenchmarkSettings(Settings):
         return min(EARLY, self.dialogues), self.dialogues
 
 
-def versions(settings: BenchmarkSettings) -> object:
-    """What results depend on, beside their jobs' arguments."""
-    return [
-        SIMULATOR_VERSION,
-        find_tracker(settings.tracker).version,
-        EmbeddingSettings().model_dump(),
-    ]
+def versions(settings: BenchmarkSettings, corpus: Path | None) -> object:
+    """What results depend on, beside the code and their jobs' arguments."""
+    files = sorted(corpus.rglob("*.json*")) if corpus else []
+    return [find_tracker(settings.tracker).version, [(f.name, f.stat().st_size) for f in files]]
 
 
 def jobs(settings: BenchmarkSettings, corpus: Path | None, out: Path) -> Iterator[Job]:
@@ -83,7 +79,7 @@ def jobs(settings: BenchmarkSettings, corpus: Path | None, out: Path) -> Iterato
 def learn(given: dict[str, Any], names: list[str], source: list[str] | None = None) -> Any:
     """Each domain's curve of [dialogues, success, turns]. No point is selected: all are tests."""
     settings, domains = BenchmarkSettings(**given), load_domains()
-    observer = TextObserver(find_tracker(settings.tracker))
+    observer = TextObserver(find_tracker(settings.tracker), masked=False)
 
     def trainee_for(task: list[str], embedding: Any = None) -> EmbeddingTrainee:
         own = EmbeddingSettings(task="+".join(task), seed=settings.seed)

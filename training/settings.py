@@ -91,6 +91,8 @@ class EmbeddingSettings(Settings):
     """Default: that of `init`, or else `belief`."""
     tracker: str | None = None
     """For `text`: a tracker's checkpoint. Default: the one in `embedding-text`."""
+    text_masks: bool = True
+    """For `text`: ask before informing, and give the item asked for. The paper has no masks."""
     ser: _ErrorRates = (0.15,)
     """For `belief`: error rates, which dialogues take in turn."""
     dialogues: int = Field(10_000, ge=1)

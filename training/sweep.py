@@ -5,6 +5,7 @@ import json
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +27,9 @@ class Job(NamedTuple):
 def run_jobs(
     jobs: Sequence[Job], folder: Path, versions: object, workers: int | None = None
 ) -> Iterator[tuple[str, Any]]:
-    """Each job's name and result, as they finish. Results of other `versions` are not reused."""
+    """Each job's name and result, as they finish. Results are reused only if `versions` and
+    the installed code and domains are the same."""
+    versions = [versions, _source_digest()]
     waiting = []
     for job in jobs:
         path = job.result_path(folder, versions)
@@ -42,6 +45,15 @@ def run_jobs(
             yield names[future], json.loads(future.result())
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for package in ("dialogue", "models", "simulator", "training"):
+        for path in sorted(Path(str(files(f"nextact.{package}"))).rglob("*")):
+            if path.suffix in (".py", ".toml", ".csv"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def _run(job: Job, path: Path) -> str:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
-from nextact.dialogue.importing.layout import RawColumn
+from nextact.dialogue.importing.layout import RawColumn, words_in
 from nextact.dialogue.spelling import fold, is_blank, number_in
 from nextact.dialogue.tables import bad_table
 
@@ -23,7 +23,9 @@ _LIST_MARKS = ";|,"
 _LONGEST_LITERAL = 10_000
 # A column is numeric if this share of its cells is one number, perhaps with a short unit.
 _NUMERIC_SHARE = 0.9
-_QUANTITY = re.compile(r"([$€£¥]? ?)(-?\d++(?:[.,' ]\d++)*+)( ?[^\W\d]{0,8}[%€£$]?)")
+_QUANTITY = re.compile(
+    r"((?:[$€£¥₹₩₽₺₪]|[A-Z]{3} )? ?)(-?\d++(?:[.,' ]\d++)*+)( ?[^\W\d]{0,8}[%€£$]?)"
+)
 _DECIMAL_COMMA = re.compile(r"-?\d++(?:[. ']\d{3})*+,(?:\d{1,2}|\d{4,})|-?0,\d++|.*\.\d{3},\d++")
 _DECIMAL_POINT = re.compile(r"-?\d++(?:[, ']\d{3})*+\.(?:\d{1,2}|\d{4,})|-?0\.\d++|.*,\d{3}\.\d++")
 _THOUSANDS_POINTS = re.compile(r"-?\d{1,3}(?:\.\d{3})++")
@@ -32,7 +34,7 @@ _DIGIT_LABEL = re.compile(r"0\d|[\d ]{9,}$")
 _CONTACT_WORDS = frozenset({
     "address", "addr", "street", "phone", "telephone", "tel", "mobile", "fax", "email", "mail",
     "postcode", "zip", "zipcode", "postal", "url", "website", "web", "link", "image", "photo",
-    "lat", "lon", "lng", "latitude", "longitude", "contact",
+    "lat", "lon", "lng", "latitude", "longitude", "contact", "plz", "telefon",
 })  # fmt: skip
 _ID_WORDS = frozenset({"id", "uuid", "sku", "index", "column", "isbn"})
 
@@ -55,18 +57,20 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        """Of its header: `WineryName` is "winery" and "name"."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.header)
-        return re.findall(r"[^\W_]+", spaced.lower()) or [self.slot]
+        """Of its header: `WineryName` is "winery" and "name". A unit in brackets is no word."""
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*?\)", " ", self.header)
+        return words_in(spaced.lower()) or [self.slot]
 
     @property
     def is_contact(self) -> bool:
         links = any("://" in value or "@" in value for value, _ in self.counts.most_common(3))
-        return links or not _CONTACT_WORDS.isdisjoint([*self.words, "".join(self.words)])
+        named = not _CONTACT_WORDS.isdisjoint([*self.words, "".join(self.words)])
+        # "Street parking" is a yes or a no.
+        return links or (named and len(self.counts) > 2)
 
     @property
     def is_id(self) -> bool:
-        return self.words[-1] in _ID_WORDS
+        return self.words[-1] in _ID_WORDS and len(self.counts) * 3 > self.filled
 
     @cached_property
     def numbers(self) -> list[float]:
@@ -143,6 +147,12 @@ def _plain_numbers(path: Path, raw: RawColumn, texts: Mapping[str, int]) -> dict
     if any(each.count(".") > 1 and not _THOUSANDS_POINTS.fullmatch(each) for each in digits):
         # Dates or version numbers.
         return {text: text for text in texts}
+    dotted = [each for each in digits if "." in each]
+    if dotted and not (comma or point) and all(map(_THOUSANDS_POINTS.fullmatch, dotted)):
+        # Beside 951, 1.106 is over a thousand.
+        comma = next(
+            (each for each in digits if len(each.lstrip("-")) == 3 or each.count(".") > 1), None
+        )
     marks = str.maketrans(",", ".", ". '") if comma else str.maketrans("", "", ", '")
     return {
         text: match[1] + match[2].translate(marks) + match[3] if match else text * (text != "NA")
@@ -191,4 +201,7 @@ def _commonest_spellings(
         for part in own:
             counts[part] += texts[text]
     commonest: dict[str, str] = {}
-    return {part: commonest.setdefault(fold(part), part) for part, _ in counts.most_common()}
+    return {
+        part: commonest.setdefault(re.sub(r"(?<=\d) (?=\D)", "", fold(part)), part)
+        for part, _ in counts.most_common()
+    }

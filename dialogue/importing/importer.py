@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from nextact.dialogue.importing.proposal import Role, propose
 from nextact.dialogue.importing.sources import read_records
 from nextact.dialogue.tables import as_spreadsheet_text
 
+_PLURAL_ENDINGS = (("(?<=[nrtd])ies", "y"), ("(?<=sh|ch|ss)es", ""), ("(?<![su])s", ""))
 _HINTS = """\
 # Edit freely, then run `nextact domain check` on this file. To ask by a column rather than only
 # answer about it, change its [info.x] to [search.x]. A search slot also takes:
@@ -73,9 +75,10 @@ def import_table(
 
 def _singular(plural: str) -> str:
     """A guess that the file lets a person mend."""
-    return (
-        plural[:-1] if plural.endswith("s") and not plural.endswith(("ss", "us", "ies")) else plural
-    )
+    for ending, singular in _PLURAL_ENDINGS:
+        if re.search(f"{ending}$", plural):
+            return re.sub(f"{ending}$", singular, plural)
+    return plural
 
 
 def _names(column: Column | None, rows: int, noun: str, notes: list[str]) -> list[str]:
@@ -134,7 +137,7 @@ def _slot_lines(role: Role) -> Iterator[str]:
         yield f"ranges = {{ {bounds} }}  # each lies below its bound"
         question = f"Should the {label} be {', '.join(lower)} or {highest}?"
         yield f"question = {_quoted(question)}"
-        yield f"phrase = {_quoted(f'{{value}} {label}')}"
+        yield f"phrase = {_quoted(f'a {{value}} {label}')}"
 
 
 def _quoted(text: str) -> str:

@@ -1,17 +1,19 @@
 """Finding the table among a file's records: its header, its rows, and what surrounds them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from nextact.dialogue.spelling import fold
-from nextact.dialogue.tables import HEADER_WITHIN_ROWS, TOTAL, Record, bad_table
+from nextact.dialogue.tables import HEADER_WITHIN_ROWS, Record, bad_table, is_total
 
 # A title or a note fills fewer of the table's cells than this.
 _HEADER_FILL = 0.75
-_ONLY_A_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_YEAR = re.compile(r"(19|20)\d\d")
+_ONLY_A_NUMBER = re.compile(r"[-+]?[\d.,][\d.,/-]*")
 
 
 class RawColumn(NamedTuple):
@@ -22,7 +24,13 @@ class RawColumn(NamedTuple):
 
 def slug(text: str) -> str:
     """`Country.of.Origin` and `country of origin` are both `country_of_origin`."""
-    return "_".join(re.findall(r"[^\W_]+", fold(text)))
+    return "_".join(words_in(fold(text)))
+
+
+def words_in(text: str) -> list[str]:
+    """Combining marks count as letters, as many scripts need."""
+    kept = (each if unicodedata.category(each)[0] in "LNM" else " " for each in text)
+    return "".join(kept).split()
 
 
 def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> list[RawColumn]:
@@ -48,6 +56,8 @@ def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> lis
         if any(cells):
             taken = {column.slot for column in columns}
             columns.append(RawColumn(title, unused(slug(title) or "column", taken), cells))
+        elif title:
+            notes.append(f"The column {title!r} holds no values, and was left out.")
     return columns
 
 
@@ -60,14 +70,13 @@ def _header_place(path: Path, records: Sequence[Record]) -> int:
     widest = max(map(_filled, first), default=0)
     if widest < 2:
         raise bad_table(path, "it holds no table of two or more columns")
-    # An exported index has a column but no heading.
-    place = next(
-        n
-        for n, cells in enumerate(first)
-        if _filled(cells) + (not cells[0]) >= max(_HEADER_FILL * widest, 2)
-    )
+    # An exported index has a column but no heading. "Updated:" begins a note.
+    enough = max(_HEADER_FILL * widest, 2)
+    full = [n for n, cells in enumerate(first) if _filled(cells) + (not cells[0]) >= enough]
+    place = next((n for n in full if not first[n][0].endswith(":")), full[0])
     numbers = [cell for cell in first[place] if _ONLY_A_NUMBER.fullmatch(cell)]
-    if len(numbers) * 4 >= _filled(first[place]):
+    one_column_a_year = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
+    if len(numbers) * 4 >= _filled(first[place]) and not one_column_a_year:
         line = records[place][0]
         raise bad_table(
             path, f"line {line} looks like data, not a header. Add a row of column names"
@@ -89,8 +98,8 @@ def _is_units(cells: Sequence[str], below: Sequence[str]) -> bool:
 
 
 def _is_footer(cells: Sequence[str], width: int) -> bool:
-    label = next(filter(None, cells))
-    return bool(TOTAL.fullmatch(label)) or (_filled(cells) == 1 and len(cells) == 1 and width > 2)
+    is_note = _filled(cells) == 1 and (": " in cells[0] or (len(cells) == 1 and width > 2))
+    return is_note or is_total(cells)
 
 
 def _filled(cells: Sequence[str]) -> int:

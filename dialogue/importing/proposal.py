@@ -34,7 +34,12 @@ def propose(
     name_role = Role(_find(columns, name), "name", "as you asked") if name else _guess_name(columns)
     others = [column for column in columns if not name_role or column is not name_role.column]
     if search:
-        asked = list(dict.fromkeys(_find(others, each) for each in search))
+        asked = list(dict.fromkeys(_find(columns, each) for each in search))
+        for column in asked:
+            if column not in others or not column.filled:
+                cause = "holds no values" if column in others else "names the rows"
+                detail = f"The column {column.header!r} {cause}, so it cannot be a search slot."
+                raise NextactError("no_search_slots", detail)
         roles = [Role(column, "search", "as you asked", _ranges(column)) for column in asked]
         roles += [_not_searched(c, "not in --search") for c in others if c not in asked]
     else:
@@ -66,8 +71,11 @@ def _guess_name(columns: Sequence[Column]) -> Role | None:
     for column in columns:
         if column.slot == NAME:
             return Role(column, "name", "its header says so")
-    for column in columns:
-        if column.slot.endswith((NAME, "title")) and could_name(column, distinct=0.5):
+    # `name_en` names the row itself more often than `owner_name` does.
+    for column in sorted(columns, key=lambda each: not each.slot.startswith((NAME, "title"))):
+        if re.search(r"^(name|title)|(name|title)$", column.slot) and could_name(
+            column, distinct=0.5
+        ):
             return Role(column, "name", "its header says so, and most rows differ in it")
     for column in columns:
         if could_name(column, distinct=0.9) and not _is_dates(column):
@@ -111,7 +119,7 @@ def _objection(column: Column) -> str | None:
     if _ranges(column):
         return None
     # In a short table few values get the chance to repeat.
-    if distinct > column.counts.total() * (0.5 if rows > 30 else 0.8):
+    if distinct > column.counts.total() * (0.5 if rows > 30 else 0.8 if rows > 5 else 1):
         return "its values seldom repeat"
     if _is_dates(column):
         return "dates"

@@ -13,6 +13,7 @@ from typing import Any
 
 import charset_normalizer
 import openpyxl
+from openpyxl.worksheet.worksheet import Worksheet
 
 from nextact.dialogue.files import read_text
 from nextact.dialogue.tables import SEPARATORS, Record, bad_table, check_size, records_of
@@ -20,6 +21,9 @@ from nextact.dialogue.tables import SEPARATORS, Record, bad_table, check_size, r
 # Short tables give too little to tell the many other code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLED_RECORDS = 200
+# A larger workbook is streamed, which is quicker but cannot see merged cells.
+_LARGE_WORKBOOK_BYTES = 2_000_000
+_DECIMALS = re.compile(r"0\.(0+)")
 _PADDED_NUMBER = re.compile(r"00+")
 
 
@@ -38,12 +42,12 @@ def read_records(path: Path, sheet: str | None, encoding: str | None) -> list[Re
 
 def _delimited_records(path: Path, encoding: str | None) -> Iterator[Record]:
     encodings = [encoding] if encoding else _ENCODINGS
-    # With no threshold: a table of codes and abbreviations would be taken for gibberish.
-    decoded = charset_normalizer.from_path(
-        path, cp_isolation=encodings, threshold=float("inf")
-    ).best()
+    # The library's own ranking is for prose: it takes a column of prices in euros for gibberish.
+    readings = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=float("inf"))
+    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if decoded is None:
-        raise bad_table(path, f"it is not text in {' or '.join(encodings)}: give its --encoding")
+        cause = f"it is not text in {' or '.join(encodings)}"
+        raise bad_table(path, f"{cause}. Name its encoding, as in --encoding cp1251")
     text = str(decoded)
 
     def regularity(separator: str) -> tuple[int, int]:
@@ -55,8 +59,9 @@ def _delimited_records(path: Path, encoding: str | None) -> Iterator[Record]:
 
 
 def _workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
+    is_large = path.stat().st_size > _LARGE_WORKBOOK_BYTES
     try:
-        workbook = openpyxl.load_workbook(path, read_only=True, data_only=True)
+        workbook = openpyxl.load_workbook(path, read_only=is_large, data_only=True)
     except (zipfile.BadZipFile, KeyError) as error:
         raise bad_table(path, "it is not an xlsx workbook") from error
     with closing(workbook):
@@ -65,10 +70,13 @@ def _workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
         if len(chosen) != 1:
             titles = ", ".join(repr(each.title) for each in filled)
             raise bad_table(path, f"choose a --sheet among {titles}" if filled else "it is empty")
-        # The size that a sheet records may be wrong either way.
-        chosen[0].reset_dimensions()
+        if is_large:
+            # The size that a sheet records may be wrong either way.
+            chosen[0].reset_dimensions()
+        merged = {} if is_large else _merged_downwards(chosen[0])
         for line, row in enumerate(chosen[0].iter_rows(), start=1):
-            cells = [_cell_text(cell.value, cell.number_format) for cell in row]
+            shown = (merged.get((line, place), cell) for place, cell in enumerate(row, start=1))
+            cells = [_cell_text(cell.value, cell.number_format or "") for cell in shown]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
@@ -76,15 +84,31 @@ def _workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
                 yield line, cells
 
 
-def _cell_text(value: object, number_format: str | None) -> str:
+def _merged_downwards(sheet: Worksheet) -> dict[tuple[int, int], Any]:
+    """A cell merged over several rows belongs to each of them."""
+    return {
+        (row, area.min_col): sheet.cell(area.min_row, area.min_col)
+        for area in sheet.merged_cells.ranges
+        if area.min_col == area.max_col
+        for row in range(area.min_row, area.max_row + 1)
+    }
+
+
+def _cell_text(value: object, number_format: str) -> str:
+    """As the spreadsheet shows it."""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if type(value) is int and _PADDED_NUMBER.fullmatch(number_format or ""):
+    if isinstance(value, datetime.time) and not value.second:
+        return value.isoformat("minutes")
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return _scalar_text(value)
+    if _PADDED_NUMBER.fullmatch(number_format):
         # A postcode whose leading zeros live in its format.
-        return str(value).zfill(len(number_format or ""))
-    return _scalar_text(value)
+        return f"{value:0{len(number_format)}.0f}"
+    percent = "%" if "%" in number_format else ""
+    decimals = _DECIMALS.search(number_format)
+    form = f".{len(decimals[1])}f" if decimals else ".15g"
+    return f"{value * 100 if percent else value:{form}}{percent}"
 
 
 def _json_records(path: Path) -> Iterator[Record]:

@@ -83,7 +83,7 @@ def embedding(
         from nextact.training.settings import read_settings
 
     settings = read_settings(BenchmarkSettings, config, {"seeds": seeds, "dialogues": dialogues})
-    results = _sweep(list(jobs(settings, corpus, out)), out, versions(settings), workers)
+    results = _sweep(list(jobs(settings, corpus, out)), out, versions(settings, corpus), workers)
     report = Report(results, settings)
     tables = [f"{title}\n\n{markdown_table(rows)}" for title, rows in report.tables()]
     text = "\n\n".join(
@@ -120,7 +120,7 @@ def generalist(
     from nextact.dialogue.importing.importer import import_table
     from nextact.dialogue.loading import BUILTIN_FOLDER, load_domains
     from nextact.models.policies import find_checkpoint
-    from nextact.simulator.task import SIMULATOR_VERSION, task_domains
+    from nextact.simulator.task import task_domains
     from nextact.training.generalist_benchmark import comparisons, jobs, rows_of
 
     folders = domains or [BUILTIN_FOLDER]
@@ -129,7 +129,7 @@ def generalist(
     folders = [*folders, out / "domains"] if imported else folders
     planned = comparisons(given, imported or given, dialogues)
     catalogues = [domain.catalogue.facets for domain in load_domains(folders).values()]
-    versions = [SIMULATOR_VERSION, find_checkpoint(policy).version, catalogues]
+    versions = [find_checkpoint(policy).version, catalogues]
     results = _sweep(list(jobs(planned, folders, policy, seed)), out, versions, workers)
     rows = list(rows_of(planned, results))
     if as_json:
