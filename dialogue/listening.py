@@ -98,6 +98,7 @@ class Listening:
             return Exchange(domain, greeting(domain), text, state.subtasks[name].memory)
         if last.act.type in CLOSING_TYPES:
             # After a goodbye, a new dialogue begins.
+            state.subtasks[name].history = NO_HISTORY
             return Exchange(domain, greeting(domain), text, "")
         if last.act.type == "repeat":
             last = last._replace(act=self._prompt(name))

@@ -110,7 +110,7 @@ def test_a_dialogue_in_words(text_chat):
     scores = {a["name"]: a["score"] for a in answer["explain"]["actions"] if a["allowed"]}
     assert max(scores, key=scores.get) == "inform_price"
     assert text_chat.send(text="That covers it. Goodbye.")["done"]
-    assert not text_chat.send(text="Find me somewhere to eat.")["done"]
+    assert text_chat.send(text="Find me somewhere to eat.")["act"]["type"] == "request"
 
 
 @pytest.mark.parametrize("text", ["", "   ", "zxqv blorp", "😀 <b>\x00", "word " * 400, None])
