@@ -48,7 +48,7 @@ class Act(NamedTuple):
             self.type in INFORM_TYPES and other.type in INFORM_TYPES
         ):
             return False
-        return set(self.items) == set(other.items)
+        return {*self.items} == {*other.items}
 
 
 # The first item of every `nomatch` and `nomore`.

@@ -11,8 +11,12 @@ MIN_EVIDENCE = 0.1
 
 def new_content(old: Belief, new: Belief) -> float:
     """The size, from 0 to 1, of the largest new statement or question. A dropped one is none."""
-    rises = (_largest_rise(old.slots.get(slot, {}), now) for slot, now in new.slots.items())
-    return max([_largest_rise(old.requested, new.requested), *rises])
+    largest = _largest_rise(old.requested, new.requested)
+    for slot, now in new.slots.items():
+        before = old.slots.get(slot, {})
+        if now is not before:
+            largest = max(largest, _largest_rise(before, now))
+    return largest
 
 
 def new_manner(old: Belief, new: Belief) -> float:
@@ -60,4 +64,9 @@ def infer_method(old: Belief, new: Belief, has_offer: bool, unmoved_by_offer: bo
 
 
 def _largest_rise(old: Mapping[str, float], new: Mapping[str, float]) -> float:
-    return max([0.0, *(probability - old.get(key, 0.0) for key, probability in new.items())])
+    largest = 0.0
+    for key, probability in new.items():
+        rise = probability - old.get(key, 0.0)
+        if rise > largest:
+            largest = rise
+    return largest

@@ -158,6 +158,9 @@ class Domains(Mapping[str, Domain]):
     def __getitem__(self, name: str) -> Domain:
         return self._by_name[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._by_name)
 

@@ -19,6 +19,10 @@ class NextactError(Exception):
         self.detail = detail
         self.fields = fields
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # So that it arrives whole from a worker process.
+        return NextactError, (self.code, self.detail), {"fields": self.fields}
+
 
 def quoted(text: object) -> str:
     """User text as it appears in a message: escaped, and cut if long."""

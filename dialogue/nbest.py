@@ -1,6 +1,6 @@
 """A recogniser's n-best list, split by domain and put in the catalogue's spelling."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from nextact.dialogue.acts import DONTCARE, USER_TYPES, Act, Item, parse_act
@@ -50,9 +50,10 @@ class NBestReader:
         total = max(sum([hypothesis.confidence for hypothesis in hypotheses]), 1.0)
         guesses: dict[str | None, list[Guess]] = {}
         for acts, confidence, tag in hypotheses:
-            if not confidence:
+            parsed = self._parsed(acts) if confidence else None
+            if not parsed:
                 continue
-            for domain, own in self._split(self._parsed(acts), tag, list(guesses)).items():
+            for domain, own in self._split(parsed, tag, guesses).items():
                 cleaned = [self._cleaned(act, domain) for act in own]
                 guess = Guess(cleaned, confidence / total)
                 guesses.setdefault(domain.name if domain else None, []).append(guess)
@@ -82,10 +83,8 @@ class NBestReader:
         raise NextactError("domain_not_on_offer", f"No domain on offer is about {quoted(noun)}.")
 
     def _split(
-        self, acts: list[Act], tag: str | None, heard_already: Sequence[str | None]
+        self, acts: list[Act], tag: str | None, heard_already: Iterable[str | None]
     ) -> dict[Domain | None, list[Act]]:
-        if not acts:
-            return {}
         if tag is not None:
             tagged = self._tagged_domain(tag)
             return {tagged: acts} if tagged else {}
@@ -94,9 +93,8 @@ class NBestReader:
         preferred = [*settled, self._focus, *heard_already]
         by_domain: dict[Domain | None, list[Act]] = {}
         for act, tied in zip(acts, likeliest, strict=True):
-            by_domain.setdefault(break_tie(tied, preferred) or self._guess(act, tied), []).append(
-                act
-            )
+            domain = break_tie(tied, preferred) or self._guess(act, tied)
+            by_domain.setdefault(domain, []).append(act)
         return by_domain
 
     def _tagged_domain(self, tag: str) -> Domain | None:

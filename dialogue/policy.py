@@ -47,17 +47,22 @@ class Choice:
     utterance: Utterance | None = None
 
 
-class Policy(ABC):
-    """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
+class Listener:
+    """What a turn needs of a policy before and after it decides."""
 
-    version: str
     # With a reader, the policy takes `text` and nothing else.
     reader: TextReader | None = None
     # Off in text domains, and wherever figures are compared with PyDial's, which never gives up.
     hands_off = True
 
-    def check_domain(self, domain: Domain) -> None:  # noqa: B027
+    def check_domain(self, domain: Domain) -> None:
         """Refuse a domain that this policy cannot handle. Most handle any."""
+
+
+class Policy(Listener, ABC):
+    """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
+
+    version: str
 
     def action_space(self, view: View) -> tuple[list[str], list[bool]]:
         """The names of the actions that a `Choice` indexes, and which are allowed."""

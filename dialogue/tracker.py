@@ -111,8 +111,10 @@ class Evidence:
 def discourse_of(guesses: Sequence[Guess]) -> Distribution:
     discourse: Distribution = {}
     for acts, confidence in guesses:
-        for kind in dict.fromkeys([act.type for act in acts]):
-            if kind in DISCOURSE:
+        counted = []
+        for kind, _ in acts:
+            if kind in DISCOURSE and kind not in counted:
+                counted.append(kind)
                 _add_to(discourse, kind, confidence)
     return discourse
 
@@ -136,7 +138,7 @@ def _focus(old: Distribution, new: Distribution) -> Distribution:
     kept = 1.0 - sum(new.values())
     mixed = {key: p * kept for key, p in old.items() if p * kept > NEGLIGIBLE}
     for key, confidence in new.items():
-        _add_to(mixed, key, confidence)
+        mixed[key] = mixed.get(key, 0.0) + confidence
     return mixed
 
 

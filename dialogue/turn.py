@@ -12,7 +12,7 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.grounding import ground
 from nextact.dialogue.listening import Listening, TurnInput
 from nextact.dialogue.options import fixed_reply, open_subtasks, option_has_ended
-from nextact.dialogue.policy import Choice, Policy, Situation
+from nextact.dialogue.policy import Choice, Listener, Policy, Situation
 from nextact.dialogue.reading import Exchange
 from nextact.dialogue.state import DialogueState, Utterance
 
@@ -22,7 +22,7 @@ _HAND_OFF_AT_REPEAT = 3
 
 @dataclass(slots=True)
 class Turn:
-    """A finished turn, with the decisions behind it. A level that was not consulted has None."""
+    """A turn, with the decisions behind it. A level that was not consulted has None."""
 
     situation: Situation
     warnings: list[dict[str, str]]
@@ -35,6 +35,10 @@ class Turn:
     def said(self) -> Utterance:
         return self.state.last
 
+    @property
+    def finished(self) -> bool:
+        return self.state is not self.situation.state
+
 
 def take_turn(policy: Policy, domains: Domains, state: DialogueState, heard: TurnInput) -> Turn:
     return take_turns(policy, domains, [(state, heard)])[0]
@@ -44,24 +48,30 @@ def take_turns(
     policy: Policy, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
 ) -> list[Turn]:
     """One turn of each dialogue, with one call to each level of the policy."""
-    turns: list[Turn] = []
-    undecided: list[Turn] = []
+    turns = open_turns(policy, domains, dialogues)
+    undecided = [turn for turn in turns if not turn.finished]
+    _choose_subtasks(policy, undecided)
+    _choose_actions(policy, undecided)
+    return turns
+
+
+def open_turns(
+    policy: Listener, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
+) -> list[Turn]:
+    """Each turn up to its decision. Those with a fixed reply are finished already."""
+    turns = []
     for listening in _listen(policy, domains, dialogues):
         candidates = open_subtasks(listening)
         situation = Situation(listening.state, domains, candidates)
         turn = Turn(situation, listening.warnings.found, situation.state, listening.changed)
         turns.append(turn)
         if reply := fixed_reply(listening, candidates):
-            _finish(policy, turn, reply)
-        else:
-            undecided.append(turn)
-    _choose_subtasks(policy, undecided)
-    _choose_actions(policy, undecided)
+            finish_turn(policy, turn, reply)
     return turns
 
 
 def _listen(
-    policy: Policy, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
+    policy: Listener, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
 ) -> list[Listening]:
     listenings = []
     unread: dict[Listening, Exchange] = {}
@@ -80,7 +90,7 @@ def _listen(
     return listenings
 
 
-def _check_input(policy: Policy, heard: TurnInput) -> None:
+def _check_input(policy: Listener, heard: TurnInput) -> None:
     if policy.reader is None and heard.text is not None:
         raise NextactError(
             "unreadable_input",
@@ -109,10 +119,11 @@ def _choose_actions(policy: Policy, turns: Sequence[Turn]) -> None:
         choices = policy.choose_actions([turn.situation for turn in turns])
         for turn, choice in zip(turns, choices, strict=True):
             turn.action_choice = choice
-            _finish(policy, turn, choice.utterance or ground(turn.situation.running, choice.index))
+            said = choice.utterance or ground(turn.situation.running, choice.index)
+            finish_turn(policy, turn, said)
 
 
-def _finish(policy: Policy, turn: Turn, said: Utterance) -> None:
+def finish_turn(policy: Listener, turn: Turn, said: Utterance) -> None:
     """The situation keeps the state that the policy saw; the turn gets the one after its reply."""
     seen = turn.state
     again = said.subtask == seen.last.subtask and said.act.same_as(seen.last.act)

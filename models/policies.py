@@ -1,7 +1,7 @@
 """Finding policies by name or by path."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nextact.dialogue.errors import NextactError, unknown_name
@@ -14,14 +14,19 @@ from nextact.models.checkpoint import (
     is_checkpoint,
     open_checkpoint,
 )
-from nextact.models.comnet_runtime import COMNET, load_comnet
 from nextact.models.embedding_policy import EMBEDDING, load_embedding
 from nextact.models.exchanges import EXCHANGE_VERSION
+from nextact.models.q_runtime import COMNET, HDQN, load_comnet, load_hdqn
 from nextact.models.text_tracker import TRACKER, TextTracker
 
 RULES = "rules"
 DEFAULT_POLICY = COMNET
 _BUNDLED_TEXT_POLICY = "embedding-text"
+_LOADERS: dict[str, Callable[[Checkpoint], Policy]] = {
+    COMNET: load_comnet,
+    HDQN: load_hdqn,
+    EMBEDDING: load_embedding,
+}
 
 logger = logging.getLogger(__name__)
 
@@ -40,11 +45,9 @@ def load_policies(folder: Path | None = None) -> dict[str, Policy]:
 
 def load_policy(checkpoint: Checkpoint) -> Policy:
     kind = checkpoint.manifest.kind
-    if kind == COMNET:
-        return load_comnet(checkpoint)
-    if kind == EMBEDDING:
-        return load_embedding(checkpoint)
-    raise checkpoint.refusal(f"it is of kind {kind!r}, which is not a policy")
+    if kind not in _LOADERS:
+        raise checkpoint.refusal(f"it is of kind {kind!r}, which is not a policy")
+    return _LOADERS[kind](checkpoint)
 
 
 def find_tracker(name_or_path: str | None) -> TextTracker:

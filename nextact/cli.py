@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from nextact.commands import benchmark, corpus, domain, evaluate, serve, train
+from nextact.commands import benchmarks, corpus, domain, evaluate, serve, train
 from nextact.dialogue.errors import NextactError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app.add_typer(train.app, name="train")
 app.command()(evaluate.evaluate)
 app.add_typer(domain.app, name="domain")
 app.command()(corpus.corpus)
-app.add_typer(benchmark.app, name="benchmark")
+app.add_typer(benchmarks.app, name="benchmark")
 
 
 def main() -> None:

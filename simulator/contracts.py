@@ -23,6 +23,10 @@ class Dialogue(Protocol):
     @property
     def reward(self) -> float: ...
 
+    @property
+    def out_of_turns(self) -> bool:
+        """The turn limit ended it, short of success."""
+
     def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
 
     def hear(self, subtask: str | None, act: Act) -> None: ...

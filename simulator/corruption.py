@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from nextact.dialogue.acts import DONTCARE, USER_TYPES, Act, Item
 from nextact.dialogue.domain import Domain
+from nextact.simulator.drawing import draw_index
 
 _CHANGE_TYPE = 0.2
 _CHANGE_SLOTS = 0.3
@@ -31,7 +32,7 @@ class Neighbours:
         if word not in self._tables:
             self._tables[word] = self._table(word)
         others, cumulative = self._tables[word]
-        return random.choices(others, cum_weights=cumulative)[0] if others else word
+        return others[draw_index(cumulative, random)] if others else word
 
     def _table(self, word: str) -> tuple[list[str], list[float]]:
         # The checksum breaks ties the same way in every run, without favouring the alphabet.

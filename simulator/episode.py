@@ -63,6 +63,14 @@ class Episode:
     def reward(self) -> float:
         return REPORT_SCALE * (extrinsic_bonus(self.goals) + TURN_REWARD * self.turns)
 
+    @property
+    def out_of_turns(self) -> bool:
+        return self._at_the_cap and not self.success
+
+    @property
+    def _at_the_cap(self) -> bool:
+        return len(self.exchanges) >= TURNS_PER_SUBTASK * len(self.goals)
+
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         if self._nbest and tell_subtask:
             self._request.active = self._caller.subtask
@@ -78,7 +86,7 @@ class Episode:
         if not self.over:
             # At the cap the user still takes in the last reply.
             self._said = caller.reply(subtask, act)
-            self.over = self.turns >= TURNS_PER_SUBTASK * len(self.goals)
+            self.over = self._at_the_cap
             self._nbest = self._recogniser(self._said, caller.subtask)
             self._request = self._frontend.request(self._nbest, subtask, act)
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from nextact.simulator.contracts import AnyTask, D, Dialogue, System
 from nextact.simulator.seeding import Purpose
 
-_AT_ONCE = 200
+# Enough to share each network call, and few enough to stay in the processor's cache.
+_AT_ONCE = 50
 Z_95 = 1.959964
 
 

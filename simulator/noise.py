@@ -1,16 +1,15 @@
 """The benchmark's error model: from the true act to a recogniser's n-best list."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, starmap
 from random import Random
 from typing import NamedTuple
 
 from nextact.dialogue.acts import NULL, Act
 from nextact.simulator.corruption import Corrupter
+from nextact.simulator.drawing import draw_index
 
 MAX_ERROR_RATE = 0.5
-_LENGTHS = (1, 2, 3, 4, 5)
-_LOWER_RANKS = (1, 2, 3, 4)
 # An act with no items has few distinct corruptions; a list may then come out shorter.
 _MAX_DRAWS = 40
 
@@ -24,7 +23,7 @@ class Heard(NamedTuple):
 
 
 class _Statistics(NamedTuple):
-    """Cumulative weights, and a (mean, standard deviation) for the score at each rank."""
+    """Cumulative weights of lengths and lower ranks, and each rank's score as (mean, deviation)."""
 
     length_when_right: list[float]
     length_when_wrong: list[float]
@@ -79,17 +78,16 @@ def mishear(
     statistics = _HARSH if random.random() < harshness else _MILD
     wrong = random.random() < error_rate
     weights = statistics.length_when_wrong if wrong else statistics.length_when_right
-    length = random.choices(_LENGTHS, cum_weights=weights)[0]
-    rank = 0
-    if wrong:
-        rank = random.choices(_LOWER_RANKS, cum_weights=statistics.true_rank_when_wrong)[0]
+    length = 1 + draw_index(weights, random)
+    rank = 1 + draw_index(statistics.true_rank_when_wrong, random) if wrong else 0
     listed = rank < length
     acts = corruptions(act, length - listed, corrupter, random)
     if listed:
         acts.insert(rank, act)
     # A list that lacks the true act looks as sure as a right one. The benchmark is that hard.
     rows = statistics.wrong_scores if wrong and listed else statistics.right_scores
-    return _with_confidences(acts, [min(max(random.gauss(*row), 0.01), 0.99) for row in rows])
+    scores = starmap(random.gauss, rows)
+    return _with_confidences(acts, [0.01 if s < 0.01 else 0.99 if s > 0.99 else s for s in scores])
 
 
 def corruptions(act: Act, count: int, corrupter: Corrupter, random: Random) -> list[Act]:

@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 
 from nextact.dialogue.loading import load_domains
 from nextact.dialogue.policy import Policy
-from nextact.dialogue.state import DialogueState
-from nextact.dialogue.turn import take_turn
+from nextact.simulator.speed import turn_microseconds
 from nextact.simulator.task import Conditions, read_task
 
 SIZES = (100, 10_000, 100_000)
@@ -19,7 +18,6 @@ _SLOT_SIZES = (2, 3, 5, 8, 20, 60, 200)
 
 
 def measure_scale(policy: Policy, rows: int, dialogues: int) -> dict[str, float]:
-    """Turns are taken one at a time, as the service takes them, and only they are timed."""
     with TemporaryDirectory() as name:
         folder = _write_domain(Path(name), rows)
         tracemalloc.start()
@@ -32,21 +30,11 @@ def measure_scale(policy: Policy, rows: int, dialogues: int) -> dict[str, float]
         domains = load_domains([folder])
         load_seconds = time.process_time() - started
     task = read_task(None, domains, 0.15, Conditions("varied"))
-    seconds, turns = 0.0, 0
-    for number in range(dialogues):
-        episode, state = task.episode("test", 0, number), DialogueState()
-        while not episode.over:
-            heard = episode.next_input()
-            started = time.process_time()
-            state = take_turn(policy, domains, state, heard).state
-            seconds += time.process_time() - started
-            episode.hear(state.last.subtask, state.last.act)
-        turns += state.turns
     return {
         "rows": rows,
         "load_seconds": load_seconds,
         "megabytes": megabytes,
-        "turn_microseconds": 1e6 * seconds / turns,
+        "turn_microseconds": turn_microseconds(policy, domains, task, dialogues),
     }
 
 

@@ -29,6 +29,14 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
 def environment(**extra):
     return {k: v for k, v in os.environ.items() if not k.startswith("NEXTACT_")} | extra
 

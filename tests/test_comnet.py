@@ -10,11 +10,11 @@ import torch
 from nextact.dialogue.errors import NextactError
 from nextact.models.checkpoint import open_checkpoint
 from nextact.models.comnet import ComNet
-from nextact.models.comnet_export import TorchQFunction, load_network
-from nextact.models.comnet_runtime import OnnxQFunction
 from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Observations
 from nextact.models.policies import find_checkpoint, load_policy
+from nextact.models.q_networks import TorchQFunction, load_network
 from nextact.models.q_policy import best_allowed
+from nextact.models.q_runtime import OnnxQFunction
 from nextact.simulator.evaluation import score_task
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.task import read_task

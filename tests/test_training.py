@@ -9,9 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from nextact.dialogue.errors import NextactError
 from nextact.models.checkpoint import open_checkpoint
-from nextact.models.comnet_export import TorchQFunction
 from nextact.models.policies import load_policy
-from nextact.models.q_policy import QPolicy
 from nextact.simulator.evaluation import score_task
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.task import read_task
@@ -19,7 +17,7 @@ from nextact.training.experience import Demonstrator, Trajectory, collect, retur
 from nextact.training.hierarchy import HierarchicalDQN
 from nextact.training.replay import Replay
 from nextact.training.run import TrainingRun
-from nextact.training.settings import ComNetSettings
+from nextact.training.settings import HierarchySettings
 from tests.processes import NEXTACT, Service, run, run_json
 from tests.test_comnet import assert_export_agrees
 
@@ -75,20 +73,18 @@ def test_replay_keeps_successors_when_the_ring_wraps(demonstrations):
 
 
 def test_comnet_learns_a_small_task_from_reward_alone(domains):
-    settings = ComNetSettings(
+    settings = HierarchySettings(
         task="restaurants",
         dialogues=500,
         warmup_dialogues=0,
         width=32,
-        batch_size=32,
-        low_updates=2,
+        low_updates=(2, 2),
     )
     task = read_task("restaurants", domains, 0.15)
     agent = HierarchicalDQN(settings, domains)
 
     def score():
-        system = LocalSystem(QPolicy(TorchQFunction(agent.network), "test"), domains)
-        return score_task(system, task, 200, seed=0)
+        return score_task(LocalSystem(agent.policy, domains), task, 200, seed=0)
 
     assert score().success < 0.5
     while agent.done < settings.dialogues:
@@ -146,11 +142,11 @@ def test_a_killed_run_resumes_to_the_same_result(config, trained, tmp_path):
 
 def test_a_checkpoint_is_not_overwritten_by_accident(trained, domains):
     with pytest.raises(NextactError, match="--overwrite"):
-        TrainingRun(HierarchicalDQN(ComNetSettings(), domains), trained)
+        TrainingRun(HierarchicalDQN(HierarchySettings(), domains), trained)
 
 
 def test_init_starts_from_a_checkpoint(domains):
-    settings = ComNetSettings(init="comnet", task="hotels", width=8, milestone_dialogues=50)
+    settings = HierarchySettings(init="comnet", task="hotels", width=8, milestone_dialogues=50)
     agent = HierarchicalDQN(settings, domains)
     agent.train_round(10)
     assert agent.settings.width == 64

@@ -1,17 +1,18 @@
 """Double DQN for one level of the hierarchy."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nextact.models.comnet_export import tensor_inputs
 from nextact.models.graphs import Level
+from nextact.models.q_networks import Hierarchy, tensor_inputs
 from nextact.models.q_policy import Question
 from nextact.training.experience import Trajectory, returns_of
 from nextact.training.replay import Batch, Replay
-from nextact.training.settings import ComNetSettings
+from nextact.training.settings import HierarchySettings
 from nextact.training.trainee import optimiser_state, prefixed, restore_optimiser, under
 
 _MAX_GRADIENT_NORM = 1.0
@@ -21,20 +22,21 @@ class Learner:
     def __init__(
         self,
         level: Level,
-        online: nn.Module,
-        target: nn.Module,
+        online: Hierarchy,
+        target: Hierarchy,
         replay: Replay,
-        settings: ComNetSettings,
+        settings: HierarchySettings,
     ) -> None:
-        self._online = online
-        self._target = target
+        self._online = online.get_submodule(level)
+        self._target = target.get_submodule(level)
+        self._inputs = partial(tensor_inputs, online, level)
         self._replay = replay
         self._settings = settings
         # An option's return already spans its turns.
         self._return_steps = settings.return_steps if level == "low" else 1
         self._gap_increase = settings.top_gap_increase if level == "top" else 0.0
-        self._weights: list[Tensor] = list(online.parameters())
-        self._target_weights: list[Tensor] = list(target.parameters())
+        self._weights: list[Tensor] = list(self._online.parameters())
+        self._target_weights: list[Tensor] = list(self._target.parameters())
         self._optimiser = torch.optim.Adam(self._weights, fused=True)
 
     def remember(self, trajectory: Trajectory) -> None:
@@ -62,7 +64,7 @@ class Learner:
 
     @torch.no_grad()
     def _wanted(self, batch: Batch, inputs: dict[str, Tensor], choices: Tensor) -> Tensor:
-        following = _inputs(batch.following)
+        following = self._inputs(batch.following.seen)
         best = _masked(self._online(**following), batch.following).argmax(1, keepdim=True)
         value: Tensor = self._target(**following).gather(1, best)[:, 0]
         wanted = torch.from_numpy(batch.rewards) + torch.from_numpy(batch.discounts) * value
@@ -74,7 +76,7 @@ class Learner:
         return wanted
 
     def _loss(self, batch: Batch, imitate: bool) -> Tensor:
-        inputs = _inputs(batch.question)
+        inputs = self._inputs(batch.question.seen)
         choices = torch.from_numpy(batch.choices)[:, None]
         wanted = self._wanted(batch, inputs, choices)
         scores = self._online(**inputs)
@@ -96,10 +98,6 @@ class Learner:
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self._replay.restore({name: t.numpy() for name, t in under("replay", state).items()})
         restore_optimiser(self._optimiser, under("adam", state))
-
-
-def _inputs(question: Question) -> dict[str, Tensor]:
-    return tensor_inputs(question.level, question.seen)
 
 
 def _masked(scores: Tensor, question: Question) -> Tensor:

@@ -11,13 +11,14 @@ from matplotlib.figure import Figure
 from nextact.training import embedding_paper as paper
 from nextact.training.advantages import Doubles
 from nextact.training.embedding_benchmark import BASELINES, BenchmarkSettings
+from nextact.training.reporting import Table, cell, draw_band, mean_and_error
 
 REGIMES = ("alone", "multi-task", "transfer")
 _METRICS = ("success", "turns")
 _ROWS = [*paper.DOMAINS, "mean"]
 
 
-class Report:
+class EmbeddingReport:
     def __init__(self, results: Mapping[str, Any], settings: BenchmarkSettings) -> None:
         self._settings = settings
         self._tracker = results["tracker"]
@@ -67,7 +68,7 @@ class Report:
             }
         return {
             row: {
-                system: {name: _mean_and_error(_with_mean(v)[:, index]) for name, v in own.items()}
+                system: {name: mean_and_error(_with_mean(v)[:, index]) for name, v in own.items()}
                 for system, own in columns.items()
             }
             for index, row in enumerate(_ROWS)
@@ -80,8 +81,7 @@ class Report:
         stays_ahead = np.logical_and.accumulate(ahead[..., ::-1], axis=-1)[..., ::-1]
         return np.where(ahead[..., -1], np.array(self._points)[stays_ahead.argmax(-1)], np.nan)
 
-    def tables(self) -> Iterator[tuple[str, list[list[str]]]]:
-        """Each with its title, and its header as the first row."""
+    def tables(self) -> Iterator[Table]:
         ours = {name: 100 * share for name, share in self._tracker["accuracy"].items()}
         theirs = paper.JOINT_ACCURACY | {"mean": fmean(paper.JOINT_ACCURACY.values())}
         ours |= {"mean": fmean(ours.values())} if ours else {}
@@ -118,10 +118,7 @@ class Report:
         panels = figure.subplots(2, 3, sharex=True, sharey=True).flatten()
         for index, (axes, domain) in enumerate(zip(panels, paper.DOMAINS, strict=True)):
             for regime, curves in self._curves.items():
-                runs = curves[:, index, :, 0]
-                mean, error = np.array([_mean_and_error(point) for point in runs.T], float).T
-                axes.plot(self._points, mean, label=regime)
-                axes.fill_between(self._points, mean - error, mean + error, alpha=0.2)
+                draw_band(axes, self._points, curves[:, index, :, 0], regime)
             for (name, own), style in zip(self._baselines.items(), ("--", ":"), strict=True):
                 axes.axhline(own[:, index, 0].mean(), color="grey", linestyle=style, label=name)
             axes.set(title=domain, xscale="log")
@@ -136,15 +133,5 @@ def _with_mean(by_domain: Doubles) -> Doubles:
     return np.column_stack([by_domain, by_domain.mean(axis=1)])
 
 
-def _mean_and_error(by_seed: Doubles) -> list[float | None]:
-    if np.isnan(by_seed).any():
-        return [None, None]
-    error = float(by_seed.std(ddof=1) / np.sqrt(len(by_seed))) if len(by_seed) > 1 else None
-    return [float(by_seed.mean()), error]
-
-
 def _cell(figure: Sequence[float | None], digits: int, theirs: float | None) -> str:
-    mean, error = figure
-    text = "not reached" if mean is None else f"{mean:,.{digits}f}"
-    text += "" if error is None else f" ± {error:,.{digits}f}"
-    return text if theirs is None else f"{text} ({theirs:,})"
+    return cell(figure, digits) + ("" if theirs is None else f" ({theirs:,})")

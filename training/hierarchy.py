@@ -8,14 +8,17 @@ import numpy as np
 from torch import Tensor
 
 from nextact.dialogue.domain import Domains
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.policy import Policy
 from nextact.models.comnet import ComNet
-from nextact.models.comnet_export import TorchQFunction, checkpoint_files, load_network
-from nextact.models.comnet_runtime import COMNET
 from nextact.models.features import FEATURE_VERSION
+from nextact.models.flat import layout_of
 from nextact.models.graphs import LEVELS
+from nextact.models.hdqn import FlatHierarchy
 from nextact.models.policies import find_checkpoint
+from nextact.models.q_networks import Hierarchy, TorchQFunction, checkpoint_files, load_network
 from nextact.models.q_policy import QPolicy
+from nextact.models.q_runtime import COMNET, HDQN
 from nextact.simulator.episode import Episode
 from nextact.simulator.evaluation import Score
 from nextact.simulator.playing import LocalSystem
@@ -25,18 +28,23 @@ from nextact.training.dqn import Learner
 from nextact.training.experience import Demonstrator, Explorer, collect
 from nextact.training.mixture import generated_tasks, named_tasks
 from nextact.training.replay import Replay
-from nextact.training.settings import ComNetSettings
+from nextact.training.settings import HierarchySettings
 from nextact.training.trainee import Trainee, catalogues_of, prefixed, seeded_torch, under
 
 
 class HierarchicalDQN(Trainee):
     kind = COMNET
     feature_version = FEATURE_VERSION
-    settings: ComNetSettings
-    network: ComNet
+    settings: HierarchySettings
+    network: Hierarchy
 
-    def __init__(self, settings: ComNetSettings, domains: Domains) -> None:
-        self._online, filled = _first_network(settings)
+    def __init__(
+        self,
+        settings: HierarchySettings,
+        domains: Domains,
+        weights: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        """`weights` are a start as `settings.init` is, without a checkpoint around them."""
         self._tasks: dict[Purpose, list[Task]] = {}
         for purpose in ("training", "selection"):
             self._tasks[purpose] = (
@@ -45,6 +53,15 @@ class HierarchicalDQN(Trainee):
                 else named_tasks(settings, domains)
             )
         self.tasks = tasks = self._tasks["training"]
+        filled: dict[str, object] = {}
+        with seeded_torch(settings.seed):
+            self._online = self._new_network(settings)
+            if settings.init:
+                checkpoint = find_checkpoint(settings.init)
+                self._adopt(load_network(checkpoint, self.kind))
+                filled = {name: checkpoint.manifest.settings[name] for name in ("width", "layers")}
+        if weights:
+            self._online.load_state_dict(weights)
         if not settings.generated:
             filled["task"] = tuple(dict.fromkeys(task.name for task in tasks))
         self.settings = settings.model_copy(update=filled)
@@ -53,19 +70,26 @@ class HierarchicalDQN(Trainee):
         # The target network, a running average of the online one, acts more steadily than it.
         self.network = copy.deepcopy(self._online)
         self._domains = Domains(d for own in self._tasks.values() for t in own for d in t.domains)
-        self._warmup = 0 if settings.init else min(settings.warmup_dialogues, settings.dialogues)
+        self._warmup = min(settings.warmup_dialogues, settings.dialogues)
+        if settings.init or weights:
+            self._warmup = 0
         subtasks = max(len(task.domains) for task in tasks)
         slots = max(len(domain.search_slots) for task in tasks for domain in task.domains)
         self._learners = {
             level: Learner(
                 level,
-                self._online.get_submodule(level),
-                self.network.get_submodule(level),
+                self._online,
+                self.network,
                 Replay(level, settings.replay_size, subtasks, slots),
                 settings,
             )
             for level in LEVELS
         }
+
+    @property
+    def policy(self) -> Policy:
+        """The network as it stands, without exploration."""
+        return QPolicy(TorchQFunction(self.network), "in training")
 
     def train_round(self, stop_at: int) -> dict[str, float]:
         settings, start = self.settings, self.done
@@ -79,7 +103,7 @@ class HierarchicalDQN(Trainee):
         rate = self._annealed(settings.learning_rate)
         losses: dict[str, float] = {}
         for level, learner in self._learners.items():
-            each = settings.top_updates if level == "top" else settings.low_updates
+            each = self._decayed(settings.top_updates if level == "top" else settings.low_updates)
             if warming_up:
                 each = settings.warmup_updates / self._warmup
             updates = int(end * each) - int(start * each)
@@ -91,8 +115,7 @@ class HierarchicalDQN(Trainee):
 
     def measure(self) -> dict[str, float]:
         episodes = self._episodes("selection", range(self.settings.milestone_dialogues))
-        policy = QPolicy(TorchQFunction(self.network), "milestone")
-        LocalSystem(policy, self._domains).play(episodes)
+        LocalSystem(self.policy, self._domains).play(episodes)
         return Score.of(episodes).figures()
 
     def state(self) -> dict[str, Tensor]:
@@ -110,6 +133,12 @@ class HierarchicalDQN(Trainee):
     def files(self) -> dict[str, bytes]:
         return checkpoint_files(self.network)
 
+    def _new_network(self, settings: HierarchySettings) -> Hierarchy:
+        return ComNet(settings.width, settings.layers)
+
+    def _adopt(self, network: Hierarchy) -> None:
+        self._online = network
+
     def _episodes(self, purpose: Purpose, numbers: range) -> list[Episode]:
         tasks = self._tasks[purpose]
         return [tasks[n % len(tasks)].episode(purpose, self.settings.seed, n) for n in numbers]
@@ -122,14 +151,27 @@ class HierarchicalDQN(Trainee):
 
     def _annealed(self, span: tuple[float, float]) -> float:
         first, last = span
-        return first + (last - first) * self.done / self.settings.dialogues
+        return first + (last - first) * self.done / self.total
+
+    def _decayed(self, span: tuple[float, float]) -> float:
+        """Geometrically: most of what updates can teach is learnt early."""
+        first, last = span
+        return float(first ** (1 - self.done / self.total) * last ** (self.done / self.total))
 
 
-def _first_network(settings: ComNetSettings) -> tuple[ComNet, dict[str, object]]:
-    """With its width and layers, where a checkpoint decides them."""
-    with seeded_torch(settings.seed):
-        if settings.init is None:
-            return ComNet(settings.width, settings.layers), {}
-        checkpoint = find_checkpoint(settings.init)
-        network = load_network(checkpoint)
-    return network, {name: checkpoint.manifest.settings[name] for name in ("width", "layers")}
+class FlatDQN(HierarchicalDQN):
+    """The same learner on the MLP hierarchy, whose weights fit one task only."""
+
+    kind = HDQN
+
+    def _new_network(self, settings: HierarchySettings) -> Hierarchy:
+        if settings.generated or len({task.name for task in self.tasks}) > 1:
+            raise NextactError("invalid_task", "`hdqn` learns one task. For several, use `comnet`.")
+        return FlatHierarchy(settings.width, settings.layers, layout_of(self.tasks[0].domains))
+
+    def _adopt(self, network: Hierarchy) -> None:
+        assert isinstance(network, FlatHierarchy)
+        if list(network.layout.items()) != list(layout_of(self.tasks[0].domains).items()):
+            detail = "An `hdqn` checkpoint continues only on the task that it was trained for."
+            raise NextactError("invalid_task", detail)
+        super()._adopt(network)

@@ -5,7 +5,7 @@ from random import Random
 from nextact.dialogue.domain import Domains
 from nextact.simulator.generated import generate_domain
 from nextact.simulator.task import Conditions, Task, task_domains
-from nextact.training.settings import ComNetSettings
+from nextact.training.settings import HierarchySettings
 
 _TASKS_PER_DOMAIN = 5
 _SUBTASK_WEIGHTS = {1: 60, 2: 24, 3: 10, 4: 6}
@@ -16,7 +16,7 @@ _ONE_BEST_SHARE = 0.25
 _ACTIVE_SHARE = 0.2
 
 
-def named_tasks(settings: ComNetSettings, domains: Domains) -> list[Task]:
+def named_tasks(settings: HierarchySettings, domains: Domains) -> list[Task]:
     return [
         Task(task_domains(name, domains), ser, Conditions(users, frontend))
         for name in settings.task or (None,)

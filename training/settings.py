@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeFloat
 
 from nextact.dialogue.errors import unknown_name
 from nextact.dialogue.files import read_toml, validating
@@ -24,7 +24,9 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-class ComNetSettings(Settings):
+class HierarchySettings(Settings):
+    """The defaults are ComNet's."""
+
     task: Annotated[tuple[str, ...], _one_or_many] = ()
     """Tasks such as `A+B`, which dialogues take in turn. Default: all catalogue domains as one."""
     ser: _ErrorRates = (0.15,)
@@ -49,10 +51,10 @@ class ComNetSettings(Settings):
     """During those updates, how far the rules' choice is pushed above every other."""
     round_dialogues: int = Field(25, ge=1)
     """Dialogues played in lock-step between two bouts of updates."""
-    low_updates: float = Field(1.0, ge=0)
-    """Updates of the low level for each dialogue."""
-    top_updates: float = Field(0.25, ge=0)
-    batch_size: int = Field(64, ge=1)
+    low_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (1.5, 0.15)
+    """Updates of the low level for each dialogue, at the start and at the end of the run."""
+    top_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (0.3, 0.04)
+    batch_size: int = Field(32, ge=1)
     replay_size: int = Field(60_000, ge=5000)
     """Decisions kept, for each level."""
     discount: _Share = 0.99
@@ -70,6 +72,13 @@ class ComNetSettings(Settings):
     milestone_every: int = Field(200, ge=1)
     milestone_dialogues: int = Field(200, ge=1)
     """Dialogues on separate seeds at each milestone. The best mean reward is kept."""
+
+
+class FlatSettings(HierarchySettings):
+    """The MLP hierarchy's, where tuning gave it others than ComNet's."""
+
+    width: int = Field(256, ge=1)
+    batch_size: int = Field(64, ge=1)
 
 
 class TrackerSettings(Settings):

@@ -1,4 +1,5 @@
-"""Running a benchmark's many jobs on several cores. A finished job is never run again."""
+"""Running a benchmark's many jobs, on this machine's cores or on a Ray cluster. A finished job is
+never run again."""
 
 import hashlib
 import json
@@ -9,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import write_atomically
 
 
@@ -25,26 +27,62 @@ class Job(NamedTuple):
 
 
 def run_jobs(
-    jobs: Sequence[Job], folder: Path, versions: object, workers: int | None = None
+    jobs: Sequence[Job],
+    folder: Path,
+    versions: object,
+    workers: int | None = None,
+    ray_address: str | None = None,
 ) -> Iterator[tuple[str, Any]]:
     """Each job's name and result, as they finish. Results are reused only if `versions` and
     the installed code and domains are the same."""
-    versions = [versions, _source_digest()]
+    source = _source_digest()
+    paths = {job.name: job.result_path(folder, [versions, source]) for job in jobs}
     waiting = []
     for job in jobs:
-        path = job.result_path(folder, versions)
-        if path.exists():
-            yield job.name, json.loads(path.read_text())
+        if paths[job.name].exists():
+            yield job.name, json.loads(paths[job.name].read_text())
         else:
-            waiting.append((job, path))
+            waiting.append(job)
+    if not waiting:
+        return
+    finished = (
+        _on_cores(waiting, workers)
+        if ray_address is None
+        else _on_ray(waiting, ray_address, source)
+    )
+    for name, result in finished:
+        write_atomically(paths[name], result.encode())
+        yield name, json.loads(result)
+
+
+def _on_cores(jobs: Sequence[Job], workers: int | None) -> Iterator[tuple[str, str]]:
     # A forked worker would inherit torch's threads in an unknown state.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
     try:
-        names = {pool.submit(_run, job, path): job.name for job, path in waiting}
-        for future in as_completed(names):
-            yield names[future], json.loads(future.result())
+        for future in as_completed([pool.submit(_run, job) for job in jobs]):
+            yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _on_ray(jobs: Sequence[Job], address: str, source: str) -> Iterator[tuple[str, str]]:
+    try:
+        import ray
+    except ModuleNotFoundError as error:
+        detail = "--ray needs Ray. In the project's folder, run: pip install '.[train,ray]'"
+        raise NextactError("missing_extra", detail) from error
+    try:
+        ray.init(address=address, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise NextactError("cluster_failed", f"No Ray cluster at {address}: {error}") from error
+    try:
+        remote = ray.remote(_run_if_same_source)
+        running = [remote.remote(job, source) for job in jobs]
+        while running:
+            (done,), running = ray.wait(running)
+            yield ray.get(done)
+    finally:
+        ray.shutdown()
 
 
 def _source_digest() -> str:
@@ -56,7 +94,12 @@ def _source_digest() -> str:
     return digest.hexdigest()
 
 
-def _run(job: Job, path: Path) -> str:
-    result = json.dumps(job.function(**job.arguments))
-    write_atomically(path, result.encode())
-    return result
+def _run_if_same_source(job: Job, source: str) -> tuple[str, str]:
+    if _source_digest() != source:
+        detail = "A node of the cluster has another version of nextact. Install this one on each."
+        raise NextactError("cluster_failed", detail)
+    return _run(job)
+
+
+def _run(job: Job) -> tuple[str, str]:
+    return job.name, json.dumps(job.function(**job.arguments))

@@ -1,6 +1,5 @@
 """What a training run needs of whatever it trains."""
 
-import gc
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from nextact.dialogue.collector import collect_rarely
 from nextact.dialogue.domain import Domain
 from nextact.training.settings import Settings
 
@@ -60,9 +60,7 @@ def seeded_torch(seed: int) -> Iterator[None]:
     """For building a network. It also sets the process up for training."""
     # At these sizes one thread is the fastest, and it is repeatable.
     torch.set_num_threads(1)
-    if not gc.get_freeze_count():
-        # Or the collector would walk all that torch imported, again and again.
-        gc.freeze()
+    collect_rarely()
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         yield

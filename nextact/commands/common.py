@@ -27,6 +27,7 @@ KeepBuiltin = Annotated[
     bool, typer.Option("--builtin", help="Keep the built-in domains beside those of --domains.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Dialogues = Annotated[int, typer.Option(min=1, help="How many dialogues to play.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same goals.")]
 

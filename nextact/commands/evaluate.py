@@ -52,6 +52,7 @@ def evaluate(
 ) -> None:
     """Score a policy against simulated users."""
     from nextact.commands.systems import local_system, remote_system
+    from nextact.dialogue.collector import collect_rarely
     from nextact.dialogue.loading import load_domains
     from nextact.simulator.evaluation import Score, play_task
     from nextact.simulator.task import SIMULATOR_VERSION, Conditions, read_any_task
@@ -69,6 +70,7 @@ def evaluate(
         log = stack.enter_context(transcripts.open("w", encoding="utf-8")) if transcripts else None
         bar = stack.enter_context(progress_bar())
         row = bar.add_task("Evaluating", total=dialogues, note="")
+        collect_rarely()
         started = time.perf_counter()
         for episode in play_task(system, chosen, dialogues, seed):
             score.add(episode)

@@ -8,6 +8,7 @@ import typer
 
 from nextact.commands.common import (
     AsJson,
+    Config,
     DomainFolders,
     KeepBuiltin,
     needing_train_extra,
@@ -30,8 +31,16 @@ ErrorRates = Annotated[
     list[float] | None,
     typer.Option(help="Error rate, from 0 to 0.5. May be repeated.", show_default="0.15"),
 ]
+Users = Annotated[
+    list[str] | None,
+    typer.Option(metavar="benchmark|varied", help="May be repeated.", show_default="benchmark"),
+]
+Frontends = Annotated[
+    list[str] | None,
+    typer.Option(metavar="nbest|one-best", help="May be repeated.", show_default="nbest"),
+]
+Init = Annotated[str | None, typer.Option(metavar="CHECKPOINT", help="Start from these weights.")]
 TrainingSeed = Annotated[int | None, typer.Option(show_default="0")]
-Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Out = Annotated[Path, typer.Option(metavar="DIR")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a checkpoint or another run in --out.")
@@ -47,19 +56,11 @@ def comnet(
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     ser: ErrorRates = None,
-    users: Annotated[
-        list[str] | None,
-        typer.Option(metavar="benchmark|varied", help="May be repeated.", show_default="benchmark"),
-    ] = None,
-    frontend: Annotated[
-        list[str] | None,
-        typer.Option(metavar="nbest|one-best", help="May be repeated.", show_default="nbest"),
-    ] = None,
+    users: Users = None,
+    frontend: Frontends = None,
     dialogues: Annotated[int | None, typer.Option(show_default="6000")] = None,
     seed: TrainingSeed = None,
-    init: Annotated[
-        str | None, typer.Option(metavar="CHECKPOINT", help="Start from these weights.")
-    ] = None,
+    init: Init = None,
     config: Config = None,
     out: Out = Path("checkpoints/comnet"),
     overwrite: Overwrite = False,
@@ -67,16 +68,51 @@ def comnet(
 ) -> None:
     """ComNet, for dialogues that span domains."""
     from nextact.dialogue.loading import load_domains
-    from nextact.training.settings import ComNetSettings, read_settings
+    from nextact.training.settings import HierarchySettings, read_settings
 
     flags = {"task": task, "ser": ser, "dialogues": dialogues, "seed": seed, "init": init}
-    settings = read_settings(ComNetSettings, config, flags | {"users": users, "frontend": frontend})
+    settings = read_settings(
+        HierarchySettings, config, flags | {"users": users, "frontend": frontend}
+    )
     loaded = load_domains(domains or (), builtin)
     with needing_train_extra():
         from nextact.training.hierarchy import HierarchicalDQN
 
     trainee = HierarchicalDQN(settings, loaded)
     note_relaxed_goals([] if settings.generated else trainee.tasks)
+    _train(trainee, out, overwrite, as_json)
+
+
+@app.command()
+def hdqn(
+    task: Annotated[
+        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
+    ] = None,
+    domains: DomainFolders = None,
+    builtin: KeepBuiltin = False,
+    ser: ErrorRates = None,
+    users: Users = None,
+    frontend: Frontends = None,
+    dialogues: Annotated[int | None, typer.Option(show_default="6000")] = None,
+    seed: TrainingSeed = None,
+    init: Init = None,
+    config: Config = None,
+    out: Out = Path("checkpoints/hdqn"),
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """ComNet's baseline: the same hierarchy with MLPs, for one task only."""
+    from nextact.dialogue.loading import load_domains
+    from nextact.training.settings import FlatSettings, read_settings
+
+    flags = {"task": task, "ser": ser, "dialogues": dialogues, "seed": seed, "init": init}
+    settings = read_settings(FlatSettings, config, flags | {"users": users, "frontend": frontend})
+    loaded = load_domains(domains or (), builtin)
+    with needing_train_extra():
+        from nextact.training.hierarchy import FlatDQN
+
+    trainee = FlatDQN(settings, loaded)
+    note_relaxed_goals(trainee.tasks)
     _train(trainee, out, overwrite, as_json)
 
 

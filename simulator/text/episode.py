@@ -42,6 +42,10 @@ class TextEpisode:
     def reward(self) -> float:
         return SUCCESS_REWARD * self.success + STEP_REWARD * (self.turns - 1)
 
+    @property
+    def out_of_turns(self) -> bool:
+        return len(self._log) >= MAX_TURNS and not self.success
+
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         return TurnInput(text=self.text) if self._log else TurnInput(domains=[self.domain.name])
 

@@ -1,12 +1,14 @@
-"""ComNet as it is served: its two exported graphs."""
+"""A hierarchy as it is served: its two exported graphs."""
 
 from nextact.models.checkpoint import Checkpoint
 from nextact.models.features import FEATURE_VERSION, Floats, Observations
+from nextact.models.flat import FlatPolicy, flat_inputs, read_layout
 from nextact.models.graphs import LEVELS, Level, graph_inputs
 from nextact.models.q_policy import QPolicy
 from nextact.models.runtime import open_graph
 
 COMNET = "comnet"
+HDQN = "hdqn"
 
 
 def onnx_file(level: Level) -> str:
@@ -16,12 +18,18 @@ def onnx_file(level: Level) -> str:
 class OnnxQFunction:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._graphs = {level: open_graph(checkpoint, onnx_file(level)) for level in LEVELS}
+        self._inputs = flat_inputs if checkpoint.manifest.kind == HDQN else graph_inputs
 
     def __call__(self, level: Level, seen: Observations) -> Floats:
-        scores: Floats = self._graphs[level].run(None, graph_inputs(level, seen))[0]
+        scores: Floats = self._graphs[level].run(None, self._inputs(level, seen))[0]
         return scores
 
 
 def load_comnet(checkpoint: Checkpoint) -> QPolicy:
     checkpoint.require(COMNET, FEATURE_VERSION)
     return QPolicy(OnnxQFunction(checkpoint), checkpoint.version)
+
+
+def load_hdqn(checkpoint: Checkpoint) -> QPolicy:
+    checkpoint.require(HDQN, FEATURE_VERSION)
+    return FlatPolicy(OnnxQFunction(checkpoint), checkpoint.version, read_layout(checkpoint))
