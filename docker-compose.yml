@@ -1,14 +1,24 @@
 name: nextact
 
 services:
+  proxy:
+    image: haproxy:3.0-alpine
+    ports:
+      - "127.0.0.1:8000:8000"
+    volumes:
+      - ./deploy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
+    depends_on:
+      service: { condition: service_healthy }
+    restart: unless-stopped
+
+  # docker compose up --scale service=4
   service:
     build: { context: ., target: serve }
     command: ["serve"]
     environment:
       NEXTACT_REDIS: redis://redis:6379/0
       NEXTACT_CHECKPOINTS: /checkpoints
-    ports:
-      - "127.0.0.1:8000:8000"
+      NEXTACT_API_KEYS: ${NEXTACT_API_KEYS:-}
     volumes:
       - checkpoints:/checkpoints:ro
     depends_on:
@@ -38,7 +48,7 @@ services:
     restart: unless-stopped
 
   # docker compose --profile train run --rm train
-  # After `docker compose restart service`, the result is served as the policy `trained`.
+  # When it ends, every replica serves the result as the policy `trained`.
   train:
     profiles: [train]
     build: { context: ., target: train }
@@ -50,9 +60,11 @@ services:
   simulator:
     profiles: [simulate]
     build: { context: ., target: serve }
-    command: ["evaluate", "--url", "http://service:8000", "--task", "restaurants+hotels"]
+    command: ["evaluate", "--url", "http://proxy:8000", "--task", "restaurants+hotels"]
+    environment:
+      NEXTACT_API_KEY: ${NEXTACT_API_KEY:-}
     depends_on:
-      service: { condition: service_healthy }
+      - proxy
 
 volumes:
   checkpoints:

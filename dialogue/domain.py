@@ -95,6 +95,7 @@ class Domain:
         return {
             "name": self.name,
             "noun": self.noun,
+            "text": self.is_text,
             "rows": len(self.catalogue.rows),
             "search_slots": {slot: len(self.slots[slot].values) for slot in self.search_slots},
             "info_slots": list(self.info_slots),

@@ -28,12 +28,12 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def validating(source: object) -> Iterator[None]:
+def validating(source: object, code: str = "invalid_file") -> Iterator[None]:
     """Turn a failed validation into one message that starts with `source`."""
     try:
         yield
     except ValidationError as error:
-        raise NextactError("invalid_file", f"{source}: {describe_invalid(error)}.") from error
+        raise NextactError(code, f"{source}: {describe_invalid(error)}.") from error
 
 
 def write_atomically(path: Path, content: bytes) -> None:

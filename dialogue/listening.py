@@ -31,6 +31,7 @@ from nextact.dialogue.state import NO_HISTORY, DialogueState, Subtask
 from nextact.dialogue.system_act import SystemAct, read_system_act
 from nextact.dialogue.tracker import Evidence, discourse_of, track
 from nextact.dialogue.wording import greeting, words_in
+from nextact.dialogue.words.matcher import Topic, match_words
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
 
@@ -46,6 +47,7 @@ class TurnInput:
     active: str | None = None
     skip_unknown: bool = False
     text: str | None = None
+    text_confidence: float = 1.0
 
 
 class Listening:
@@ -58,11 +60,15 @@ class Listening:
         "discourse",
         "is_silence",
         "just_closed",
+        "matched",
         "state",
         "warnings",
     )
 
-    def __init__(self, state: DialogueState, heard: TurnInput, domains: Domains) -> None:
+    def __init__(
+        self, state: DialogueState, heard: TurnInput, domains: Domains, has_reader: bool = False
+    ) -> None:
+        """With `has_reader`, text waits for `exchange`. Otherwise the word matcher reads it."""
         self._domains = domains
         self.state = state.copy()
         self.warnings = Warnings()
@@ -73,6 +79,7 @@ class Listening:
         self.just_closed: list[str] = []
         # Over all subtasks that spoke this turn, and what belonged to none.
         self.discourse: Distribution = {}
+        self.matched: list[Hypothesis] | None = None
 
         self._set_subtasks(heard.domains)
         given = None if heard.belief is None else self._read_beliefs(heard)
@@ -81,6 +88,9 @@ class Listening:
             self._adopt(given)
         elif heard.text is None:
             self._track(heard.user_acts or ())
+        elif not has_reader:
+            self.matched = self._match(heard.text, heard.text_confidence, heard.active)
+            self._track(self.matched)
         if heard.active is not None:
             self._activate(domains.require(heard.active).name)
 
@@ -182,6 +192,18 @@ class Listening:
         for name in state.subtasks:
             if name in guesses or name == state.running:
                 self._track_subtask(name, guesses.get(name, ()))
+
+    def _match(self, text: str, confidence: float, active: str | None) -> list[Hypothesis]:
+        topics = []
+        for domain in self._on_offer() if active is None else [self._domains.require(active)]:
+            subtask = self.state.subtasks.get(domain.name)
+            prompt = self._prompt(domain.name) if subtask else NULL
+            subtask = subtask or Subtask()
+            topics.append(Topic(domain, prompt, bool(subtask.history.last_name), subtask.started))
+        matched = match_words(text, topics, self._focus())
+        if text.strip() and not matched:
+            self.warnings.add("not_understood", "The word matcher found nothing that it knows.")
+        return [each._replace(confidence=each.confidence * confidence) for each in matched]
 
     def _focus(self) -> str | None:
         """The subtask that a bare "yes" or "no" is about."""

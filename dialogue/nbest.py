@@ -21,6 +21,14 @@ class Hypothesis(NamedTuple):
     domain: str | None = None
 
 
+def as_user_acts(hypotheses: Iterable[Hypothesis]) -> list[dict[str, object]]:
+    """In the form that a request takes."""
+    return [
+        {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}
+        for acts, confidence, domain in hypotheses
+    ]
+
+
 class Guess(NamedTuple):
     """The part of a hypothesis that concerns one domain."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from nextact.dialogue.actions import action_mask, action_names
 from nextact.dialogue.domain import Domain, Domains
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.reading import TextReader
 from nextact.dialogue.state import DialogueState, Utterance
 from nextact.dialogue.view import View
@@ -57,6 +58,13 @@ class Listener:
 
     def check_domain(self, domain: Domain) -> None:
         """Refuse a domain that this policy cannot handle. Most handle any."""
+
+    def takes(self, domain: Domain) -> bool:
+        try:
+            self.check_domain(domain)
+        except NextactError:
+            return False
+        return True
 
 
 class Policy(Listener, ABC):

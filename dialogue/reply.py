@@ -4,10 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from nextact.dialogue.acts import CLOSING_TYPES, NAME
+from nextact.dialogue.belief import Belief
+from nextact.dialogue.nbest import as_user_acts
 from nextact.dialogue.policy import Choice, Policy
 from nextact.dialogue.turn import Turn
 from nextact.dialogue.view import View
 from nextact.dialogue.wording import slots_to_relax, words_for
+
+
+def reply_body(
+    session_id: str, turn: Turn, policy_name: str, policy: Policy, explain: bool
+) -> dict[str, Any]:
+    """All of it, in the form of `reply_types.Reply`."""
+    reply = {"session_id": session_id, **reply_of(turn)}
+    reply["policy"] = {"name": policy_name, "version": policy.version}
+    if explain:
+        reply["explain"] = explanation_of(turn, policy)
+    return reply
 
 
 def reply_of(turn: Turn) -> dict[str, Any]:
@@ -38,19 +51,25 @@ def explanation_of(turn: Turn, policy: Policy) -> dict[str, Any]:
         # The running option went on unasked. Its scores are still worth seeing.
         subtask_choice = policy.choose_subtasks([situation])[0]
     view = None if turn.said.subtask is None else situation.view(turn.said.subtask)
-    return {
-        "belief": {name: _belief_of(situation.view(name)) for name in names},
+    explanation = {
+        "belief": {name: _belief_seen(situation.view(name)) for name in names},
+        "wishes": view.accepted if view else {},
         "matches": view.matches.bit_count() if view else None,
         "subtasks": _scored(names, situation.subtask_mask(), subtask_choice),
         "actions": (_scored(*policy.action_space(view), turn.action_choice) if view else []),
     }
+    return explanation | ({} if turn.matched is None else {"heard": as_user_acts(turn.matched)})
 
 
-def _belief_of(view: View) -> dict[str, Any]:
-    belief = view.belief
+def _belief_seen(view: View) -> dict[str, Any]:
     unsaid: dict[str, dict[str, float]] = {slot: {} for slot in (*view.domain.search_slots, NAME)}
+    return belief_of(view.belief) | {"slots": unsaid | view.belief.slots}
+
+
+def belief_of(belief: Belief) -> dict[str, Any]:
+    """In the form that a request takes."""
     return {
-        "slots": unsaid | belief.slots,
+        "slots": belief.slots,
         "requested": belief.requested,
         "method": belief.method,
         "discourse": belief.discourse,

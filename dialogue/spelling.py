@@ -66,14 +66,14 @@ class Vocabulary:
         self.values = tuple(self._folded.values())
         self._exact = frozenset((*self.values, DONTCARE))
         self.yes_no = self._find_yes_no()
-        self._synonyms = {
+        self.synonyms = {
             fold(synonym): self._folded[fold(value)]
             for value, others in (synonyms or {}).items()
             for synonym in others
         }
         if self.yes_no:
             for pair in _YES_NO_PAIRS:
-                self._synonyms = dict(zip(pair, self.yes_no, strict=True)) | self._synonyms
+                self.synonyms = dict(zip(pair, self.yes_no, strict=True)) | self.synonyms
         self._loose = self._index_loosely()
 
     def find(self, text: str) -> str | None:
@@ -85,8 +85,8 @@ class Vocabulary:
             return self._folded[folded]
         if folded in _NOTHING_SAID:
             return NOTHING
-        if folded in self._synonyms:
-            return self._synonyms[folded]
+        if folded in self.synonyms:
+            return self.synonyms[folded]
         if self.ranges and (number := number_in(folded)) is not None:
             return next((name for name, bound in self.ranges.items() if number < bound), None)
         loose = _loosen(folded)
@@ -103,7 +103,7 @@ class Vocabulary:
 
     def _index_loosely(self) -> dict[str, str | None]:
         index: dict[str, str | None] = {"": None}
-        for folded, value in (self._synonyms | self._folded).items():
+        for folded, value in (self.synonyms | self._folded).items():
             loose = _loosen(folded)
             # "c++" and "c#" both loosen to "c", which then stands for neither.
             index[loose] = value if index.get(loose, value) == value else None

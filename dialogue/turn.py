@@ -11,6 +11,7 @@ from nextact.dialogue.domain import Domains
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.grounding import ground
 from nextact.dialogue.listening import Listening, TurnInput
+from nextact.dialogue.nbest import Hypothesis
 from nextact.dialogue.options import fixed_reply, open_subtasks, option_has_ended
 from nextact.dialogue.policy import Choice, Listener, Policy, Situation
 from nextact.dialogue.reading import Exchange
@@ -28,6 +29,8 @@ class Turn:
     warnings: list[dict[str, str]]
     state: DialogueState
     belief_changed: bool
+    # What the word matcher made of the input, if it was text.
+    matched: list[Hypothesis] | None = None
     subtask_choice: Choice | None = None
     action_choice: Choice | None = None
 
@@ -63,7 +66,8 @@ def open_turns(
     for listening in _listen(policy, domains, dialogues):
         candidates = open_subtasks(listening)
         situation = Situation(listening.state, domains, candidates)
-        turn = Turn(situation, listening.warnings.found, situation.state, listening.changed)
+        warnings = listening.warnings.found
+        turn = Turn(situation, warnings, situation.state, listening.changed, listening.matched)
         turns.append(turn)
         if reply := fixed_reply(listening, candidates):
             finish_turn(policy, turn, reply)
@@ -77,10 +81,10 @@ def _listen(
     unread: dict[Listening, Exchange] = {}
     for state, heard in dialogues:
         _check_input(policy, heard)
-        listening = Listening(state, heard, domains)
+        listening = Listening(state, heard, domains, policy.reader is not None)
         for name in listening.state.subtasks:
             policy.check_domain(domains[name])
-        if heard.text is not None:
+        if policy.reader and heard.text is not None:
             unread[listening] = listening.exchange(heard.text)
         listenings.append(listening)
     if unread and policy.reader:
@@ -91,12 +95,6 @@ def _listen(
 
 
 def _check_input(policy: Listener, heard: TurnInput) -> None:
-    if policy.reader is None and heard.text is not None:
-        raise NextactError(
-            "unreadable_input",
-            "This policy does not read `text`. Send `belief` or `user_acts`, "
-            "or use a policy with a neural tracker, such as `embedding-text`.",
-        )
     if policy.reader and (heard.belief is not None or heard.user_acts):
         raise NextactError(
             "unreadable_input",

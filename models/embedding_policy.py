@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -56,7 +57,7 @@ class EmbeddingPolicy(Policy):
         self.spans = {
             n: slice(end - len(heads[n]), end) for n, end in zip(heads, ends, strict=True)
         }
-        self._checked: set[Domain] = set()
+        self._checked: WeakSet[Domain] = WeakSet()
 
     def check_domain(self, domain: Domain) -> None:
         if domain in self._checked:

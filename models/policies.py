@@ -6,7 +6,6 @@ from pathlib import Path
 
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.policy import Policy
-from nextact.dialogue.rules import RulePolicy
 from nextact.models.checkpoint import (
     BUNDLED_FOLDER,
     MANIFEST,
@@ -31,18 +30,6 @@ _LOADERS: dict[str, Callable[[Checkpoint], Policy]] = {
 logger = logging.getLogger(__name__)
 
 
-def load_policies(folder: Path | None = None) -> dict[str, Policy]:
-    """The rules, the bundled checkpoints, and those in `folder`, which win a clash of names."""
-    if folder is not None and is_checkpoint(folder):
-        detail = f"{folder} is itself a checkpoint. Give the folder above it to --checkpoints."
-        raise NextactError("invalid_checkpoint", detail)
-    paths = _checkpoints_in(BUNDLED_FOLDER) | (_checkpoints_in(folder) if folder else {})
-    found = {name: open_checkpoint(path) for name, path in paths.items()}
-    # A tracker is often kept beside the policy that was trained on it, and is no policy itself.
-    learned = {n: load_policy(each) for n, each in found.items() if each.manifest.kind != TRACKER}
-    return {RULES: RulePolicy(), **learned}
-
-
 def load_policy(checkpoint: Checkpoint) -> Policy:
     kind = checkpoint.manifest.kind
     if kind not in _LOADERS:
@@ -60,7 +47,7 @@ def find_tracker(name_or_path: str | None) -> TextTracker:
 
 def find_checkpoint(name_or_path: str, other_names: Sequence[str] = ()) -> Checkpoint:
     """A bundled checkpoint by name, or any other by its path."""
-    bundled = _checkpoints_in(BUNDLED_FOLDER)
+    bundled = checkpoints_in(BUNDLED_FOLDER)
     path = bundled.get(name_or_path, Path(name_or_path))
     if is_checkpoint(path):
         return open_checkpoint(path)
@@ -69,13 +56,18 @@ def find_checkpoint(name_or_path: str, other_names: Sequence[str] = ()) -> Check
     raise unknown_name("policy", name_or_path, [*bundled, *other_names])
 
 
-def _checkpoints_in(folder: Path) -> dict[str, Path]:
+def checkpoints_in(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise NextactError("invalid_checkpoint", f"{folder} is not a folder of checkpoints.")
+    if is_checkpoint(folder):
+        detail = f"{folder} is itself a checkpoint. Give the folder above it to --checkpoints."
+        raise NextactError("invalid_checkpoint", detail)
     found = {}
     for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
         if is_checkpoint(path):
             found[path.name] = path
-        elif path.is_dir() and not path.name.startswith("."):
+        elif path.is_dir():
             logger.warning("Skipping %s: it has no %s. Is it still training?", path, MANIFEST)
     return found

@@ -8,14 +8,39 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nextact.dialogue.errors import NextactError
+    from nextact.dialogue.reply_types import Reply
+    from nextact.manager import LocalSession, Manager
+    from nextact.simulator.async_client import AsyncClient, AsyncSession
+    from nextact.simulator.calls import ServiceError
+    from nextact.simulator.client import Client, Session
     from nextact.training.environments import AgendaEnv, TextEnv
 
 _HOMES = {
-    "NextactError": "dialogue.errors",
     "AgendaEnv": "training.environments",
+    "AsyncClient": "simulator.async_client",
+    "AsyncSession": "simulator.async_client",
+    "Client": "simulator.client",
+    "LocalSession": "manager",
+    "Manager": "manager",
+    "NextactError": "dialogue.errors",
+    "Reply": "dialogue.reply_types",
+    "ServiceError": "simulator.calls",
+    "Session": "simulator.client",
     "TextEnv": "training.environments",
 }
-__all__ = ["AgendaEnv", "NextactError", "TextEnv"]
+__all__ = [
+    "AgendaEnv",
+    "AsyncClient",
+    "AsyncSession",
+    "Client",
+    "LocalSession",
+    "Manager",
+    "NextactError",
+    "Reply",
+    "ServiceError",
+    "Session",
+    "TextEnv",
+]
 
 
 def __getattr__(name: str) -> Any:

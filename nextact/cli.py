@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from nextact.commands import benchmarks, corpus, domain, evaluate, serve, train
+from nextact.commands import benchmarks, chat, corpus, domain, evaluate, loadtest, serve, train
 from nextact.dialogue.errors import NextactError
 
 app = typer.Typer(
@@ -15,8 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve.serve)
+app.command()(chat.chat)
 app.add_typer(train.app, name="train")
 app.command()(evaluate.evaluate)
+app.command()(loadtest.loadtest)
 app.add_typer(domain.app, name="domain")
 app.command()(corpus.corpus)
 app.add_typer(benchmarks.app, name="benchmark")

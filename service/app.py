@@ -1,53 +1,96 @@
 """Putting the service together."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
-from nextact.dialogue.loading import load_domains
-from nextact.models.policies import load_policies
 from nextact.service.failures import handle_failures
+from nextact.service.gateway import OPEN_PATHS, Gateway
+from nextact.service.loader import Loader
+from nextact.service.logs import DecisionLog
+from nextact.service.metrics import Metrics
+from nextact.service.pages import add_pages
+from nextact.service.redis_store import RedisStore
+from nextact.service.registry import Registry
 from nextact.service.request import ActRequest
 from nextact.service.routes import health_routes, loaded_routes, session_routes
 from nextact.service.sessions import Sessions
 from nextact.service.settings import ServiceSettings, read_service_settings
-from nextact.service.stores import MemoryStore, RedisStore, Store
+from nextact.service.stores import MemoryStore, Store
 
 
 class _Service(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
+        components = document["components"]
         schema = ActRequest.model_json_schema(ref_template="#/components/schemas/{model}")
-        document["components"]["schemas"] |= schema.pop("$defs") | {ActRequest.__name__: schema}
+        components["schemas"] |= schema.pop("$defs") | {ActRequest.__name__: schema}
+        if self.state.needs_key:
+            components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+            for path in document["paths"].keys() - OPEN_PATHS:
+                for operation in document["paths"][path].values():
+                    operation["security"] = [{"key": []}]
         return document
 
 
-def create_app(settings: ServiceSettings | None = None) -> FastAPI:
+def create_app(
+    settings: ServiceSettings | None = None,
+    more_routes: Sequence[Callable[[Registry], APIRouter]] = (),
+) -> FastAPI:
     """With no settings given, they come from the environment."""
     settings = settings or read_service_settings()
-    domains = load_domains(settings.domains, settings.builtin)
-    policies = load_policies(settings.checkpoints)
-    seconds = settings.session_seconds
-    store: Store = RedisStore(settings.redis, seconds) if settings.redis else MemoryStore(seconds)
-    sessions = Sessions(store, domains, policies)
+    metrics = Metrics()
+    loader = Loader(settings.domains, settings.builtin, settings.checkpoints)
+    watched = settings.domains or settings.checkpoints
+    registry = Registry(loader, settings.reload_seconds if watched else 0, metrics)
+    store = _store(settings, metrics)
+    decision_log = DecisionLog(settings.decision_log) if settings.decision_log else None
+    sessions = Sessions(store, registry, metrics, settings.max_pending, decision_log)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        watcher = asyncio.create_task(registry.watch())
         yield
+        watcher.cancel()
         await store.close()
+        if decision_log:
+            decision_log.close()
 
     app = _Service(
         title="nextact",
         summary="Post what the user seems to want, and get the next dialogue act.",
         version=version("nextact"),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
     )
+    app.state.needs_key = bool(settings.api_keys)
     app.include_router(session_routes(sessions))
-    app.include_router(loaded_routes(domains, policies))
-    app.include_router(health_routes(sessions))
+    app.include_router(loaded_routes(registry))
+    app.include_router(health_routes(sessions, metrics))
+    for routes in more_routes:
+        app.include_router(routes(registry))
+    add_pages(app)
     handle_failures(app)
+    app.add_middleware(Gateway, keys=settings.api_keys, metrics=metrics)
+    if settings.cors_origins:
+        # Outermost, since a browser's preflight carries no key.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["Authorization", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )
     return app
+
+
+def _store(settings: ServiceSettings, metrics: Metrics) -> Store:
+    if settings.redis:
+        return RedisStore(settings.redis, settings.session_seconds)
+    return MemoryStore(settings.session_seconds, settings.max_sessions, metrics.evictions.inc)

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from nextact.dialogue.errors import NextactError
+from nextact.service.logs import current_trace
 from nextact.service.stores import StoreUnavailableError
 
 # Any other mistake of the caller's is a 422.
@@ -21,6 +22,7 @@ _STATUS_OF_CODE = {
     "turn_conflict": 409,
     "unreadable_session": 409,
     "body_too_large": 413,
+    "overloaded": 503,
 }
 
 logger = logging.getLogger(__name__)
@@ -30,35 +32,35 @@ def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(NextactError)
     async def mistake(_: Request, error: NextactError) -> JSONResponse:
         status = _STATUS_OF_CODE.get(error.code, 422)
-        return _failure(status, error.code, error.detail, **error.fields)
+        return failure(status, error.code, error.detail, **error.fields)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
-        return _failure(422, "invalid_request", f"{first['loc'][-1]}: {first['msg']}.")
+        return failure(422, "invalid_request", f"{first['loc'][-1]}: {first['msg']}.")
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> JSONResponse:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}: {request.method} {request.url.path[:200]}. See /docs."
-        return _failure(error.status_code, code, detail, error.headers)
+        return failure(error.status_code, code, detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)
     async def caller_left(_: Request, __: ClientDisconnect) -> JSONResponse:
-        return _failure(400, "incomplete_body", "The connection closed before the body ended.")
+        return failure(400, "incomplete_body", "The connection closed before the body ended.")
 
     @app.exception_handler(StoreUnavailableError)
     async def store_down(_: Request, error: StoreUnavailableError) -> JSONResponse:
         logger.warning("The session store is unavailable: %s", error)
         detail = "The session store is unreachable. A turn may have been applied: resend it as is."
-        return _failure(503, "store_unavailable", detail, {"Retry-After": "1"})
-
-    @app.exception_handler(Exception)
-    async def our_fault(_: Request, __: Exception) -> JSONResponse:
-        return _failure(500, "internal_error", "The service failed. Its log has the cause.")
+        return failure(503, "store_unavailable", detail)
 
 
-def _failure(
+def failure(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **fields: Any
 ) -> JSONResponse:
+    if trace := current_trace.get():
+        trace.code = code
+    if status == HTTPStatus.SERVICE_UNAVAILABLE:
+        headers = {"Retry-After": "1"}
     return JSONResponse({"code": code, "detail": detail, **fields}, status, headers)

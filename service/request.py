@@ -88,7 +88,10 @@ class ActRequest(_Strict):
     user_acts: Annotated[list[UserAct], Field(max_length=MAX_HYPOTHESES)] | None = None
     """The service tracks the dialogue: this turn's n-best list."""
     text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
-    """The service tracks the dialogue: the user's words, for a policy with a neural tracker."""
+    """The service tracks the dialogue: the user's words. A simple word matcher reads them,
+    unless the policy has a neural tracker."""
+    confidence: float = 1.0
+    """How sure the recogniser is of `text`. A neural tracker ignores it."""
     domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
     """The subtasks on offer. Remembered. Default: those named so far."""
     active: str | None = None
@@ -108,6 +111,8 @@ class ActRequest(_Strict):
     def _has_one_input(self) -> Self:
         if sum(given is not None for given in (self.belief, self.user_acts, self.text)) > 1:
             raise ValueError("send at most one of belief, user_acts and text")
+        if self.text is None and self.confidence != 1:
+            raise ValueError("confidence goes with text, or inside each of user_acts")
         return self
 
     def fingerprint(self) -> str:
@@ -129,6 +134,7 @@ class ActRequest(_Strict):
             belief=self.belief,
             user_acts=hypotheses,
             text=self.text,
+            text_confidence=read_probability(self.confidence, "confidence"),
             domains=self.domains,
             system_act=heard,
             active=self.active,

@@ -1,82 +1,19 @@
 """The bodies that the service sends back."""
 
-from typing import Any
-
-from pydantic import BaseModel, ConfigDict
-
 from nextact.dialogue.domain import Domain
+from nextact.dialogue.reply_types import Body, PolicyInfo, Reply
 from nextact.service.record import RecentAct
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class ActItem(_Body):
-    slot: str
-    op: str
-    value: str | None
-
-
-class SystemActBody(_Body):
-    type: str
-    """hello, request, confirm, select, offer, answer, nomatch, nomore, reqmore, bye or handoff.
-    Expect more in time."""
-    items: list[ActItem]
-
-
-class InputWarning(_Body):
-    code: str
-    detail: str
-    domain: str | None = None
-    slot: str | None = None
-    value: str | None = None
-    nearest: str | None = None
-
-
-class PolicyInfo(_Body):
-    name: str
-    version: str
-
-
-class ScoredChoice(_Body):
-    name: str
-    score: float | None
-    allowed: bool
-
-
-class Explanation(_Body):
-    belief: dict[str, dict[str, Any]]
-    matches: int | None
-    subtasks: list[ScoredChoice]
-    actions: list[ScoredChoice]
-
-
-class ActReply(_Body):
-    session_id: str
-    turn: int
-    subtask: str | None
-    act: SystemActBody
-    act_string: str
-    text: str
-    entity: dict[str, str] | None
-    relax: list[str]
-    """With `nomatch`: the fewest slots that must change for a row to match."""
-    done: bool
-    warnings: list[InputWarning]
-    policy: PolicyInfo
-    explain: Explanation | None = None
-
-
-class ErrorBody(_Body):
+class ErrorBody(Body):
     code: str
     detail: str
     nearest: str | None = None
     expected_turn: int | None = None
-    last_reply: ActReply | None = None
+    last_reply: Reply | None = None
 
 
-class SessionInfo(_Body):
+class SessionInfo(Body):
     session_id: str
     turns: int
     subtask: str | None
@@ -87,9 +24,11 @@ class SessionInfo(_Body):
     recent_acts: list[RecentAct]
 
 
-class DomainSummary(_Body):
+class DomainSummary(Body):
     name: str
     noun: str
+    text: bool
+    """Whether it is a text domain, whose simulated user speaks in words."""
     rows: int
     search_slots: dict[str, int]
     """Each with its number of values."""
@@ -106,14 +45,28 @@ class DomainDetail(DomainSummary):
         return cls(**domain.summary(), values=values)
 
 
-class DomainList(_Body):
+class RowList(Body):
+    matches: int
+    rows: list[dict[str, str]]
+
+
+class DomainList(Body):
     domains: list[DomainSummary]
 
 
-class PolicyList(_Body):
+class PolicyDetail(PolicyInfo):
+    domains: list[str]
+    """The loaded domains that it takes."""
+    text_only: bool
+    """Whether it has a neural tracker, and so reads neither `belief` nor `user_acts`."""
+
+
+class PolicyList(Body):
     default: str
-    policies: list[PolicyInfo]
+    split: dict[str, float]
+    """Each policy's share of the new sessions that name none. The largest is `default`."""
+    policies: list[PolicyDetail]
 
 
-class Health(_Body):
+class Health(Body):
     status: str

@@ -2,139 +2,173 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from nextact.dialogue.domain import Domains
-from nextact.dialogue.errors import NextactError, unknown_name
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.policy import Policy
-from nextact.dialogue.reply import explanation_of, reply_of
+from nextact.dialogue.refitting import refit
+from nextact.dialogue.reply import reply_body
 from nextact.dialogue.spelling import fold
 from nextact.dialogue.state import DialogueState
-from nextact.dialogue.turn import take_turn
-from nextact.models.policies import DEFAULT_POLICY
-from nextact.service.record import RECENT_ACTS, RecentAct, SessionRecord
+from nextact.dialogue.turn import Turn
+from nextact.service.batching import Batcher
+from nextact.service.deciding import PendingTurn, decide
+from nextact.service.loaded import Loaded
+from nextact.service.logs import DecisionLog, Trace, current_trace
+from nextact.service.metrics import Metrics
+from nextact.service.record import SessionRecord
+from nextact.service.registry import Registry
 from nextact.service.request import ActRequest
-from nextact.service.stores import Store, StoreUnavailableError
+from nextact.service.stores import DEADLINE_SECONDS, Store, StoreUnavailableError
 
-# The promise is a 503 within 2 seconds.
-_STORE_DEADLINE_SECONDS = 1.5
-_SESSION_ID = re.compile(r"[A-Za-z0-9._:@+-]{1,128}")
+SESSION_ID = re.compile(r"[A-Za-z0-9._:@+-]{1,128}")
+
+T = TypeVar("T")
 
 
 class Sessions:
-    def __init__(self, store: Store, domains: Domains, policies: Mapping[str, Policy]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        registry: Registry,
+        metrics: Metrics,
+        max_pending: int,
+        decision_log: DecisionLog | None = None,
+    ) -> None:
         self._store = store
-        self._domains = domains
-        self._policies = policies
+        self._registry = registry
+        self._metrics = metrics
+        self._room = max_pending
+        self._decision_log = decision_log
+        self._decide: Batcher[PendingTurn, Turn] = Batcher(decide)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
         _check_id(session_id)
-        fingerprint = request.fingerprint()
-        # Compare-and-set alone is correct. The lock saves this worker from racing itself.
-        async with _in_time(), self._locks.setdefault(session_id, asyncio.Lock()):
-            while True:
-                stored = await self._store.get(session_id)
-                record = None if stored is None else SessionRecord.load(stored)
-                if record and _is_retry(record, request.turn, fingerprint):
-                    return record.last_reply
-                _check_turn(session_id, record, request.turn)
-                record = self._advance(session_id, record, request, fingerprint, explain)
-                if await self._store.replace(session_id, stored, record.dump()):
-                    return record.last_reply
+        return await self._admit(self._act(session_id, request, explain))
 
     async def read(self, session_id: str) -> SessionRecord:
         _check_id(session_id)
-        async with _in_time():
-            stored = await self._store.get(session_id)
+        stored = await self._admit(self._store.get(session_id))
         if stored is None:
             raise _not_found(session_id)
         return SessionRecord.load(stored)
 
     async def forget(self, session_id: str) -> None:
         _check_id(session_id)
-        async with _in_time():
-            await self._store.delete(session_id)
+        await self._admit(self._store.delete(session_id))
 
     async def check_store(self) -> None:
-        async with _in_time():
-            await self._store.ping()
+        await self._in_time(self._store.ping())
 
-    def _advance(
-        self,
-        session_id: str,
-        record: SessionRecord | None,
-        request: ActRequest,
-        fingerprint: str,
-        explain: bool,
-    ) -> SessionRecord:
-        name = self._policy_name(record, request.policy)
-        policy = self._policies[name]
-        state = record.state if record else DialogueState()
-        turn = take_turn(policy, self._domains, state, request.turn_input())
-        reply = {"session_id": session_id, **reply_of(turn)}
-        reply["policy"] = {"name": name, "version": policy.version}
-        if explain:
-            reply["explain"] = explanation_of(turn, policy)
-        latest = RecentAct(
-            turn=state.turns, subtask=reply["subtask"], act_string=reply["act_string"]
-        )
-        return SessionRecord.model_construct(
-            format=1,
-            policy=name,
-            policy_version=policy.version,
-            state=turn.state,
-            recent=[*(record.recent if record else ()), latest][-RECENT_ACTS:],
-            last_request=fingerprint,
-            last_reply=reply,
-        )
+    async def _admit(self, work: Coroutine[Any, Any, T]) -> T:
+        if not self._room:
+            work.close()
+            raise NextactError("overloaded", "Too many requests are waiting. Nothing was applied.")
+        self._room -= 1
+        try:
+            return await self._in_time(work)
+        finally:
+            self._room += 1
 
-    def _policy_name(self, record: SessionRecord | None, asked: str | None) -> str:
-        name = asked if asked is not None else record.policy if record else DEFAULT_POLICY
-        if name not in self._policies:
-            same = [known for known in self._policies if fold(known) == fold(name)]
-            if not same:
-                raise unknown_name("policy", name, self._policies)
-            name = same[0]
+    async def _in_time(self, work: Coroutine[Any, Any, T]) -> T:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                return await work
+        except (TimeoutError, StoreUnavailableError) as error:
+            self._metrics.store_errors(_trace().policy).inc()
+            raise StoreUnavailableError(str(error) or "no answer in time") from error
+
+    async def _act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
+        fingerprint, trace = request.fingerprint(), _trace()
+        # Compare-and-set alone is correct. The lock saves this worker from racing itself.
+        async with self._locks.setdefault(session_id, asyncio.Lock()):
+            while True:
+                stored = await self._store.get(session_id)
+                record = None if stored is None else SessionRecord.load(stored)
+                if record:
+                    trace.policy = record.policy
+                    if record.repeats_last(request.turn, fingerprint):
+                        self._metrics.repeats(record.policy).inc()
+                        return record.last_reply
+                self._check_turn(session_id, record, request.turn)
+                turn, reply = await self._take_turn(session_id, record, request, explain)
+                following = SessionRecord.after(record, turn.state, fingerprint, reply)
+                if await self._store.replace(session_id, stored, following.dump()):
+                    self._note(turn, reply, following.policy)
+                    return reply
+                self._metrics.conflicts(following.policy, "race").inc()
+
+    async def _take_turn(
+        self, session_id: str, record: SessionRecord | None, request: ActRequest, explain: bool
+    ) -> tuple[Turn, dict[str, Any]]:
+        loaded = self._registry.loaded
+        if record and not _is_all_loaded(record, loaded):
+            await self._registry.catch_up()
+            loaded = self._registry.loaded
+        name, policy = _policy_of(loaded, session_id, record, request.policy)
+        _trace().policy = name
+        state = refit(record.state, loaded.domains) if record else DialogueState()
+        turn = await self._decide(PendingTurn(policy, loaded.domains, state, request.turn_input()))
         if record and name != record.policy:
-            detail = f"This session's first turn fixed its policy as {record.policy!r}."
-            raise NextactError("policy_fixed", detail)
-        return name
+            detail = f"{record.policy!r} is no longer loaded. {name!r} carries on."
+            turn.warnings.append({"code": "policy_changed", "detail": detail})
+        return turn, reply_body(session_id, turn, name, policy, explain)
+
+    def _check_turn(self, session_id: str, record: SessionRecord | None, turn: int | None) -> None:
+        if turn is None or turn == (record.state.turns if record else 0):
+            return
+        if record is None:
+            raise _not_found(session_id, " Start again at turn 0, with `belief` and `system_act`.")
+        self._metrics.conflicts(record.policy, "order").inc()
+        expected = record.state.turns
+        cause = "was applied with a different body" if turn == expected - 1 else "is out of order"
+        raise NextactError(
+            "turn_conflict",
+            f"Turn {turn} {cause}. The next turn is {expected}.",
+            expected_turn=expected,
+            last_reply=record.last_reply,
+        )
+
+    def _note(self, turn: Turn, reply: dict[str, Any], policy: str) -> None:
+        self._metrics.acts(policy, turn.said.act.type).inc()
+        if turn.said.act.type == "handoff":
+            self._metrics.handoffs(policy).inc()
+        if self._decision_log:
+            self._decision_log.write(turn, reply)
 
 
-@asynccontextmanager
-async def _in_time() -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(_STORE_DEADLINE_SECONDS):
-            yield
-    except TimeoutError as error:
-        raise StoreUnavailableError(f"no answer in {_STORE_DEADLINE_SECONDS} s") from error
+def _trace() -> Trace:
+    return current_trace.get() or Trace("")
 
 
-def _is_retry(record: SessionRecord, turn: int | None, fingerprint: str) -> bool:
-    return turn == record.state.turns - 1 and fingerprint == record.last_request
+def _is_all_loaded(record: SessionRecord, loaded: Loaded) -> bool:
+    known = record.policy in loaded.policies and record.policy_version in loaded.by_version
+    return known and all(name in loaded.domains for name in record.state.subtasks)
 
 
-def _check_turn(session_id: str, record: SessionRecord | None, turn: int | None) -> None:
-    if turn is None or turn == (record.state.turns if record else 0):
-        return
+def _policy_of(
+    loaded: Loaded, session_id: str, record: SessionRecord | None, asked: str | None
+) -> tuple[str, Policy]:
+    """A dialogue keeps its version while that is loaded, and else its policy's name."""
     if record is None:
-        raise _not_found(session_id, " Start again at turn 0, with `belief` and `system_act`.")
-    expected = record.state.turns
-    cause = "was applied with a different body" if turn == expected - 1 else "is out of order"
-    raise NextactError(
-        "turn_conflict",
-        f"Turn {turn} {cause}. The next turn is {expected}.",
-        expected_turn=expected,
-        last_reply=record.last_reply,
-    )
+        name = loaded.name_for(session_id, asked)
+        return name, loaded.policies[name]
+    first = record.first_policy or record.policy
+    if asked is not None and fold(asked) not in (fold(first), fold(record.policy)):
+        loaded.name_for(session_id, asked)
+        detail = f"This session's first turn fixed its policy as {first!r}."
+        raise NextactError("policy_fixed", detail)
+    if policy := loaded.by_version.get(record.policy_version) or loaded.policies.get(record.policy):
+        return record.policy, policy
+    name = loaded.name_for(session_id, None)
+    return name, loaded.policies[name]
 
 
 def _check_id(session_id: str) -> None:
-    if not _SESSION_ID.fullmatch(session_id):
+    if not SESSION_ID.fullmatch(session_id):
         detail = "A session id is 1 to 128 letters, digits or any of ._:@+-"
         raise NextactError("invalid_session_id", detail)
 

@@ -1,16 +1,18 @@
-"""The service's settings. Each is a flag of `nextact serve` and a `NEXTACT_*` variable."""
+"""The service's settings. Each is a `NEXTACT_*` variable, and all but the keys are flags too."""
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from redis.asyncio.connection import parse_url
 
 from nextact.dialogue.files import validating
+from nextact.service.redis_store import split_cluster_mark
 
 _PREFIX = "NEXTACT_"
+_SEPARATORS = {"domains": os.pathsep, "api_keys": ",", "cors_origins": ","}
 
 
 class ServiceSettings(BaseSettings):
@@ -23,21 +25,47 @@ class ServiceSettings(BaseSettings):
     domains: Annotated[list[Path], NoDecode] = []
     builtin: bool = False
     checkpoints: Path | None = None
+    reload_seconds: float = Field(2, ge=0, le=10**6)
     session_seconds: int = Field(1800, ge=1, le=10**9)
+    max_sessions: int = Field(20_000, ge=1)
+    max_pending: int = Field(256, ge=1)
+    api_keys: Annotated[list[str], NoDecode] = Field([], repr=False)
+    cors_origins: Annotated[list[str], NoDecode] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    decision_log: Path | None = None
 
-    @field_validator("domains", mode="before")
+    @field_validator(*_SEPARATORS, mode="before")
     @classmethod
-    def _split_like_path(cls, given: object) -> object:
-        return list(filter(None, given.split(os.pathsep))) if isinstance(given, str) else given
+    def _split_a_list(cls, given: object, field: ValidationInfo) -> object:
+        if not isinstance(given, str):
+            return given
+        parts = list(filter(None, map(str.strip, given.split(_SEPARATORS[field.field_name or ""]))))
+        if not parts:
+            # Two unset variables joined by a comma must not turn the keys off.
+            raise ValueError("it is set, but lists nothing")
+        return parts
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object) -> object:
+        return given.lower() if isinstance(given, str) else given
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
+        return [origin.rstrip("/") for origin in origins]
 
     @field_validator("redis")
     @classmethod
     def _is_a_redis_url(cls, url: str | None) -> str | None:
         try:
-            parse_url(url or "redis://")
+            plain, is_cluster = split_cluster_mark(url or "redis://")
+            parts = parse_url(plain)
         except ValueError:
             # The parser's own message may quote a password.
             raise ValueError("give a URL such as redis://127.0.0.1:6379/0") from None
+        if is_cluster and (parts.get("db") or "host" not in parts):
+            raise ValueError("a cluster's URL names a host, and no database but 0")
         return url
 
     @model_validator(mode="after")
@@ -48,7 +76,8 @@ class ServiceSettings(BaseSettings):
 
     def as_environment(self) -> dict[str, str]:
         """How worker processes, which start afresh, learn these settings."""
-        values = self.model_dump() | {"domains": os.pathsep.join(map(str, self.domains))}
+        values = self.model_dump()
+        values |= {name: mark.join(map(str, values[name])) for name, mark in _SEPARATORS.items()}
         return {f"{_PREFIX}{k.upper()}": "" if v is None else str(v) for k, v in values.items()}
 
 

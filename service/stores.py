@@ -1,14 +1,12 @@
 """Where sessions live: opaque bytes under an id, replaced only by compare-and-set."""
 
-import hashlib
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Protocol
 
-import redis.asyncio as redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
+# The promise is a 503 within 2 seconds.
+DEADLINE_SECONDS = 1.5
 
 
 class StoreUnavailableError(Exception):
@@ -29,8 +27,18 @@ class Store(Protocol):
 
 
 class MemoryStore:
-    def __init__(self, session_seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
+    """When it is full, the session that has been idle longest expires early."""
+
+    def __init__(
+        self,
+        session_seconds: float,
+        max_sessions: int,
+        on_eviction: Callable[[], None] = lambda: None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self._session_seconds = session_seconds
+        self._max_sessions = max_sessions
+        self._on_eviction = on_eviction
         self._clock = clock
         # In order of expiry, since every session lives equally long after its last write.
         self._sessions: OrderedDict[str, tuple[float, bytes]] = OrderedDict()
@@ -43,6 +51,9 @@ class MemoryStore:
             return False
         self._sessions[session_id] = (self._clock() + self._session_seconds, new)
         self._sessions.move_to_end(session_id)
+        if len(self._sessions) > self._max_sessions:
+            self._sessions.popitem(last=False)
+            self._on_eviction()
         return True
 
     async def delete(self, session_id: str) -> bool:
@@ -60,48 +71,3 @@ class MemoryStore:
             self._sessions.popitem(last=False)
         found = self._sessions.get(session_id)
         return found[1] if found else None
-
-
-KEY_PREFIX = "nextact:session:"
-
-_COMPARE_AND_SET = """
-local current = redis.call('GET', KEYS[1])
-if (current and redis.sha1hex(current) or '') ~= ARGV[1] then return 0 end
-redis.call('SET', KEYS[1], ARGV[2], 'EX', ARGV[3])
-return 1
-"""
-
-
-class RedisStore:
-    def __init__(self, url: str, session_seconds: int) -> None:
-        self._session_seconds = session_seconds
-        # No retries: a write that is resent after it took effect would look like a lost race,
-        # and its turn would be applied again.
-        pool = redis.BlockingConnectionPool.from_url(url, retry=Retry(NoBackoff(), 0))
-        self._client = redis.Redis.from_pool(pool)
-        self._compare_and_set = self._client.register_script(_COMPARE_AND_SET)
-
-    async def get(self, session_id: str) -> bytes | None:
-        found: bytes | None = await _reach(self._client.get(KEY_PREFIX + session_id))
-        return found
-
-    async def replace(self, session_id: str, old: bytes | None, new: bytes) -> bool:
-        expected = "" if old is None else hashlib.sha1(old, usedforsecurity=False).hexdigest()
-        arguments: list[str | bytes | int] = [expected, new, self._session_seconds]
-        return bool(await _reach(self._compare_and_set([KEY_PREFIX + session_id], arguments)))
-
-    async def delete(self, session_id: str) -> bool:
-        return bool(await _reach(self._client.delete(KEY_PREFIX + session_id)))
-
-    async def ping(self) -> None:
-        await _reach(self._client.ping())
-
-    async def close(self) -> None:
-        await self._client.aclose()
-
-
-async def _reach(command: Awaitable[Any]) -> Any:
-    try:
-        return await command
-    except (redis.RedisError, OSError) as error:
-        raise StoreUnavailableError(f"{type(error).__name__}: {error}") from error

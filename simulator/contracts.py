@@ -9,13 +9,21 @@ from nextact.dialogue.listening import TurnInput
 from nextact.simulator.seeding import Purpose
 
 
-class Dialogue(Protocol):
+class Speaker(Protocol):
     """The user's side. Call `next_input` and `hear` in turn until it is `over`."""
 
     over: bool
 
     @property
     def success(self) -> bool: ...
+
+    def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
+
+    def hear(self, subtask: str | None, act: Act) -> None: ...
+
+
+class Dialogue(Speaker, Protocol):
+    """A speaker with a goal, whose dialogue is scored."""
 
     @property
     def turns(self) -> int: ...
@@ -27,9 +35,9 @@ class Dialogue(Protocol):
     def out_of_turns(self) -> bool:
         """The turn limit ended it, short of success."""
 
-    def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
-
-    def hear(self, subtask: str | None, act: Act) -> None: ...
+    @property
+    def last_said(self) -> str:
+        """What the user truly said last, before any noise."""
 
     def transcript(self) -> dict[str, Any]: ...
 

@@ -29,7 +29,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
         task: AnyTask[Dialogue],
         listener: Listener,
         purpose: Purpose,
-        observations: gymnasium.spaces.Box,
+        observations: gymnasium.Space[Any],
         actions: int,
     ) -> None:
         self.observation_space = observations

@@ -71,6 +71,10 @@ class Episode:
     def _at_the_cap(self) -> bool:
         return len(self.exchanges) >= TURNS_PER_SUBTASK * len(self.goals)
 
+    @property
+    def last_said(self) -> str:
+        return str(self._said or "")
+
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         if self._nbest and tell_subtask:
             self._request.active = self._caller.subtask

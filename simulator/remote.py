@@ -1,29 +1,25 @@
 """Playing simulated dialogues against a running service."""
 
-import time
-import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
-
-import httpx
+from typing import cast
 
 from nextact.dialogue.acts import Act, Item
 from nextact.dialogue.domain import Domain
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.listening import TurnInput
+from nextact.dialogue.nbest import as_user_acts
+from nextact.dialogue.reply_types import Reply
+from nextact.simulator.calls import ActInput
+from nextact.simulator.client import Client
 from nextact.simulator.contracts import Dialogue
 
 _DIALOGUES_AT_ONCE = 4
-_TIMEOUT_SECONDS = 10
-_RETRY_PAUSES_SECONDS = (0.1, 0.5, 1, 2)
 
 
 class RemoteSystem:
-    """Numbers its turns, so that it can retry as a frontend would."""
-
-    def __init__(self, http: httpx.Client, policy: str, tell_subtask: bool = False) -> None:
-        self._http = http
+    def __init__(self, client: Client, policy: str, tell_subtask: bool = False) -> None:
+        self._client = client
         self._policy = policy
         self._tell_subtask = tell_subtask
 
@@ -35,39 +31,30 @@ class RemoteSystem:
             pool.shutdown(cancel_futures=True)
 
     def _hold(self, episode: Dialogue) -> None:
-        session = f"/sessions/evaluate-{uuid.uuid4().hex}"
-        turn = 0
+        session = self._client.session(policy=self._policy)
         while not episode.over:
-            body = _body_of(episode.next_input(self._tell_subtask))
-            body |= {"turn": turn, "policy": self._policy}
-            reply = _call(self._http, "POST", f"{session}/act", body)
-            items = (
-                Item(item["slot"], item["value"], item["op"]) for item in reply["act"]["items"]
-            )
-            episode.hear(reply["subtask"], Act(reply["act"]["type"], tuple(items)))
-            turn += 1
-        _call(self._http, "DELETE", session)
+            reply = session.act(**act_input(episode.next_input(self._tell_subtask)))
+            episode.hear(reply.subtask, act_of(reply))
+        session.delete()
 
 
-def connect(url: str) -> httpx.Client:
-    try:
-        http = httpx.Client(base_url=url, timeout=_TIMEOUT_SECONDS)
-        base = http.base_url
-        if base.scheme in ("http", "https") and base.host and 0 <= (base.port or 0) < 2**16:
-            return http
-    except httpx.InvalidURL:
-        pass
-    raise NextactError("invalid_url", "Give --url as in http://127.0.0.1:8000.")
+def act_input(heard: TurnInput) -> ActInput:
+    """A simulated user's input as a frontend would send it."""
+    user_acts = None if heard.user_acts is None else as_user_acts(heard.user_acts)
+    fields: dict[str, object] = {"domains": heard.domains, "active": heard.active}
+    fields |= {"belief": heard.belief, "user_acts": user_acts, "text": heard.text}
+    return cast(ActInput, {name: value for name, value in fields.items() if value is not None})
 
 
-def served_policies(http: httpx.Client) -> dict[str, str]:
-    """Each name with its version."""
-    return {each["name"]: each["version"] for each in _call(http, "GET", "/policies")["policies"]}
+def act_of(reply: Reply) -> Act:
+    return Act(
+        reply.act.type, tuple(Item(each.slot, each.value, each.op) for each in reply.act.items)
+    )
 
 
-def check_domains(http: httpx.Client, domains: Sequence[Domain]) -> None:
+def check_domains(client: Client, domains: Sequence[Domain]) -> None:
     """The judge uses the local catalogues, so the service must have the same."""
-    served = {each["name"]: each for each in _call(http, "GET", "/domains")["domains"]}
+    served = {each["name"]: each for each in client.domains()}
     for domain in domains:
         if domain.name not in served:
             raise unknown_name("domain", domain.name, served, "the service")
@@ -79,36 +66,3 @@ def check_domains(http: httpx.Client, domains: Sequence[Domain]) -> None:
                 f"The service's {domain.name!r} has other rows or slots than the local one. "
                 "Give both the same --domains.",
             )
-
-
-def _body_of(heard: TurnInput) -> dict[str, Any]:
-    body: dict[str, Any] = {
-        "domains": heard.domains,
-        "active": heard.active,
-        "text": heard.text,
-        "belief": heard.belief,
-    }
-    if heard.user_acts is not None:
-        body["user_acts"] = [
-            {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}
-            for acts, confidence, domain in heard.user_acts
-        ]
-    return body
-
-
-def _call(http: httpx.Client, method: str, path: str, body: object = None) -> Any:
-    for pause in (*_RETRY_PAUSES_SECONDS, 0):
-        try:
-            response = http.request(method, path, json=body)
-        except httpx.TransportError as error:
-            cause = f"cannot be reached ({error})"
-        else:
-            if response.status_code == httpx.codes.NO_CONTENT:
-                return None
-            if response.is_success and "json" in response.headers.get("content-type", ""):
-                return response.json()
-            cause = f"answered {method} {path} with {response.status_code}: {response.text[:300]}"
-            if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
-                break
-        time.sleep(pause)
-    raise NextactError("service_failed", f"The service at {http.base_url.netloc.decode()} {cause}")

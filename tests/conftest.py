@@ -7,7 +7,7 @@ from hypothesis import settings
 from nextact.dialogue.loading import load_domains
 from nextact.service.app import create_app
 from nextact.service.settings import ServiceSettings
-from tests.processes import ROOT, Redis
+from tests.processes import ROOT, Redis, Service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -44,8 +44,8 @@ def believed(reply, domain="restaurants"):
     return {slot: v for slot, v in reply["explain"]["belief"][domain]["slots"].items() if v}
 
 
-def serving(*folders):
-    return TestClient(create_app(ServiceSettings(domains=list(folders))))
+def serving(*folders, **settings):
+    return TestClient(create_app(ServiceSettings(domains=list(folders), **settings)))
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +57,13 @@ def domains():
 def client():
     with serving() as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def live():
+    """A real process, with the defaults."""
+    with Service(PYTHONHASHSEED="2") as service:
+        yield service
 
 
 @pytest.fixture

@@ -7,11 +7,15 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import httpx
 import pytest
 import redis
+from prometheus_client.parser import text_string_to_metric_families
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 ROOT = Path(__file__).parent.parent
 NEXTACT = [str(Path(sys.executable).with_name("nextact"))]
@@ -21,6 +25,10 @@ def missing_program(hint):
     if os.environ.get("NEXTACT_TESTS_REQUIRE_PROGRAMS"):
         pytest.fail(hint)
     pytest.skip(hint)
+
+
+def require_program(name):
+    return shutil.which(name) or missing_program(f"needs {name}: apt-get install {name}")
 
 
 def free_port():
@@ -59,8 +67,8 @@ def run_json(*arguments, **options):
 
 
 class Server:
-    def __init__(self, command, env=None, cwd=None):
-        self._command, self._env, self._cwd = command, env, cwd
+    def __init__(self, command, env=None, cwd=None, log=None):
+        self._command, self._env, self._cwd, self._log = command, env, cwd, log
 
     def __enter__(self):
         self.start()
@@ -70,7 +78,10 @@ class Server:
         self.stop()
 
     def start(self):
-        self.process = subprocess.Popen(self._command, env=self._env, cwd=self._cwd)
+        with self._log.open("a") if self._log else nullcontext() as log:
+            self.process = subprocess.Popen(
+                self._command, env=self._env, cwd=self._cwd, stdout=log, stderr=log
+            )
         deadline = time.monotonic() + 60
         while not self._answers():
             if self.process.poll() is not None or time.monotonic() > deadline:
@@ -91,14 +102,11 @@ class Server:
 
 
 class Redis(Server):
-    def __init__(self, folder, *options):
-        if not shutil.which("redis-server"):
-            missing_program(
-                "needs redis-server: apt-get install redis-server, or brew install redis"
-            )
+    def __init__(self, folder, *options, password=None):
+        require_program("redis-server")
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.client = redis.Redis.from_url(self.url)
+        self.client = redis.Redis.from_url(self.url, password=password, retry=Retry(NoBackoff(), 0))
         place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(folder)]
         super().__init__(["redis-server", "--save", "", *options, *place])
 
@@ -110,11 +118,11 @@ class Redis(Server):
 
 
 class Service(Server):
-    def __init__(self, *arguments, program=(*NEXTACT, "serve"), cwd=None, **env):
+    def __init__(self, *arguments, program=(*NEXTACT, "serve"), cwd=None, log=None, **env):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         command = [*program, *map(str, arguments)]
-        super().__init__(command, environment(**env, NEXTACT_PORT=str(port)), cwd)
+        super().__init__(command, environment(**env, NEXTACT_PORT=str(port)), cwd, log)
         self.http = httpx.Client(base_url=self.url, timeout=30)
 
     def _answers(self):
@@ -125,3 +133,9 @@ class Service(Server):
 
     def act(self, session, **body):
         return self.http.post(f"/sessions/{session}/act", json=body)
+
+
+def metric(http, name, **labels):
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    samples = (sample for family in families for sample in family.samples)
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())

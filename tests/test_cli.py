@@ -7,12 +7,6 @@ from tests.processes import Service, free_port, run, run_json
 TASK = ["--task", "restaurants+laptops", "--ser", 0.3, "--dialogues", 25, "--seed", 4]
 
 
-@pytest.fixture(scope="module")
-def service():
-    with Service(PYTHONHASHSEED="2") as service:
-        yield service
-
-
 def dialogues(folder, *arguments, **env):
     run_json("evaluate", *TASK, "--transcripts", folder / "log", *arguments, **env)
     return [json.loads(line) for line in (folder / "log").read_text().splitlines()]
@@ -26,11 +20,11 @@ def dialogues(folder, *arguments, **env):
         ["--users", "varied", "--frontend", "one-best"],
     ],
 )
-def test_a_seed_gives_the_same_dialogues_in_process_and_over_http(service, tmp_path, options):
+def test_a_seed_gives_the_same_dialogues_in_process_and_over_http(live, tmp_path, options):
     local = dialogues(tmp_path, *options, PYTHONHASHSEED="0")
     assert len(local) == 25
     assert dialogues(tmp_path, *options, PYTHONHASHSEED="1") == local
-    assert dialogues(tmp_path, *options, "--url", service.url) == local
+    assert dialogues(tmp_path, *options, "--url", live.url) == local
     assert dialogues(tmp_path, *options, "--seed", 5) != local
 
 
@@ -81,10 +75,10 @@ def test_a_mistake_ends_with_one_message(arguments, message, tmp_path):
     assert result.stdout == ""
 
 
-def test_evaluating_against_the_wrong_service_says_why(service, tea_folder):
+def test_evaluating_against_the_wrong_service_says_why(live, tea_folder):
     for arguments, message in [
-        (["--url", service.url, "--domains", tea_folder], "Unknown domain 'teas' in the service"),
-        (["--url", service.url, "--policy", "random"], "not served"),
+        (["--url", live.url, "--domains", tea_folder], "Unknown domain 'teas' in the service"),
+        (["--url", live.url, "--policy", "random"], "not served"),
         (["--url", f"http://127.0.0.1:{free_port()}"], "cannot be reached"),
     ]:
         result = run("evaluate", *arguments)

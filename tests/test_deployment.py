@@ -1,4 +1,4 @@
-"""The Compose file, and the image's commands as local processes. No Docker engine is needed."""
+"""The wheel, the Compose file, and the image's commands as local processes."""
 
 import json
 import shlex
@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sys
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
 import pytest
 from typer.main import get_command
 
 from nextact.cli import app
-from tests.processes import ROOT, Redis, Service, missing_program, run, run_json
+from tests.processes import ROOT, Redis, Service, missing_program, require_program, run, run_json
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +48,12 @@ def image(tmp_path_factory):
     return folder / "venv"
 
 
-def test_only_the_service_is_published_and_only_on_loopback(services):
+def test_only_the_proxy_is_published_and_only_on_loopback(services):
     published = {name: own["ports"] for name, own in services.items() if own.get("ports")}
-    assert [port["host_ip"] for port in published.pop("service")] == ["127.0.0.1"]
+    assert [port["host_ip"] for port in published.pop("proxy")] == ["127.0.0.1"]
     assert published == {}
     assert [name for name, own in services.items() if not own.get("profiles")] == [
+        "proxy",
         "redis",
         "service",
     ]
@@ -79,17 +81,72 @@ def test_no_image_runs_as_root(name):
     assert stage(name)["USER"] == "nextact"
 
 
-def test_the_install_holds_every_file_under_one_name_and_no_torch(image):
-    (site,) = image.glob("lib/*/site-packages")
-    for package in ("nextact", "dialogue", "models", "service", "simulator", "training"):
-        installed = site / "nextact" / ("" if package == "nextact" else package)
-        for path in (ROOT / package).rglob("*"):
-            if path.is_file() and "__pycache__" not in path.parts:
-                assert (installed / path.relative_to(ROOT / package)).is_file()
-    assert next(site.glob("nextact-*/top_level.txt")).read_text().split() == ["nextact"]
-    result = run("train", "comnet", program=[image / "bin/nextact"], cwd=image)
-    assert "pip install '.[train]'" in result.stderr
-    assert not (site / "torch").exists()
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A git repository of the files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    git = [require_program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run([*git, "init", "-q"], cwd=folder, check=True)
+    for command in (["--work-tree", ROOT, "add", "--all"], ["commit", "-qm", "Everything"]):
+        subprocess.run([*git, *command], cwd=folder, check=True)
+    subprocess.run([*git, "reset", "-q", "--hard"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", folder, repository)
+    return next(folder.iterdir())
+
+
+def pip(python, *arguments):
+    subprocess.run([python, "-m", "pip", "-q", *arguments], check=True)
+
+
+def test_the_wheel_is_small_and_holds_every_file_under_one_name(wheel):
+    assert wheel.stat().st_size < 10_000_000
+    held = {name for name in ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    assert held == {
+        f"nextact/{path.relative_to(ROOT).as_posix().removeprefix('nextact/')}"
+        for package in ("nextact", "dialogue", "models", "service", "simulator", "training")
+        for path in (ROOT / package).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_installed_elsewhere_it_serves_every_policy(origin, image, wheel, repository, tmp_path):
+    source = wheel if origin == "wheel" else f"git+{repository.as_uri()}"
+    pip(image / "bin/python", "install", "--no-deps", "--force-reinstall", source)
+    with Service(program=[image / "bin/nextact", "serve"], cwd=tmp_path) as service:
+        policies = service.http.get("/policies").json()["policies"]
+        assert len(policies) == 4
+        for each in policies:
+            body = {"policy": each["name"], "domains": each["domains"][:1], "text": "I need one."}
+            assert service.act(each["name"], **body).json()["act"]["type"] == "request"
+        assert service.http.get("/static/console.js").is_success
+
+
+def test_without_the_extra_training_says_how_to_install_it(image):
+    assert not list(image.glob("lib/*/site-packages/torch"))
+    for command in (["train", "comnet"], ["benchmark", "comnet"]):
+        result = run(*command, program=[image / "bin/nextact"], cwd=image)
+        assert "pip install '.[train]'" in result.stderr.splitlines()[-1]
+
+
+def test_the_wheel_trains_a_checkpoint_that_an_install_without_torch_serves(image, wheel, tmp_path):
+    """The `train` extra's packages are borrowed from this environment."""
+    ZipFile(wheel).extractall(tmp_path)
+    (tmp_path / "short.toml").write_text("warmup_updates = 5\nmilestone_dialogues = 5")
+    options = ["--task", "hotels", "--dialogues", 10, "--config", "short.toml", "--out", "own/mine"]
+    made = run_json(
+        "-m", "nextact", "train", "hdqn", *options, program=[sys.executable], cwd=tmp_path
+    )
+    serve = [image / "bin/nextact", "serve"]
+    with Service("--checkpoints", tmp_path / "own", program=serve) as service:
+        reply = service.act("a", policy="mine", text="a cheap hotel").json()
+    assert (reply["subtask"], reply["policy"]["version"]) == ("hotels", made["version"])
 
 
 def test_the_stack_runs_as_local_processes(services, image, tmp_path):
@@ -99,7 +156,7 @@ def test_the_stack_runs_as_local_processes(services, image, tmp_path):
     redis = Redis(tmp_path, *services["redis"]["command"][1:-2])
     assert urlsplit(services["service"]["environment"]["NEXTACT_REDIS"]).hostname == "redis"
     local = {"NEXTACT_REDIS": redis.url, "NEXTACT_CHECKPOINTS": str(tmp_path / "checkpoints")}
-    assert local.keys() == services["service"]["environment"].keys()
+    assert local.keys() | {"NEXTACT_API_KEYS"} == services["service"]["environment"].keys()
     service = Service(*services["service"]["command"], program=entrypoint, cwd=tmp_path, **local)
 
     def healthy(name):
@@ -112,7 +169,7 @@ def test_the_stack_runs_as_local_processes(services, image, tmp_path):
     with redis, service:
         assert (healthy("redis"), healthy("service")) == (True, True)
         command = [
-            a.replace("http://service:8000", service.url) for a in services["simulator"]["command"]
+            a.replace("http://proxy:8000", service.url) for a in services["simulator"]["command"]
         ]
         result = run_json(*command, "--dialogues", 20, program=entrypoint, cwd=tmp_path)
         assert result["success"] > 0.7

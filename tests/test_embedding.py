@@ -134,12 +134,6 @@ def test_unknown_words_and_empty_text_are_ordinary_input(text_chat, text):
             "unsupported_domain",
             "train tracker",
         ),
-        (
-            "embedding",
-            {"text": "hi", "domains": ["hotels"]},
-            "unreadable_input",
-            "`embedding-text`",
-        ),
         ("embedding", {"domains": ["bus"]}, "unsupported_domain", "train embedding --task bus"),
     ],
 )

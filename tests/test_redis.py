@@ -4,9 +4,11 @@ import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
-from tests.processes import Redis, Service
+from tests.conftest import serving
+from tests.processes import Redis, Service, free_port, metric, require_program, run
 
 THAI = [{"act": "inform(food=thai,area=north,pricerange=cheap)"}]
 PHONE = [{"act": "request(phone)"}]
@@ -103,3 +105,50 @@ def test_a_stopped_redis_gives_503_and_the_service_recovers(store, replicas):
     finally:
         store.start()
     assert_resumes(replicas[0], "stopped")
+
+
+def test_metrics_add_up_over_workers(replicas):
+    _, service = replicas
+    before = metric(service.http, "nextact_acts_total", policy="embedding")
+
+    def on_a_new_connection(number):
+        url = f"{service.url}/sessions/counted{number}/act"
+        return httpx.post(url, json={"policy": "embedding", "user_acts": THAI}).status_code
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(on_a_new_connection, range(40))) == {200}
+    for _ in range(6):
+        with httpx.Client(base_url=service.url) as http:
+            assert metric(http, "nextact_acts_total", policy="embedding") == before + 40
+
+
+def test_a_session_that_grows_large_is_stored_under_4_kb_and_read_back(store, replicas, domains):
+    slots = {
+        name: {
+            "slots": {
+                slot: dict.fromkeys(domains[name].slots[slot].values[:4], 0.2123456789)
+                for slot in domains[name].search_slots
+            }
+        }
+        for name in ("laptops", "hotels", "restaurants")
+    }
+    path, body = "/sessions/large/act?explain=true", {"turn": 0, "belief": slots}
+    reply = replicas[0].http.post(path, json=body)
+    assert store.client.strlen("nextact:session:large") < 4096 < len(reply.content)
+    assert replicas[1].http.post(path, json=body).json() == reply.json()
+
+
+def test_a_password_and_tls_go_in_the_url(tmp_path):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
+    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=test"
+    request += f" -addext subjectAltName=IP:127.0.0.1 -keyout {key} -out {certificate}"
+    assert run(*request.split(), program=[require_program("openssl")]).returncode == 0
+    options = f"--tls-port {port} --tls-cert-file {certificate} --tls-key-file {key}"
+    options += " --tls-auth-clients no --requirepass s3/cret"
+    url = f"rediss://:{{}}@127.0.0.1:{port}/0?ssl_ca_certs={certificate}"
+    with Redis(tmp_path, *options.split(), password="s3/cret") as server:
+        with serving(redis=url.format("s3%2Fcret")) as client:
+            assert client.post("/sessions/private/act").status_code == 200
+        assert server.client.exists("nextact:session:private")
+        with serving(redis=url.format("wrong-password")) as client:
+            assert client.get("/readyz").status_code == 503

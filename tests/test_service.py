@@ -117,7 +117,7 @@ BAD_BODIES = {
     "another policy": ({"policy": "comnet"}, 422, "policy_fixed"),
     "unknown domain": ({"domains": ["hotel"]}, 422, "unknown_domain"),
     "bad system act": ({"system_act": "what?"}, 422, "invalid_act"),
-    "text": ({"text": "hello"}, 422, "unreadable_input"),
+    "confidence": ({"text": "hello", "confidence": 7}, 422, "invalid_probability"),
     "long text": ({"text": "x" * 2001}, 422, "over_limit"),
     "33 domains": ({"domains": ["hotels"] * 33}, 422, "over_limit"),
     "33 beliefs": ({"belief": {str(n): {} for n in range(33)}}, 422, "over_limit"),
@@ -190,7 +190,7 @@ def test_the_openapi_document_is_whole_and_its_example_works(client):
 
 def test_memory_sessions_expire_after_their_last_write():
     now = [0]
-    store = MemoryStore(10, clock=lambda: now[0])
+    store = MemoryStore(10, 100, clock=lambda: now[0])
 
     async def scenario():
         await store.replace("kept", None, b"1")

@@ -17,10 +17,10 @@ from nextact.dialogue.reply import explanation_of, reply_of
 from nextact.dialogue.state import DialogueState
 from nextact.dialogue.system_act import SystemAct
 from nextact.dialogue.turn import take_turn
-from nextact.models.policies import load_policies
+from nextact.service.loader import Loader
 from tests.conftest import Conversation
 
-POLICIES = load_policies()
+POLICIES = Loader(()).loaded.policies
 STATE = TypeAdapter(DialogueState)
 
 names = st.sampled_from(["restaurants", "hotels"])

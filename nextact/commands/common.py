@@ -29,6 +29,9 @@ KeepBuiltin = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Dialogues = Annotated[int, typer.Option(min=1, help="How many dialogues to play.")]
+ErrorRate = Annotated[
+    float, typer.Option(help="Error rate, from 0 to 0.5. Text domains have their own noise.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same goals.")]
 
 

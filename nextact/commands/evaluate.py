@@ -12,6 +12,7 @@ from nextact.commands.common import (
     AsJson,
     Dialogues,
     DomainFolders,
+    ErrorRate,
     KeepBuiltin,
     Seed,
     note_relaxed_goals,
@@ -37,9 +38,7 @@ def evaluate(
     ] = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
-    ser: Annotated[
-        float, typer.Option(help="Error rate, from 0 to 0.5. Text domains have their own noise.")
-    ] = 0.15,
+    ser: ErrorRate = 0.15,
     dialogues: Dialogues = 1000,
     seed: Seed = 0,
     users: Literal["benchmark", "varied"] = "benchmark",

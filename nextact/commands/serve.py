@@ -1,6 +1,5 @@
 """`nextact serve`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from nextact.commands.common import DomainFolders, KeepBuiltin
 
 
 def serve(
+    context: typer.Context,
     host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(show_default="8000")] = None,
     workers: Annotated[
@@ -24,35 +24,35 @@ def serve(
         Path | None,
         typer.Option(metavar="DIR", help="Serve each folder in it as the policy of that name."),
     ] = None,
+    reload_seconds: Annotated[
+        float | None,
+        typer.Option(help="How often to look for changed files. 0 is never.", show_default="2"),
+    ] = None,
     session_seconds: Annotated[
         int | None, typer.Option(help="How long an idle session is kept.", show_default="1800")
     ] = None,
+    max_sessions: Annotated[
+        int | None, typer.Option(help="In memory, without Redis.", show_default="20000")
+    ] = None,
+    max_pending: Annotated[
+        int | None, typer.Option(help="Requests in a worker, before 503s.", show_default="256")
+    ] = None,
+    cors_origins: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Web pages that may call the service.")
+    ] = None,
+    log_level: Annotated[
+        str | None, typer.Option(metavar="debug|info|warning|error", show_default="info")
+    ] = None,
+    decision_log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append each turn here, as JSON Lines.")
+    ] = None,
 ) -> None:
-    """Run the HTTP service. Each option is also a variable, such as NEXTACT_PORT."""
-    import uvicorn
+    """Run the HTTP service. Each option is also a variable, such as NEXTACT_PORT.
 
-    from nextact.service.app import create_app
+    To require a bearer key, list the keys in NEXTACT_API_KEYS, with commas between them.
+    """
     from nextact.service.settings import read_service_settings
+    from nextact.serving import run_service
 
-    settings = read_service_settings(
-        host=host,
-        port=port,
-        workers=workers,
-        redis=redis,
-        domains=domains or None,
-        builtin=builtin or None,
-        checkpoints=checkpoints,
-        session_seconds=session_seconds,
-    )
-    # Built here even for several workers, so that a bad file gives one message, not one each.
-    app = create_app(settings)
-    if settings.workers > 1:
-        os.environ.update(settings.as_environment())
-    uvicorn.run(
-        f"{create_app.__module__}:{create_app.__name__}" if settings.workers > 1 else lambda: app,
-        factory=True,
-        host=settings.host,
-        port=settings.port,
-        workers=settings.workers,
-        access_log=False,
-    )
+    given = context.params | {"domains": domains or None, "builtin": builtin or None}
+    run_service(read_service_settings(**given))

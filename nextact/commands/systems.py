@@ -10,10 +10,11 @@ from nextact.dialogue.policy import Policy
 from nextact.dialogue.rules import RulePolicy
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
 from nextact.models.policies import RULES, find_checkpoint, load_policy
+from nextact.simulator.client import Client
 from nextact.simulator.contracts import AnyTask, Dialogue, System
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.random_policy import RandomPolicy
-from nextact.simulator.remote import RemoteSystem, check_domains, connect, served_policies
+from nextact.simulator.remote import RemoteSystem, check_domains
 from nextact.simulator.text.baselines import BASELINES, BaselineSystem
 from nextact.simulator.text.episode import TextTask
 
@@ -43,11 +44,12 @@ def local_system(
 def remote_system(url: str, name: str, task: AnyTask[Dialogue]) -> Iterator[tuple[System, str]]:
     if name in (_RANDOM, _SCRIPT) or (isinstance(task, TextTask) and name in BASELINES):
         raise NextactError("unknown_policy", f"That `{name}` is not served. Leave out --url.")
-    with connect(url) as http:
-        served = served_policies(http)
+    with Client(url, retry_seconds=1) as impatient:
+        served = {each["name"]: each["version"] for each in impatient.policies()}
         served_name = RULES if name == _ORACLE else _served_name(name, served)
-        check_domains(http, task.domains)
-        yield RemoteSystem(http, served_name, tell_subtask=name == _ORACLE), served[served_name]
+        check_domains(impatient, task.domains)
+    with Client(url) as client:
+        yield RemoteSystem(client, served_name, tell_subtask=name == _ORACLE), served[served_name]
 
 
 def _served_name(name: str, served: dict[str, str]) -> str:

@@ -46,6 +46,10 @@ class TextEpisode:
     def out_of_turns(self) -> bool:
         return len(self._log) >= MAX_TURNS and not self.success
 
+    @property
+    def last_said(self) -> str:
+        return " ".join(map(str, self._log[-1][1])) if self._log else ""
+
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         return TurnInput(text=self.text) if self._log else TurnInput(domains=[self.domain.name])
 

@@ -1,0 +1,75 @@
+"""The reply as types, for the API reference and the Python clients."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class ActItem(Body):
+    slot: str
+    op: str
+    value: str | None
+
+
+class ReplyAct(Body):
+    type: str
+    """hello, request, confirm, select, offer, answer, nomatch, nomore, reqmore, bye or handoff.
+    Expect more in time."""
+    items: list[ActItem]
+
+
+class InputWarning(Body):
+    code: str
+    detail: str
+    domain: str | None = None
+    slot: str | None = None
+    value: str | None = None
+    nearest: str | None = None
+
+
+class PolicyInfo(Body):
+    name: str
+    version: str
+
+
+class ScoredChoice(Body):
+    name: str
+    score: float | None
+    allowed: bool
+
+
+class HeardGuess(Body):
+    act: list[str]
+    confidence: float
+    domain: str | None
+
+
+class Explanation(Body):
+    belief: dict[str, dict[str, Any]]
+    wishes: dict[str, str]
+    """The values that the subtask's catalogue was searched by."""
+    matches: int | None
+    subtasks: list[ScoredChoice]
+    actions: list[ScoredChoice]
+    heard: list[HeardGuess] | None = None
+    """What the word matcher made of `text`."""
+
+
+class Reply(Body):
+    session_id: str
+    turn: int
+    subtask: str | None
+    act: ReplyAct
+    act_string: str
+    text: str
+    entity: dict[str, str] | None
+    relax: list[str]
+    """With `nomatch`: the fewest slots that must change for a row to match."""
+    done: bool
+    warnings: list[InputWarning]
+    policy: PolicyInfo
+    explain: Explanation | None = None

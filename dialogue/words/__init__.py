@@ -1,0 +1,1 @@
+"""The word matcher: plain English to an n-best list, for trying any domain out."""

@@ -1,0 +1,116 @@
+"""`nextact chat`."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nextact.commands.common import DomainFolders, KeepBuiltin
+from nextact.dialogue.errors import NextactError
+
+if TYPE_CHECKING:
+    from nextact.dialogue.reply_types import Reply
+    from nextact.manager import Manager
+    from nextact.simulator.calls import ActInput
+    from nextact.simulator.client import Client
+
+_ACT_STRING = re.compile(r"[a-z_]+\(.*\)", re.IGNORECASE)
+# A catalogue's cell must not steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TOP_ACTIONS = 3
+
+
+def chat(
+    policy: Annotated[str | None, typer.Option(metavar="NAME", show_default="comnet")] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
+    ] = None,
+    domains: DomainFolders = None,
+    builtin: KeepBuiltin = False,
+    checkpoints: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Each folder in it is a policy.")
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(help="Talk to this service. A key is read from NEXTACT_API_KEY.")
+    ] = None,
+    confidence: Annotated[
+        float, typer.Option(min=0, max=1, help="How sure the recogniser is of what you type.")
+    ] = 1.0,
+    explain: Annotated[bool, typer.Option("--explain", help="Show beliefs and scores.")] = False,
+) -> None:
+    """Talk to a policy, in words or in act strings. Ctrl-D ends it."""
+    from nextact import Client, Manager
+
+    if url and (domains or builtin or checkpoints):
+        detail = "With --url, the service has the domains and checkpoints. Choose with --task."
+        raise NextactError("invalid_settings", detail)
+    with ExitStack() as stack:
+        source: Client | Manager = (
+            stack.enter_context(Client(url, retry_seconds=2))
+            if url
+            else Manager(domains or (), builtin=builtin, checkpoints=checkpoints)
+        )
+        session = source.session(policy=policy, domains=_on_offer(source, task, policy))
+        _show(session.act(), explain=False)
+        for line in _lines():
+            try:
+                reply = session.act(explain=explain, **_input_of(line, confidence))
+            except NextactError as error:
+                _say(f"Error: {error.detail}", err=True)
+                continue
+            _show(reply, explain)
+            if reply.done:
+                break
+
+
+def _on_offer(source: "Client | Manager", task: str | None, policy: str | None) -> list[str]:
+    from nextact.service.request import MAX_DOMAINS
+
+    if task:
+        return task.split("+")
+    taken = next((each["domains"] for each in source.policies() if each["name"] == policy), None)
+    usable = [each for each in source.domains() if not taken or each["name"] in taken]
+    catalogues = [each["name"] for each in usable if not each["text"]]
+    return catalogues[:MAX_DOMAINS] or [usable[0]["name"]]
+
+
+def _lines() -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401  (it gives `input` line editing)
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            yield input("> " if sys.stdin.isatty() else "").strip()
+
+
+def _input_of(line: str, confidence: float) -> "ActInput":
+    if _ACT_STRING.fullmatch(line):
+        return {"user_acts": [{"act": line, "confidence": confidence}]}
+    return {"text": line, "confidence": confidence}
+
+
+def _show(reply: "Reply", explain: bool) -> None:
+    for warning in reply.warnings:
+        _say(f"  ({warning.detail})", dim=True)
+    if explain and (seen := reply.explain):
+        for guess in seen.heard or ():
+            _say(f"  heard   {' '.join(guess.act)} {guess.confidence:.2f}", dim=True)
+        for slot, values in seen.belief.get(reply.subtask or "", {}).get("slots", {}).items():
+            if values:
+                _say(f"  belief  {slot}: {_listed(values)}", dim=True)
+        scores = {a.name: a.score for a in seen.actions if a.allowed and a.score is not None}
+        best = dict(sorted(scores.items(), key=lambda each: -each[1])[:_TOP_ACTIONS])
+        _say(f"  scores  {_listed(best) or 'none: a fixed reply'}", dim=True)
+        _say(f"  act     {reply.subtask or ''} {reply.act_string}", dim=True)
+    _say(reply.text)
+
+
+def _listed(scores: dict[str, float]) -> str:
+    return ", ".join(f"{name} {score:.2f}" for name, score in scores.items())
+
+
+def _say(line: str, dim: bool = False, err: bool = False) -> None:
+    typer.secho(_CONTROL.sub(" ", line), dim=dim, err=err)

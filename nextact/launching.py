@@ -1,0 +1,83 @@
+"""Servers that a benchmark starts for itself, on free loopback ports."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from nextact.dialogue.errors import NextactError
+
+_PATIENCE_SECONDS = 60
+
+
+class Worker:
+    def __init__(self, port: int) -> None:
+        self.url = f"http://127.0.0.1:{port}"
+        self.ready_seconds = 0.0
+        self.http = httpx.Client(base_url=self.url, trust_env=False)
+
+    def metric(self, name: str) -> float:
+        for family in text_string_to_metric_families(self.http.get("/metrics").text):
+            if values := [sample.value for sample in family.samples if sample.name == name]:
+                return sum(values)
+        raise NextactError("unsupported_system", f"{name} can be read on Linux only.")
+
+
+@contextmanager
+def redis_server() -> Iterator[str]:
+    if not shutil.which("redis-server"):
+        raise NextactError("missing_program", "This needs redis-server on the PATH.")
+    port = _free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with _listening(command, port, {}):
+        yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def worker(arguments: Sequence[str], **settings: str) -> Iterator[Worker]:
+    """`arguments` are Python's. The caller's own `NEXTACT_*` variables are left out."""
+    port = _free_port()
+    running = Worker(port)
+    variables = {f"NEXTACT_{k.upper()}": v for k, v in (settings | {"port": str(port)}).items()}
+    started = time.perf_counter()
+    with _listening([sys.executable, *arguments], port, variables), running.http:
+        running.http.get("/readyz")
+        running.ready_seconds = time.perf_counter() - started
+        yield running
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise NextactError("benchmark_failed", f"Waited in vain for {what}.")
+        time.sleep(0.01)
+
+
+@contextmanager
+def _listening(command: Sequence[str], port: int, variables: dict[str, str]) -> Iterator[None]:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("NEXTACT_")}
+    environment = inherited | {"NEXTACT_LOG_LEVEL": "warning"} | variables
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_until(lambda: _is_open(port), f"{command[0]} to listen")
+            yield
+        finally:
+            process.kill()
+
+
+def _is_open(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])

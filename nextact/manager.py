@@ -1,0 +1,72 @@
+"""The dialogue manager in this process, with the clients' call and the service's replies."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from nextact.dialogue.reply import reply_body
+from nextact.dialogue.reply_types import Reply
+from nextact.dialogue.state import DialogueState
+from nextact.dialogue.turn import take_turn
+from nextact.service.loaded import Loaded
+from nextact.service.loader import Loader
+from nextact.service.request import parse_request
+from nextact.simulator.calls import ActInput, NumberedSession
+
+Folder = str | os.PathLike[str]
+
+
+class Manager:
+    """Its arguments are those of `nextact serve`. Each session holds its own state."""
+
+    def __init__(
+        self,
+        domains: Folder | Sequence[Folder] = (),
+        *,
+        builtin: bool = False,
+        checkpoints: Folder | None = None,
+    ) -> None:
+        folders = [domains] if isinstance(domains, str | os.PathLike) else domains
+        checkpoints = None if checkpoints is None else Path(checkpoints)
+        self._loaded = Loader(list(map(Path, folders)), builtin, checkpoints).loaded
+
+    def session(
+        self,
+        session_id: str | None = None,
+        *,
+        policy: str | None = None,
+        domains: Sequence[str] | None = None,
+    ) -> "LocalSession":
+        return LocalSession(self._loaded, session_id, policy, domains)
+
+    def domains(self) -> list[dict[str, Any]]:
+        return [domain.summary() for domain in self._loaded.domains.values()]
+
+    def policies(self) -> list[dict[str, Any]]:
+        return self._loaded.policy_summaries()
+
+
+class LocalSession(NumberedSession):
+    def __init__(
+        self,
+        loaded: Loaded,
+        session_id: str | None,
+        policy: str | None,
+        domains: Sequence[str] | None,
+    ) -> None:
+        super().__init__(session_id, policy, domains, turn=0)
+        self._loaded = loaded
+        self._name = loaded.name_for(self.id, policy)
+        self._state = DialogueState()
+
+    def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
+        # Through JSON, so that it is checked and read exactly as the service would.
+        heard = parse_request(self._body(given)).turn_input()
+        policy = self._loaded.policies[self._name]
+        turn = take_turn(policy, self._loaded.domains, self._state, heard)
+        self._state, self.turn = turn.state, turn.state.turns
+        return Reply.model_validate(reply_body(self.id, turn, self._name, policy, explain))
+
+    def delete(self) -> None:
+        self._state, self.turn = DialogueState(), 0

@@ -1,0 +1,67 @@
+"""The route behind the console's simulated user. The service itself knows no simulator."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.files import validating
+from nextact.dialogue.reply import reply_body
+from nextact.service.loaded import Loaded
+from nextact.service.registry import Registry
+from nextact.service.routes import read_body
+
+_SESSION = "simulated"
+
+
+class Simulation(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    domains: Annotated[list[str], Field(min_length=1, max_length=4)]
+    policy: str | None = None
+    ser: float = 0.15
+    users: Literal["benchmark", "varied"] = "benchmark"
+    seed: int = Field(0, ge=0, le=2**53)
+
+
+def simulation_routes(registry: Registry) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+    running = False
+
+    @router.post("/simulation")
+    async def simulate(request: Request) -> dict[str, Any]:
+        nonlocal running
+        with validating("Simulation", "invalid_request"):
+            wanted = Simulation.model_validate_json(await read_body(request))
+        if running:
+            # One at a time, so that the console cannot crowd out real callers.
+            raise NextactError("overloaded", "Another simulation is running. Try again.")
+        running = True
+        try:
+            return await run_in_threadpool(_play, wanted, registry.loaded)
+        finally:
+            running = False
+
+    return router
+
+
+def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
+    """One whole dialogue: goals, verdict, and for each turn the true act, request and reply."""
+    # Here, since most workers never simulate.
+    from nextact.simulator.playing import play_in_lockstep
+    from nextact.simulator.remote import act_input
+    from nextact.simulator.task import Conditions, read_any_task
+
+    name = loaded.name_for(_SESSION, wanted.policy)
+    policy, conditions = loaded.policies[name], Conditions(wanted.users)
+    task = read_any_task("+".join(wanted.domains), loaded.domains, wanted.ser, conditions)
+    episode = task.episode("test", wanted.seed, 0)
+    turns, heard, said = [], episode.next_input(), ""
+    for _, turn in play_in_lockstep(policy, loaded.domains, [episode]):
+        reply = reply_body(_SESSION, turn, name, policy, explain=True)
+        request = {"turn": reply["turn"], "policy": name, **act_input(heard)}
+        turns.append({"said": said, "request": request, "reply": reply})
+        heard, said = episode.next_input(), episode.last_said
+    return {**episode.transcript(), "reward": episode.reward, "turns": turns}

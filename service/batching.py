@@ -1,0 +1,46 @@
+"""Letting concurrent requests share one call, to Redis or to a network."""
+
+import asyncio
+import contextvars
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Batcher(Generic[Item, Result]):
+    """Nothing waits for a batch to fill: it is whatever arrived while the last one ran."""
+
+    def __init__(
+        self, run: Callable[[list[Item]], Awaitable[Sequence[Result | Exception]]]
+    ) -> None:
+        """`run` gives each item's result, or the exception for that item alone."""
+        self._run = run
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
+        self._runner: asyncio.Task[None] | None = None
+
+    def __call__(self, item: Item) -> asyncio.Future[Result]:
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[Result] = loop.create_future()
+        self._waiting.append((item, future))
+        if self._runner is None or self._runner.done():
+            # It works for many requests, so it must not log under the first one's id.
+            self._runner = loop.create_task(self._run_all(), context=contextvars.Context())
+        return future
+
+    async def _run_all(self) -> None:
+        while batch := [each for each in self._waiting if not each[1].cancelled()]:
+            self._waiting = []
+            try:
+                results = await self._run([item for item, _ in batch])
+            except Exception as error:
+                results = [error] * len(batch)
+            for (_, future), result in zip(batch, results, strict=True):
+                if future.cancelled():
+                    continue
+                if isinstance(result, Exception):
+                    future.set_exception(result)
+                else:
+                    future.set_result(result)
+        self._waiting = []

@@ -1,0 +1,27 @@
+// Every node is made here. A string child becomes a text node, so no text is ever read as HTML.
+
+function build(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (value !== false && value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const byId = (id) => document.getElementById(id);
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export function table(header, rows) {
+  const head = html("tr", {}, header.map((name) => html("th", { scope: "col" }, name)));
+  const body = rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell))));
+  const whole = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
+  return html("div", { class: "scrolls", tabindex: 0 }, whole);
+}

@@ -1,0 +1,88 @@
+// ComNet's low-level graph, left to right: the task, its subtasks, their slots. Each node of the
+// running subtask carries the scores of its own actions.
+
+import { svg } from "./dom.js";
+
+const X = { task: 16, subtask: 92, slot: 218, actions: 346 };
+const ROW = 25;
+const IDLE_ROW = 11;
+const CHIP = { width: 112, height: 20, perRow: 3 };
+const SLOT_ACTION = /^(request|confirm|select)_(.*)$/s;
+
+const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const scoreOf = ({ score }) => (score === null ? "" : ` ${score.toFixed(2)}`);
+
+export function chosenAction(actions) {
+  const allowed = actions.filter(({ allowed, score }) => allowed && score !== null);
+  // The rules ignore the masks, and score only their choice.
+  const rules = actions.every(({ score }) => score === 0 || score === 1);
+  return (rules ? actions : allowed).reduce((best, each) => (!best || each.score > best.score ? each : best), null);
+}
+
+function edge(x1, y1, x2, y2) {
+  const middle = (x1 + x2) / 2;
+  return svg("path", { d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}` });
+}
+
+function node(x, y, radius, letter, title) {
+  const circle = svg("circle", { cx: x, cy: y, r: radius }, svg("title", {}, title));
+  return [circle, letter && svg("text", { x, y, "text-anchor": "middle" }, letter)];
+}
+
+function chips(actions, y, chosen) {
+  return actions.map((action, place) => {
+    const x = X.actions + (place % CHIP.perRow) * (CHIP.width + 4);
+    const middle = y + Math.floor(place / CHIP.perRow) * ROW;
+    const state = action === chosen ? "chosen" : action.allowed ? "allowed" : "masked";
+    const label = shortened(action.name.match(SLOT_ACTION)?.[1] ?? action.name.replace("inform_", ""), 11);
+    return svg(
+      "g",
+      { class: state, "data-action": action.name },
+      svg("title", {}, `${action.name}: ${state}`),
+      svg("rect", { x, y: middle - CHIP.height / 2, width: CHIP.width, height: CHIP.height, rx: 10 }),
+      svg("text", { x: x + CHIP.width / 2, y: middle, "text-anchor": "middle" }, label + scoreOf(action)),
+    );
+  });
+}
+
+function layOutSubtask(subtask, slots, actions, top) {
+  const running = actions !== null;
+  const chosen = running ? chosenAction(actions) : null;
+  const slotOf = (action) => action.name.match(SLOT_ACTION)?.[2];
+  const general = running ? actions.filter((action) => slotOf(action) === undefined) : [];
+  const y = top + 26;
+  const first = running ? y + Math.ceil(general.length / CHIP.perRow) * ROW + 4 : y - 14;
+  const slotY = (place) => first + place * (running ? ROW : IDLE_ROW);
+  const parts = [
+    running && edge(X.subtask, y, X.actions, y),
+    slots.map((_, place) => edge(X.subtask, y, X.slot, slotY(place))),
+    chips(general, y, chosen),
+    slots.map((slot, place) => [
+      node(X.slot, slotY(place), running ? 9 : 4, running && "S", slot),
+      svg("text", { x: X.slot + 16, y: slotY(place), "font-size": running ? 11.5 : 9 }, shortened(slot, 17)),
+      running && chips(actions.filter((action) => slotOf(action) === slot), slotY(place), chosen),
+    ]),
+    node(X.subtask, y, 12, "I", subtask.name),
+    svg("text", { x: X.subtask, y: y - 21, class: "name", "text-anchor": "middle" },
+      shortened(subtask.name, 18) + (subtask.allowed ? scoreOf(subtask) : "")),
+  ];
+  return { y, running, parts, bottom: Math.max(slotY(slots.length - 1), y) + 22 };
+}
+
+export function drawGraph(reply) {
+  const { subtasks, belief, actions } = reply.explain;
+  let top = 4;
+  const laidOut = subtasks.map((subtask) => {
+    const slots = Object.keys(belief[subtask.name].slots).filter((slot) => slot !== "name");
+    const own = layOutSubtask(subtask, slots, subtask.name === reply.subtask ? actions : null, top);
+    top = own.bottom;
+    return own;
+  });
+  const taskY = (laidOut[0].y + laidOut.at(-1).y) / 2;
+  return svg(
+    "svg",
+    { class: "graph", viewBox: `0 0 694 ${top}`, role: "img", "aria-label": "The policy's graph, with its scores" },
+    laidOut.map(({ y, running, parts }) => svg("g", { class: running && "running" }, edge(X.task, taskY, X.subtask, y), parts)),
+    svg("g", { class: "running" }, node(X.task, taskY, 12, "T", "the task")),
+  );
+}

@@ -1,0 +1,97 @@
+// What the policy saw in one turn, and what it made of it.
+
+import { call } from "./api.js";
+import { asCurl } from "./curl.js";
+import { html, table } from "./dom.js";
+import { chosenAction, drawGraph } from "./graph.js";
+
+const SHOWN_VALUES = 4;
+const SHOWN_ROWS = 8;
+
+const card = (title, ...children) => html("section", { class: "card", "aria-label": title }, html("h3", {}, title), children);
+const note = (text) => html("p", { class: "faint" }, text);
+
+export function inspect(turns, curlSession) {
+  const { reply } = turns.at(-1);
+  return [
+    heading(turns, curlSession),
+    card("Belief", beliefs(reply)),
+    card("Decision", decision(reply)),
+    reply.subtask && matchingRows(reply),
+  ].filter(Boolean);
+}
+
+function heading(turns, curlSession) {
+  const { reply } = turns.at(-1);
+  const command = html("pre", { hidden: "", tabindex: 0 }, asCurl(turns, curlSession));
+  async function copy({ currentTarget: button }) {
+    command.hidden = false;
+    try {
+      await navigator.clipboard.writeText(command.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // Browsers keep the clipboard from a page that is not on HTTPS or this machine.
+      getSelection().selectAllChildren(command);
+    }
+  }
+  const title = html("h2", {}, `Turn ${reply.turn}`, " ", html("code", { class: "faint" }, `${reply.policy.name} ${reply.policy.version}`));
+  const heard = reply.explain.heard?.map(({ act, confidence }) => `${act.join(" ")} ${confidence.toFixed(2)}`);
+  return html(
+    "section",
+    { class: "card" },
+    html("div", { class: "toolbar" }, title, html("button", { type: "button", click: copy }, "Copy as curl")),
+    heard && html("p", {}, "Heard as ", html("code", {}, heard.join(", or ") || "nothing")),
+    command,
+  );
+}
+
+function bars(name, scores) {
+  return Object.entries(scores)
+    .filter(([, probability]) => probability >= 0.005)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, SHOWN_VALUES)
+    .map(([value, probability], place) => {
+      const bar = html("span", { class: "bar" }, value);
+      bar.style.setProperty("--share", `${100 * probability}%`);
+      return [html("span", { class: "faint" }, place ? "" : name), bar, html("span", {}, probability.toFixed(2))];
+    });
+}
+
+function beliefs(reply) {
+  const subtasks = Object.entries(reply.explain.belief).map(([name, { slots, ...present }]) => {
+    const rows = [...Object.entries(slots), ...Object.entries(present)].flatMap(([part, scores]) => bars(part, scores));
+    const title = html("h4", {}, name, name === reply.subtask && html("span", { class: "badge" }, "running"));
+    return html("div", {}, title, rows.length ? html("div", { class: "bars" }, rows) : html("span", { class: "faint" }, "Nothing known"));
+  });
+  return html("div", { class: "beliefs" }, subtasks);
+}
+
+function decision(reply) {
+  const { actions, subtasks } = reply.explain;
+  if (!actions.some(({ score }) => score !== null) || !subtasks.length) {
+    return note("Every policy gives this reply here, so no network was asked.");
+  }
+  const masked = actions.filter(({ allowed }) => !allowed).length;
+  return [
+    html("div", { class: "scrolls", tabindex: 0 }, drawGraph(reply)),
+    note(`It chose ${chosenAction(actions).name}. ${masked} of ${actions.length} actions were masked, and are struck out.`),
+  ];
+}
+
+function matchingRows(reply) {
+  const { wishes, matches, belief } = reply.explain;
+  const section = card(`${matches} matching ${matches === 1 ? "row" : "rows"}`);
+  const query = new URLSearchParams(Object.entries(wishes).map(([slot, value]) => ["where", `${slot}=${value}`]));
+  const columns = [...new Set(["name", ...Object.keys(belief[reply.subtask].slots)])];
+  call(`domains/${encodeURIComponent(reply.subtask)}/rows?limit=${SHOWN_ROWS}&${query}`).then(
+    ({ rows }) => {
+      if (!rows.length) return;
+      const shown = table(columns, rows.map((row) => columns.map((column) => row[column])));
+      shown.classList.add("rows");
+      shown.querySelectorAll("tbody tr").forEach((line, place) => line.classList.toggle("named", rows[place].name === reply.entity?.name));
+      section.append(shown);
+    },
+    (error) => section.append(note(error.message)),
+  );
+  return section;
+}

@@ -1,0 +1,176 @@
+"""What the clients share, apart from how they reach the service: a session's turns and retries."""
+
+import os
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
+from typing import Any, Literal, NamedTuple, Required, TypedDict
+from urllib.parse import quote, urlsplit
+
+from pydantic import ValidationError
+from pydantic_core import from_json, to_json
+
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.reply_types import Reply
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+KEY_VARIABLE = "NEXTACT_API_KEY"
+_PAUSES_SECONDS = (0.0, 0.05, 0.1, 0.25, 0.5)
+_PASSING_STATUSES = (502, 503, 504)
+
+
+class UserAct(TypedDict, total=False):
+    act: Required[str | Sequence[str]]
+    confidence: float
+    domain: str | None
+
+
+class ActInput(TypedDict, total=False):
+    """The fields of `POST /sessions/{id}/act` that change from turn to turn."""
+
+    belief: Mapping[str, Any] | None
+    user_acts: Sequence[UserAct] | None
+    text: str | None
+    confidence: float
+    domains: Sequence[str] | None
+    active: str | None
+    system_act: str | Mapping[str, str] | None
+    unknown: Literal["error", "warn"]
+
+
+class ServiceError(NextactError):
+    """The service refused a request, or `status` is None and it could not be reached."""
+
+    def __init__(self, status: int | None, code: str, detail: str, /, **fields: Any) -> None:
+        super().__init__(code, detail, **fields)
+        self.status = status
+
+    @property
+    def may_pass(self) -> bool:
+        """Then the turn may or may not have been applied, and it is safe to resend."""
+        return self.status is None or self.status in _PASSING_STATUSES
+
+
+class Call(NamedTuple):
+    method: str
+    path: str
+    body: bytes | None = None
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: str | None
+
+    def failure(self, url: str) -> ServiceError | None:
+        if 200 <= self.status < 300:
+            return None
+        try:
+            fields = from_json(self.body)
+            return ServiceError(self.status, fields.pop("code"), fields.pop("detail"), **fields)
+        except (ValueError, KeyError, AttributeError, TypeError):
+            # A proxy's page, or another program's.
+            detail = f"{_address(url)} answered {self.status}: {self.body[:200]!r}"
+            return ServiceError(self.status, f"http_{self.status}", detail)
+
+
+def unreachable(url: str, error: Exception) -> ServiceError:
+    cause = str(error) or type(error).__name__
+    return ServiceError(None, "unreachable", f"{_address(url)} cannot be reached ({cause}).")
+
+
+def _address(url: str) -> str:
+    return f"The service at {urlsplit(url).netloc.rpartition('@')[2]}"
+
+
+class Replicas:
+    """The addresses that calls take in turn."""
+
+    def __init__(self, url: str | Sequence[str], api_key: str | None, retry_seconds: float) -> None:
+        self._urls = [_checked(each) for each in ([url] if isinstance(url, str) else url or [""])]
+        self._retry_seconds = retry_seconds
+        self._calls = 0
+        self.headers = {"Content-Type": "application/json"}
+        if key := (api_key or os.environ.get(KEY_VARIABLE, "")).strip():
+            self.headers["Authorization"] = f"Bearer {key}"
+
+    def attempts(self) -> "Attempts":
+        self._calls += 1
+        first = self._calls % len(self._urls)
+        return Attempts(self._urls[first:] + self._urls[:first], self._retry_seconds)
+
+
+class Attempts:
+    """One call's tries: each replica at once, then again with growing pauses, until time is up."""
+
+    def __init__(self, urls: Sequence[str], retry_seconds: float) -> None:
+        self._urls = urls
+        self._deadline = time.monotonic() + retry_seconds
+        self._failure: ServiceError | None = None
+        self._asked_pause = 0.0
+
+    def __iter__(self) -> Iterator[tuple[float, str]]:
+        """The pause before each try, and its address. It ends by raising the last failure."""
+        for pause in chain(_PAUSES_SECONDS, repeat(1.0)):
+            pause, self._asked_pause = max(pause, self._asked_pause), 0.0
+            for url in self._urls:
+                if self._failure and time.monotonic() + pause >= self._deadline:
+                    raise self._failure
+                yield pause, url
+                pause = 0.0
+
+    def failed(self, failure: ServiceError, retry_after: str | None = None) -> None:
+        if not failure.may_pass:
+            raise failure
+        self._failure = failure
+        if retry_after and retry_after.isdecimal():
+            self._asked_pause = float(retry_after)
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    raise NextactError("invalid_url", f"Give the service's URL as in {DEFAULT_URL}.")
+
+
+class NumberedSession:
+    """It numbers its turns, so that a resent one is applied only once. Use it from one thread."""
+
+    def __init__(
+        self, session_id: str | None, policy: str | None, domains: Sequence[str] | None, turn: int
+    ) -> None:
+        self.id = uuid.uuid4().hex if session_id is None else session_id
+        # The number of the next turn.
+        self.turn = turn
+        self._path = f"/sessions/{quote(self.id, safe='')}"
+        self._policy = policy
+        self._domains = domains
+
+    def _body(self, given: ActInput) -> bytes:
+        first = {"domains": self._domains, "policy": self._policy} if self.turn == 0 else {}
+        fields = first | {name: value for name, value in given.items() if value is not None}
+        # A tracker's probabilities are often NumPy's.
+        return to_json(fields | {"turn": self.turn}, fallback=float)
+
+    def _act_call(self, given: ActInput, explain: bool) -> Call:
+        return Call("POST", f"{self._path}/act{'?explain=true' * explain}", self._body(given))
+
+    def _accept(self, body: bytes) -> Reply:
+        try:
+            reply = Reply.model_validate_json(body)
+        except ValidationError as error:
+            raise ServiceError(200, "invalid_reply", "That is no reply of nextact's.") from error
+        self.turn = reply.turn + 1
+        return reply
+
+    def _follow(self, error: ServiceError) -> None:
+        """After these two, the next call can go through."""
+        if error.code == "turn_conflict":
+            self.turn = error.fields["expected_turn"]
+        elif error.code == "session_not_found":
+            self.turn = 0

@@ -1,0 +1,1 @@
+"""The load tester: many simulated users at once, over HTTP."""

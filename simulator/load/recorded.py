@@ -1,0 +1,41 @@
+"""Dialogues that send the same requests whatever the replies, so that servers can be compared."""
+
+from collections.abc import Sequence
+
+from nextact.dialogue.acts import Act
+from nextact.dialogue.domain import Domains
+from nextact.dialogue.listening import TurnInput
+from nextact.dialogue.policy import Policy
+from nextact.simulator.load.users import Dialogues
+from nextact.simulator.playing import play_in_lockstep
+from nextact.simulator.task import Task
+
+Script = Sequence[TurnInput]
+
+
+def record(policy: Policy, task: Task, dialogues: int) -> list[Script]:
+    episodes = [task.episode("test", 0, number) for number in range(dialogues)]
+    scripts = {episode: [episode.next_input()] for episode in episodes}
+    for episode, _ in play_in_lockstep(policy, Domains(task.domains), episodes):
+        if not episode.over:
+            scripts[episode].append(episode.next_input())
+    return list(scripts.values())
+
+
+def replays(scripts: Sequence[Script]) -> Dialogues:
+    return lambda number: _Replay(scripts[number % len(scripts)])
+
+
+class _Replay:
+    # There is no user to judge.
+    success = False
+
+    def __init__(self, script: Script) -> None:
+        self._left = list(reversed(script))
+        self.over = False
+
+    def next_input(self, tell_subtask: bool = False) -> TurnInput:
+        return self._left.pop()
+
+    def hear(self, subtask: str | None, act: Act) -> None:
+        self.over = not self._left
