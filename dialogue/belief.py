@@ -47,8 +47,10 @@ class Belief:
 
     def leading(self, slot: str) -> str:
         """The best value if it outweighs "nothing said", else an empty string."""
-        value, probability = self.best(slot)
-        return value if value and probability > 1 - sum(self.slots[slot].values()) else ""
+        values = self.slots.get(slot, _EMPTY)
+        for value, probability in values.items():
+            return value if probability > 1 - sum(values.values()) else ""
+        return ""
 
     @property
     def mode(self) -> str:
@@ -75,5 +77,7 @@ NO_BELIEF = Belief()
 
 def ranked(scores: Mapping[str, float]) -> Distribution:
     """The likeliest values first; equal ones alphabetically, so input order never matters."""
+    if len(scores) == 1:
+        return {value: score for value, score in scores.items() if score > NEGLIGIBLE}
     ordered = sorted([(-score, value) for value, score in scores.items() if score > NEGLIGIBLE])
     return {value: -score for score, value in ordered[:MAX_VALUES]}

@@ -100,7 +100,7 @@ class _Reader:
     def _slots(self, content: object) -> dict[str, Distribution]:
         slots: dict[str, Distribution] = {}
         for name, values in _mapping(content, f"{self._path}.slots").items():
-            slot = self._find_slot(name, _holds_something(values))
+            slot = self._domain.slots.get(name) or self._find_slot(name, _holds_something(values))
             if slot is None:
                 continue
             if slot.name in slots:
@@ -121,6 +121,8 @@ class _Reader:
         return ranked(scores)
 
     def _requested(self, content: object) -> Distribution:
+        if content is None or content == []:
+            return {}
         path = f"{self._path}.requested"
         if isinstance(content, list):
             content = {_text(name, path): 1.0 for name in content}
@@ -133,6 +135,9 @@ class _Reader:
         return {slot: min(scores[slot], 1.0) for slot in self._domain.slots if slot in scores}
 
     def _choice(self, content: object, part: str, known: tuple[str, ...]) -> Distribution:
+        if content is None:
+            return {}
+
         def known_name(text: str) -> str:
             if means_nothing(text):
                 return NOTHING
@@ -151,6 +156,8 @@ class _Reader:
         return slot
 
     def _offers(self, content: object) -> OfferHistory | None:
+        if content is None:
+            return None
         path = f"{self._path}.features"
         features = _mapping(content, path)
         if not features:
@@ -172,11 +179,13 @@ class _Reader:
 def _scores(content: object, path: str, read_key: Callable[[str], str]) -> Distribution:
     """`{key: probability}` or one certain key. Keys that read the same add up; zeros drop out."""
     if not isinstance(content, dict):
-        content = {_text(content, path): 1.0}
+        return {read_key(_text(content, path)): 1.0}
     parts: dict[str, list[float]] = {}
     for text, number in content.items():
-        if number != 0 and (probability := read_probability(number, f"{path}[{quoted(text)}]")):
-            parts.setdefault(read_key(_text(text, path)), []).append(probability)
+        if number != 0 and not (type(number) is float and 0 < number <= 1):
+            number = read_probability(number, f"{path}[{quoted(text)}]")
+        if number:
+            parts.setdefault(read_key(_text(text, path)), []).append(number)
     return {key: math.fsum(probabilities) for key, probabilities in parts.items()}
 
 

@@ -14,13 +14,15 @@ def new_content(old: Belief, new: Belief) -> float:
     largest = _largest_rise(old.requested, new.requested)
     for slot, now in new.slots.items():
         before = old.slots.get(slot, {})
-        if now is not before:
+        if now != before:
             largest = max(largest, _largest_rise(before, now))
     return largest
 
 
 def new_manner(old: Belief, new: Belief) -> float:
     """The same for method and discourse. `byconstraints` is the default, and so no news."""
+    if not (new.method or new.discourse):
+        return 0.0
     method = {name: p for name, p in new.method.items() if name != BY_CONSTRAINTS}
     return max(_largest_rise(old.method, method), _largest_rise(old.discourse, new.discourse))
 
@@ -52,7 +54,8 @@ def shifts(old: Belief, new: Belief) -> dict[str, float]:
 
 
 def infer_method(old: Belief, new: Belief, has_offer: bool, unmoved_by_offer: bool) -> str:
-    changed = [slot for slot in new.slots if new.leading(slot) not in ("", old.leading(slot))]
+    moved = (slot for slot, values in new.slots.items() if values != old.slots.get(slot))
+    changed = [slot for slot in moved if new.leading(slot) not in ("", old.leading(slot))]
     if changed:
         return BY_NAME if NAME in changed else BY_CONSTRAINTS
     if (has_offer or new.leading(NAME)) and any(p > 0.5 for p in new.requested.values()):

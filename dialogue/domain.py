@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ class Slot:
     asked_as: Sequence[str] = ()
     checked_as: Sequence[str] = ()
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         return self.vocabulary.values if self.vocabulary else ()
 

@@ -71,6 +71,8 @@ class Policy(Listener, ABC):
     """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
 
     version: str
+    # A learner is asked for a subtask even when only one is open, to learn what that is worth.
+    learns = False
 
     def action_space(self, view: View) -> tuple[list[str], list[bool]]:
         """The names of the actions that a `Choice` indexes, and which are allowed."""

@@ -48,15 +48,17 @@ def explanation_of(turn: Turn, policy: Policy) -> dict[str, Any]:
     names = list(situation.state.subtasks)
     subtask_choice = turn.subtask_choice
     if subtask_choice is None and turn.action_choice is not None:
-        # The running option went on unasked. Its scores are still worth seeing.
+        # The top level had nothing to decide. Its scores are still worth seeing.
         subtask_choice = policy.choose_subtasks([situation])[0]
     view = None if turn.said.subtask is None else situation.view(turn.said.subtask)
+    actions = _scored(*policy.action_space(view), turn.action_choice) if view else []
     explanation = {
         "belief": {name: _belief_seen(situation.view(name)) for name in names},
         "wishes": view.accepted if view else {},
         "matches": view.matches.bit_count() if view else None,
         "subtasks": _scored(names, situation.subtask_mask(), subtask_choice),
-        "actions": (_scored(*policy.action_space(view), turn.action_choice) if view else []),
+        "actions": actions,
+        "action": actions[turn.action_choice.index]["name"] if turn.action_choice else None,
     }
     return explanation | ({} if turn.matched is None else {"heard": as_user_acts(turn.matched)})
 

@@ -55,6 +55,8 @@ class Explanation(Body):
     matches: int | None
     subtasks: list[ScoredChoice]
     actions: list[ScoredChoice]
+    action: str | None
+    """The one chosen. Null if every policy gives this reply."""
     heard: list[HeardGuess] | None = None
     """What the word matcher made of `text`."""
 

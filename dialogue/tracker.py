@@ -82,9 +82,10 @@ class Evidence:
         elif kind == "confirm":
             asked.update((item.slot, None) for item in items if self._is_checkable(item))
         elif kind == "deny" and len(items) == 2:
-            wrong, right = items
-            if right.slot and wrong.slot == right.slot and right.value is not None:
-                told[right.slot] = right.value
+            wrong, (slot, value, _) = items
+            # "Not Thai, Thai" is a mishearing, and says nothing.
+            if slot and value is not None and slot == wrong.slot and value != wrong.value:
+                told[slot] = value
 
     def _prompted_slot(self) -> str:
         """The slot that an unnamed `dontcare` answers; empty if the system asked for none."""

@@ -104,10 +104,16 @@ def _check_input(policy: Listener, heard: TurnInput) -> None:
 
 
 def _choose_subtasks(policy: Policy, turns: Sequence[Turn]) -> None:
-    turns = [turn for turn in turns if option_has_ended(turn.state, turn.situation.candidates)]
-    if turns:
-        choices = policy.choose_subtasks([turn.situation for turn in turns])
-        for turn, choice in zip(turns, choices, strict=True):
+    asking = []
+    for turn in turns:
+        candidates = turn.situation.candidates
+        if len(candidates) == 1 and not policy.learns:
+            turn.state.running = candidates[0]
+        elif option_has_ended(turn.state, candidates):
+            asking.append(turn)
+    if asking:
+        choices = policy.choose_subtasks([turn.situation for turn in asking])
+        for turn, choice in zip(asking, choices, strict=True):
             turn.subtask_choice = choice
             turn.state.running = list(turn.state.subtasks)[choice.index]
 

@@ -12,8 +12,6 @@ SURE = 0.8
 
 
 class View:
-    __slots__ = ("accepted", "belief", "domain", "history", "matches", "mode", "named", "subtask")
-
     def __init__(self, domain: Domain, subtask: Subtask) -> None:
         self.domain = domain
         self.subtask = subtask
@@ -22,10 +20,9 @@ class View:
         # The values to search by, `dontcare` included.
         self.accepted: dict[str, str] = {}
         for slot, threshold in domain.accept_above.items():
-            if slot in belief.slots:
-                value, probability = belief.best(slot)
-                if probability > threshold and belief.leading(slot):
-                    self.accepted[slot] = value
+            values = belief.slots.get(slot)
+            if values and (value := belief.leading(slot)) and values[value] > threshold:
+                self.accepted[slot] = value
         self.matches: RowSet = domain.catalogue.matching(self.accepted)
         # The name that the user is asking about, if any.
         name = belief.leading(NAME)
@@ -33,18 +30,25 @@ class View:
         self.mode = belief.mode
         if self.mode == BY_NAME and not (self.named or self.history.last_name):
             self.mode = BY_CONSTRAINTS
+        self.last_row = self.row_named(self.history.last_name) if self.history.last_name else None
+        self._discriminable: bool | None = None
+        self._spread: tuple[int, list[float]] | None = None
 
     @property
     def discriminable(self) -> bool:
         """Whether another question could narrow the matches down."""
-        unknown = [slot for slot in self.domain.search_slots if slot not in self.accepted]
-        return self.domain.catalogue.differ_on_any(self.matches, unknown)
+        if self._discriminable is None:
+            unknown = [slot for slot in self.domain.search_slots if slot not in self.accepted]
+            self._discriminable = self.domain.catalogue.differ_on_any(self.matches, unknown)
+        return self._discriminable
 
     @property
     def spread(self) -> tuple[int, list[float]]:
         """The number of matches, and each search slot's entropy among them."""
-        wishes = [wish for wish in self.accepted.items() if wish[1] != DONTCARE]
-        return self.domain.catalogue.spread(tuple(wishes))
+        if self._spread is None:
+            wishes = [wish for wish in self.accepted.items() if wish[1] != DONTCARE]
+            self._spread = self.domain.catalogue.spread(tuple(wishes))
+        return self._spread
 
     @property
     def surely_named(self) -> str:
@@ -55,10 +59,6 @@ class View:
         asked = self.belief.requested
         return [slot for slot in self.domain.slots if asked.get(slot, 0.0) > 0.5] if asked else []
 
-    @property
-    def last_row(self) -> int | None:
-        return self.row_named(self.history.last_name)
-
     def row_named(self, name: str) -> int | None:
         """Of the rows with this name: the one given before, else one that matches, else any."""
         rows = self.domain.catalogue.named(name)
@@ -67,8 +67,13 @@ class View:
         return next((row for row in rows if self.fits(row)), rows[0] if rows else None)
 
     def fits(self, row: int | None) -> bool:
-        row_has = self.domain.catalogue.row_has
-        return row is not None and all(row_has(row, *wish) for wish in self.accepted.items())
+        if row is None:
+            return False
+        facets = self.domain.catalogue.facets
+        for slot, value in self.accepted.items():
+            if value != DONTCARE and value not in facets[slot][row]:
+                return False
+        return True
 
     def fresh_match(self) -> int | None:
         """The first match whose name has not been offered."""

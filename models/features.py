@@ -7,11 +7,15 @@ here comes from the simulator: the service can compute all of it.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import starmap
+from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nextact.dialogue.acts import DONTCARE, NAME
+from nextact.dialogue.actions import SLOT_KINDS
+from nextact.dialogue.acts import DONTCARE, NAME, NAMING_TYPES
 from nextact.dialogue.belief import MODES
 from nextact.dialogue.policy import Situation
 from nextact.dialogue.view import View
@@ -22,6 +26,9 @@ SLOT_FEATURES = 21
 SUBTASK_FEATURES = 44
 
 _LAST_ACTS = ("request", "confirm", "select", "offer", "answer", "nomatch", "nomore", "reqmore")
+_NOT_IN_LAST_ACT = (False,) * 4
+# Packing is several times faster than NumPy at turning tuples into float32.
+_SLOT, _SUBTASK = Struct(f"{SLOT_FEATURES}f"), Struct(f"{SUBTASK_FEATURES}f")
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -41,64 +48,69 @@ class Observations:
 def observe(situations: Sequence[Situation]) -> Observations:
     views = [[s.view(name) for name in s.state.subtasks] for s in situations]
     most_subtasks = max(map(len, views))
-    most_slots = max(len(view.domain.search_slots) for own in views for view in own)
-    shape = (len(situations), most_subtasks)
-    observations = Observations(
-        np.zeros((*shape, most_slots, SLOT_FEATURES), np.float32),
-        np.zeros((*shape, SUBTASK_FEATURES), np.float32),
-        np.zeros(shape, np.int64),
-        np.full(len(situations), -1, np.int64),
-    )
+    most_slots = max([len(view.domain.search_slots) for own in views for view in own])
+    slots: list[bytes] = []
+    subtasks: list[bytes] = []
+    slot_counts, running = [], [-1] * len(situations)
     for g, (situation, own) in enumerate(zip(situations, views, strict=True)):
-        latest_move = max(view.subtask.moved_at for view in own)
+        latest_move = max([view.subtask.moved_at for view in own])
         for k, view in enumerate(own):
-            running = view.domain.name == situation.state.running
-            slots = slot_features(view)
-            observations.slots[g, k, : len(slots)] = slots
-            observations.subtasks[g, k] = subtask_features(view, latest_move, running)
-            observations.slot_counts[g, k] = len(slots)
-            if running:
-                observations.running[g] = k
-    return observations
+            is_running = view.domain.name == situation.state.running
+            if is_running:
+                running[g] = k
+            subtasks.append(_SUBTASK.pack(*subtask_features(view, latest_move, is_running)))
+            slot_counts.append(len(view.domain.search_slots))
+            slots += starmap(_SLOT.pack, slot_features(view))
+            slots.append(bytes(_SLOT.size * (most_slots - slot_counts[-1])))
+        if missing := most_subtasks - len(own):
+            subtasks.append(bytes(_SUBTASK.size * missing))
+            slot_counts += [0] * missing
+            slots.append(bytes(_SLOT.size * most_slots * missing))
+    shape = (len(situations), most_subtasks)
+    return Observations(
+        np.frombuffer(bytearray().join(slots), np.float32).reshape(*shape, most_slots, -1),
+        np.frombuffer(bytearray().join(subtasks), np.float32).reshape(*shape, -1),
+        np.array(slot_counts, np.int64).reshape(shape),
+        np.array(running, np.int64),
+    )
 
 
 def slot_features(view: View) -> list[tuple[float, ...]]:
     domain, belief, history = view.domain, view.belief, view.history
-    catalogue = domain.catalogue
+    catalogue, shifts, last_row = domain.catalogue, view.subtask.shifts, view.last_row
     last_type, last_items = history.last_act
     last_slots = [item.slot for item in last_items]
-    last_row = view.last_row
-    _, entropies = view.spread
+    in_last_act = (*[last_type == kind for kind in SLOT_KINDS], last_type in NAMING_TYPES)
     features: list[tuple[float, ...]] = []
-    for slot, entropy in zip(domain.search_slots, entropies, strict=True):
-        values = belief.slots.get(slot, {})
-        first, second, third, *_ = *values.values(), 0.0, 0.0, 0.0
-        best = next(iter(values), "")
-        in_last_act = slot in last_slots
+    for slot, entropy in zip(domain.search_slots, view.spread[1], strict=True):
+        first = second = third = dontcare = 0.0
+        unsaid, best = 1.0, ""
+        if values := belief.slots.get(slot):
+            first, second, third, *_ = *values.values(), 0.0, 0.0
+            unsaid -= sum(values.values())
+            best, dontcare = next(iter(values)), values.get(DONTCARE, 0.0)
+        accepted = slot in view.accepted
         features.append((
             first,
             second,
             third,
-            1 - sum(values.values()),
-            view.subtask.shifts.get(slot, 0.0),
+            unsaid,
+            shifts.get(slot, 0.0),
             best == DONTCARE,
-            values.get(DONTCARE, 0.0),
-            slot in view.accepted,
+            dontcare,
+            accepted,
             belief.requested.get(slot, 0.0),
             # What the catalogue makes of the slot and of its best value.
             _log_scale(len(domain.slots[slot].values)),
-            min(entropy / 2, 1.5),
+            entropy / 2 if entropy < 3 else 1.5,
             entropy > 1e-9,
-            bool(best) and not catalogue.having(slot, best),
-            not view.matches and _blocks_all_matches(view, slot),
-            last_row is not None and not catalogue.row_has(last_row, slot, best or DONTCARE),
+            best != "" and not catalogue.having(slot, best),
+            accepted and not view.matches and _blocks_all_matches(view, slot),
+            best != "" and last_row is not None and not catalogue.row_has(last_row, slot, best),
             # What the system has already tried.
             _count_scale(history.asked.get(slot, 0)),
             _count_scale(history.confirmed.get(slot, ()).count(best)),
-            in_last_act and last_type == "request",
-            in_last_act and last_type == "confirm",
-            in_last_act and last_type == "select",
-            in_last_act and last_type in ("offer", "answer"),
+            *(in_last_act if slot in last_slots else _NOT_IN_LAST_ACT),
         ))  # fmt: skip
     return features
 
@@ -157,10 +169,12 @@ def subtask_features(view: View, latest_move: int, running: bool) -> tuple[float
     )
 
 
+@lru_cache(maxsize=256)
 def _count_scale(count: int) -> float:
     return min(count, 4) / 4
 
 
+@lru_cache(maxsize=1024)
 def _log_scale(count: int) -> float:
     """Capped, so that a huge catalogue looks like the largest ones met in training."""
     return min(math.log1p(count) / 5, 1.2)

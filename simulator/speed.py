@@ -1,6 +1,7 @@
 """How fast simulated dialogues run on one core. All times are the process's CPU time."""
 
 import time
+from statistics import median
 
 from nextact.dialogue.collector import collect_rarely
 from nextact.dialogue.domain import Domains
@@ -11,13 +12,21 @@ from nextact.simulator.evaluation import score_task
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.task import Task
 
+_REPEATS = 5
+
 
 def turns_per_second(policy: Policy, domains: Domains, task: Task, dialogues: int) -> float:
-    """Of everything together, in lock-step: goals, user, noise, tracker, policy and judge."""
+    """Of everything together, in lock-step: goals, user, noise, tracker, policy and judge.
+
+    It is the median of several runs, since a shared machine's speed wanders.
+    """
     collect_rarely()
-    started = time.process_time()
-    turns = score_task(LocalSystem(policy, domains), task, dialogues, seed=0).total_turns
-    return turns / (time.process_time() - started)
+    rates = []
+    for seed in range(_REPEATS):
+        started = time.process_time()
+        turns = score_task(LocalSystem(policy, domains), task, dialogues, seed).total_turns
+        rates.append(turns / (time.process_time() - started))
+    return median(rates)
 
 
 def turn_microseconds(policy: Policy, domains: Domains, task: Task, dialogues: int) -> float:

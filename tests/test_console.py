@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -64,11 +65,14 @@ def test_a_dialogue_over_two_subtasks_by_typing(page, live):
     expect(say(page, "something else?")).to_contain_text("Lemongrass Leaf")
     expect(say(page, "request(phone)")).to_contain_text("01632 960878")
     page.locator("#confidence").fill("0.55")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Shift+Tab")
     expect(say(page, "and a four star hotel by the harbour")).to_be_visible()
     belief, decision = page.get_by_label("Belief"), page.get_by_label("Decision")
     expect(belief.locator("h4", has_text="running")).to_contain_text("hotels")
     expect(belief).to_contain_text("harbour0.55")
-    expect(decision.locator(".chosen")).to_have_count(1)
+    asked = re.fullmatch(r"(\w+)\((\w+).*", page.locator(".reply small").last.inner_text())
+    expect(decision.locator(".chosen")).to_have_attribute("data-action", "_".join(asked.groups()))
     expect(decision.locator("[data-action=alternative]")).to_have_class("masked")
     expect(page.locator(".rows")).to_contain_text("harbour")
     photograph(page, "console")

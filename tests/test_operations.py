@@ -4,12 +4,10 @@ import asyncio
 import json
 import logging
 import socket
+import sys
 
 import httpx
 import pytest
-import schemathesis
-from hypothesis import HealthCheck, settings
-from schemathesis.specs.openapi import checks
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.rules import RulePolicy
@@ -191,18 +189,12 @@ def test_an_endless_chunked_body_is_refused_at_the_limit(live):
     assert answer.startswith(b"HTTP/1.1 413")
 
 
-@pytest.fixture(scope="module")
-def api(live):
-    return schemathesis.openapi.from_url(f"{live.url}/openapi.json")
-
-
-@schemathesis.pytest.from_fixture("api").parametrize()
-@settings(max_examples=40, suppress_health_check=list(HealthCheck))
-def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(case):
-    wanted = [
-        schemathesis.checks.not_a_server_error,
-        checks.status_code_conformance,
-        checks.content_type_conformance,
-        checks.response_schema_conformance,
-    ]
-    case.call_and_validate(checks=wanted)
+def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(live, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance"
+    options = f"--checks {checks},response_schema_conformance --mode all --max-examples 50"
+    options += " --generation-deterministic --suppress-health-check all --no-color"
+    program = [sys.executable, "-m", "schemathesis.cli", "run"]
+    before = metric(live.http, "nextact_acts_total")
+    result = run(f"{live.url}/openapi.json", *options.split(), program=program, cwd=tmp_path)
+    assert result.returncode == 0, result.stdout
+    assert metric(live.http, "nextact_acts_total") > before + 10

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -134,7 +135,8 @@ def test_a_session_that_grows_large_is_stored_under_4_kb_and_read_back(store, re
     }
     path, body = "/sessions/large/act?explain=true", {"turn": 0, "belief": slots}
     reply = replicas[0].http.post(path, json=body)
-    assert store.client.strlen("nextact:session:large") < 4096 < len(reply.content)
+    stored = store.client.get("nextact:session:large")
+    assert len(stored) < 4096 < len(zlib.decompress(stored))
     assert replicas[1].http.post(path, json=body).json() == reply.json()
 
 

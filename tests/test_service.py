@@ -6,8 +6,8 @@ import json
 import pytest
 from fastapi.testclient import TestClient
 
+from nextact import Reply
 from nextact.service.app import create_app
-from nextact.service.schemas import ActReply
 from nextact.service.settings import ServiceSettings
 from nextact.service.stores import MemoryStore
 from tests.conftest import Conversation
@@ -48,7 +48,7 @@ def test_the_reply_has_the_documented_shape(client):
 
 def test_explain_shows_the_scores_behind_the_act(client, domains):
     reply = Conversation(client, "comnet").send(belief=THAI, domains=["restaurants", "hotels"])
-    assert ActReply.model_validate(reply).model_dump(exclude_unset=True) == reply
+    assert Reply.model_validate(reply).model_dump(exclude_unset=True) == reply
     explain = reply["explain"]
     matches = domains["restaurants"].catalogue.matching({"food": "thai", "area": "north"})
     assert explain["matches"] == matches.bit_count()

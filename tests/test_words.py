@@ -30,7 +30,9 @@ def test_a_dialogue_in_ordinary_words(policy, domains):
 def test_the_same_on_freshly_imported_wines(shared, tmp_path):
     import_table(shared / "catalogues/wines.csv", tmp_path)
     act = Manager(tmp_path).session().act
-    reply = act(text="I'd like a full-bodied Italian red that goes with beef")
+    reply = act(text="I'd like an Italian red that goes with beef")
+    for _ in range(3):
+        reply = act(text="I don't mind") if reply.act.type == "request" else reply
     first, second = reply.entity, act(text="something else?").entity
     assert first["name"] != second["name"]
     for row in (first, second):

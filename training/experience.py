@@ -41,6 +41,7 @@ class Explorer(Policy):
     """Epsilon-greedy on a Q-function."""
 
     version = "explorer"
+    learns = True
 
     def __init__(self, q_function: QFunction, epsilon: float, random: np.random.Generator) -> None:
         self._q_function = q_function
@@ -65,6 +66,7 @@ class Demonstrator(Policy):
     """The rule policy, with its choices recorded as the networks would see them."""
 
     version = "demonstrator"
+    learns = True
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Decision]:
         return _recorded(RulePolicy().choose_subtasks(situations), pose("top", situations))

@@ -5,24 +5,19 @@ import { svg } from "./dom.js";
 
 const X = { task: 16, subtask: 92, slot: 218, actions: 346 };
 const ROW = 25;
-const IDLE_ROW = 11;
+const IDLE_GAP = 14;
 const CHIP = { width: 112, height: 20, perRow: 3 };
 const SLOT_ACTION = /^(request|confirm|select)_(.*)$/s;
 
 const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const scoreOf = ({ score }) => (score === null ? "" : ` ${score.toFixed(2)}`);
 
-export function chosenAction(actions) {
-  const allowed = actions.filter(({ allowed, score }) => allowed && score !== null);
-  // The rules ignore the masks, and score only their choice.
-  const rules = actions.every(({ score }) => score === 0 || score === 1);
-  return (rules ? actions : allowed).reduce((best, each) => (!best || each.score > best.score ? each : best), null);
-}
-
 function edge(x1, y1, x2, y2) {
   const middle = (x1 + x2) / 2;
   return svg("path", { d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}` });
 }
+
+const arc = (x1, x2, y) => svg("path", { d: `M${x1} ${y}Q${(x1 + x2) / 2} ${y + (x2 - x1) / 8} ${x2} ${y}` });
 
 function node(x, y, radius, letter, title) {
   const circle = svg("circle", { cx: x, cy: y, r: radius }, svg("title", {}, title));
@@ -33,7 +28,7 @@ function chips(actions, y, chosen) {
   return actions.map((action, place) => {
     const x = X.actions + (place % CHIP.perRow) * (CHIP.width + 4);
     const middle = y + Math.floor(place / CHIP.perRow) * ROW;
-    const state = action === chosen ? "chosen" : action.allowed ? "allowed" : "masked";
+    const state = action.name === chosen ? "chosen" : action.allowed ? "allowed" : "masked";
     const label = shortened(action.name.match(SLOT_ACTION)?.[1] ?? action.name.replace("inform_", ""), 11);
     return svg(
       "g",
@@ -45,21 +40,20 @@ function chips(actions, y, chosen) {
   });
 }
 
-function layOutSubtask(subtask, slots, actions, top) {
-  const running = actions !== null;
-  const chosen = running ? chosenAction(actions) : null;
+function layOutSubtask(subtask, slots, running, { actions, action: chosen }, top) {
   const slotOf = (action) => action.name.match(SLOT_ACTION)?.[2];
   const general = running ? actions.filter((action) => slotOf(action) === undefined) : [];
   const y = top + 26;
-  const first = running ? y + Math.ceil(general.length / CHIP.perRow) * ROW + 4 : y - 14;
-  const slotY = (place) => first + place * (running ? ROW : IDLE_ROW);
+  const first = y + Math.ceil(general.length / CHIP.perRow) * ROW + 4;
+  const slotY = (place) => (running ? first + place * ROW : y);
+  const slotX = (place) => (running ? X.slot : X.slot + place * IDLE_GAP);
   const parts = [
     running && edge(X.subtask, y, X.actions, y),
-    slots.map((_, place) => edge(X.subtask, y, X.slot, slotY(place))),
+    slots.map((_, place) => (running ? edge(X.subtask, y, X.slot, slotY(place)) : arc(X.subtask, slotX(place), y))),
     chips(general, y, chosen),
     slots.map((slot, place) => [
-      node(X.slot, slotY(place), running ? 9 : 4, running && "S", slot),
-      svg("text", { x: X.slot + 16, y: slotY(place), "font-size": running ? 11.5 : 9 }, shortened(slot, 17)),
+      node(slotX(place), slotY(place), running ? 9 : 4, running && "S", slot),
+      running && svg("text", { x: X.slot + 16, y: slotY(place) }, shortened(slot, 17)),
       running && chips(actions.filter((action) => slotOf(action) === slot), slotY(place), chosen),
     ]),
     node(X.subtask, y, 12, "I", subtask.name),
@@ -70,11 +64,11 @@ function layOutSubtask(subtask, slots, actions, top) {
 }
 
 export function drawGraph(reply) {
-  const { subtasks, belief, actions } = reply.explain;
+  const { subtasks, belief } = reply.explain;
   let top = 4;
   const laidOut = subtasks.map((subtask) => {
     const slots = Object.keys(belief[subtask.name].slots).filter((slot) => slot !== "name");
-    const own = layOutSubtask(subtask, slots, subtask.name === reply.subtask ? actions : null, top);
+    const own = layOutSubtask(subtask, slots, subtask.name === reply.subtask, reply.explain, top);
     top = own.bottom;
     return own;
   });

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { asCurl } from "./curl.js";
 import { html, table } from "./dom.js";
-import { chosenAction, drawGraph } from "./graph.js";
+import { drawGraph } from "./graph.js";
 
 const SHOWN_VALUES = 4;
 const SHOWN_ROWS = 8;
@@ -61,20 +61,27 @@ function beliefs(reply) {
   const subtasks = Object.entries(reply.explain.belief).map(([name, { slots, ...present }]) => {
     const rows = [...Object.entries(slots), ...Object.entries(present)].flatMap(([part, scores]) => bars(part, scores));
     const title = html("h4", {}, name, name === reply.subtask && html("span", { class: "badge" }, "running"));
-    return html("div", {}, title, rows.length ? html("div", { class: "bars" }, rows) : html("span", { class: "faint" }, "Nothing known"));
+    return { name, shown: rows.length > 0 && html("div", {}, title, html("div", { class: "bars" }, rows)) };
   });
-  return html("div", { class: "beliefs" }, subtasks);
+  const empty = subtasks.filter(({ shown }) => !shown).map(({ name }) => name);
+  return [
+    html("div", { class: "beliefs" }, subtasks.map(({ shown }) => shown)),
+    empty.length > 0 && note(`Nothing is known about ${empty.join(", ")}.`),
+  ];
 }
 
 function decision(reply) {
-  const { actions, subtasks } = reply.explain;
-  if (!actions.some(({ score }) => score !== null) || !subtasks.length) {
+  const { actions, action } = reply.explain;
+  if (action === null) {
     return note("Every policy gives this reply here, so no network was asked.");
   }
   const masked = actions.filter(({ allowed }) => !allowed).length;
+  const graph = html("div", { class: "scrolls", tabindex: 0 }, drawGraph(reply));
+  // On a narrow screen, the scores matter more than the root.
+  requestAnimationFrame(() => (graph.scrollLeft = graph.scrollWidth));
   return [
-    html("div", { class: "scrolls", tabindex: 0 }, drawGraph(reply)),
-    note(`It chose ${chosenAction(actions).name}. ${masked} of ${actions.length} actions were masked, and are struck out.`),
+    graph,
+    note(`It chose ${action}. ${masked} of ${actions.length} actions were masked, and are struck out.`),
   ];
 }
 
