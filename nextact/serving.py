@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import os
 import socket
+import sys
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,6 +41,8 @@ def run_service(settings: ServiceSettings) -> None:
     app = worker_app(settings)
     if not _claim_address(settings.host, settings.port) and not settings.api_keys:
         logger.warning("Anyone who can reach %s can use this. Set NEXTACT_API_KEYS.", settings.host)
+    if sys.stdout.isatty():
+        sys.stdout.write(f"The console is at http://{settings.host}:{settings.port}\n")
     if settings.workers == 1:
         return _run_server(lambda: app, settings)
     with TemporaryDirectory(prefix="nextact-metrics-") as folder:
@@ -65,6 +68,7 @@ def _run_server(factory: str | Callable[[], Any], settings: ServiceSettings) -> 
         log_config=None,
         access_log=False,
         ws="none",
+        proxy_headers=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )

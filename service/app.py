@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
 from nextact.service.failures import handle_failures
 from nextact.service.gateway import OPEN_PATHS, Gateway
@@ -18,19 +20,26 @@ from nextact.service.pages import add_pages
 from nextact.service.redis_store import RedisStore
 from nextact.service.registry import Registry
 from nextact.service.request import ActRequest
-from nextact.service.routes import health_routes, loaded_routes, session_routes
+from nextact.service.routes import answer_act, health_routes, loaded_routes, session_routes
 from nextact.service.sessions import Sessions
 from nextact.service.settings import ServiceSettings, read_service_settings
+from nextact.service.shortcut import Shortcut
 from nextact.service.stores import MemoryStore, Store
 
 
 class _Service(FastAPI):
+    needs_key: bool
+    add_outer_layers: Callable[[ASGIApp], ASGIApp]
+
+    def build_middleware_stack(self) -> ASGIApp:
+        return self.add_outer_layers(super().build_middleware_stack())
+
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
         components = document["components"]
         schema = ActRequest.model_json_schema(ref_template="#/components/schemas/{model}")
         components["schemas"] |= schema.pop("$defs") | {ActRequest.__name__: schema}
-        if self.state.needs_key:
+        if self.needs_key:
             components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
             for path in document["paths"].keys() - OPEN_PATHS:
                 for operation in document["paths"][path].values():
@@ -69,7 +78,8 @@ def create_app(
         docs_url=None,
         redoc_url=None,
     )
-    app.state.needs_key = bool(settings.api_keys)
+    app.needs_key = bool(settings.api_keys)
+    app.add_outer_layers = lambda inner: _outer_layers(inner, settings, sessions, metrics)
     app.include_router(session_routes(sessions))
     app.include_router(loaded_routes(registry))
     app.include_router(health_routes(sessions, metrics))
@@ -77,17 +87,23 @@ def create_app(
         app.include_router(routes(registry))
     add_pages(app)
     handle_failures(app)
-    app.add_middleware(Gateway, keys=settings.api_keys, metrics=metrics)
-    if settings.cors_origins:
-        # Outermost, since a browser's preflight carries no key.
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST", "DELETE"],
-            allow_headers=["Authorization", "X-Request-ID"],
-            expose_headers=["Retry-After", "X-Request-ID"],
-        )
     return app
+
+
+def _outer_layers(
+    app: ASGIApp, settings: ServiceSettings, sessions: Sessions, metrics: Metrics
+) -> ASGIApp:
+    app = Gateway(Shortcut(app, partial(answer_act, sessions)), settings.api_keys, metrics)
+    if not settings.cors_origins:
+        return app
+    # Outermost, since a browser's preflight carries no key.
+    return CORSMiddleware(
+        app,
+        allow_origins=settings.cors_origins,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["Authorization", "X-Request-ID"],
+        expose_headers=["Retry-After", "X-Request-ID"],
+    )
 
 
 def _store(settings: ServiceSettings, metrics: Metrics) -> Store:

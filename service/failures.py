@@ -28,11 +28,29 @@ _STATUS_OF_CODE = {
 logger = logging.getLogger(__name__)
 
 
-def handle_failures(app: FastAPI) -> None:
-    @app.exception_handler(NextactError)
-    async def mistake(_: Request, error: NextactError) -> JSONResponse:
+EXPECTED = (NextactError, StoreUnavailableError, ClientDisconnect)
+
+
+def failure_for(error: Exception) -> JSONResponse:
+    if isinstance(error, NextactError):
         status = _STATUS_OF_CODE.get(error.code, 422)
         return failure(status, error.code, error.detail, **error.fields)
+    if isinstance(error, ClientDisconnect):
+        return failure(400, "incomplete_body", "The connection closed before the body ended.")
+    if isinstance(error, StoreUnavailableError):
+        logger.warning("The session store is unavailable: %s", error)
+        detail = "The session store is unreachable. A turn may have been applied: resend it as is."
+        return failure(503, "store_unavailable", detail)
+    detail = "The service failed. Its log has the cause, under this X-Request-ID."
+    return failure(500, "internal_error", detail)
+
+
+def handle_failures(app: FastAPI) -> None:
+    async def any_failure(_: Request, error: Exception) -> JSONResponse:
+        return failure_for(error)
+
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, any_failure)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -44,16 +62,6 @@ def handle_failures(app: FastAPI) -> None:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}: {request.method} {request.url.path[:200]}. See /docs."
         return failure(error.status_code, code, detail, error.headers)
-
-    @app.exception_handler(ClientDisconnect)
-    async def caller_left(_: Request, __: ClientDisconnect) -> JSONResponse:
-        return failure(400, "incomplete_body", "The connection closed before the body ended.")
-
-    @app.exception_handler(StoreUnavailableError)
-    async def store_down(_: Request, error: StoreUnavailableError) -> JSONResponse:
-        logger.warning("The session store is unavailable: %s", error)
-        detail = "The session store is unreachable. A turn may have been applied: resend it as is."
-        return failure(503, "store_unavailable", detail)
 
 
 def failure(

@@ -4,13 +4,13 @@ import hashlib
 import hmac
 import logging
 import re
-import secrets
 import time
 from collections.abc import Sequence
+from random import getrandbits
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nextact.service.failures import failure
+from nextact.service.failures import failure, failure_for
 from nextact.service.logs import Trace, current_trace
 from nextact.service.metrics import Metrics
 
@@ -34,7 +34,7 @@ class Gateway:
         headers = dict(scope["headers"])
         request_id = headers.get(b"x-request-id", b"")
         if not _REQUEST_ID.fullmatch(request_id):
-            request_id = secrets.token_hex(8).encode()
+            request_id = b"%016x" % getrandbits(64)
         trace = Trace(request_id.decode())
         token = current_trace.set(trace)
 
@@ -48,11 +48,10 @@ class Gateway:
         try:
             admitted = self._admits(scope["path"], headers.get(b"authorization", b""))
             await (self._app if admitted else _unauthorized())(scope, receive, send_with_id)
-        except Exception:
+        except Exception as error:
             logger.exception("A request failed.")
             if not status:
-                detail = "The service failed. Its log has the cause, under this X-Request-ID."
-                await failure(500, "internal_error", detail)(scope, receive, send_with_id)
+                await failure_for(error)(scope, receive, send_with_id)
         finally:
             self._record(scope, status, trace, time.perf_counter() - started)
             current_trace.reset(token)

@@ -4,6 +4,7 @@ import zlib
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
+from typing_extensions import TypedDict
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state import DialogueState
@@ -12,7 +13,7 @@ _RECENT_ACTS = 5
 _COMPRESS_FROM_BYTES = 4000
 
 
-class RecentAct(BaseModel):
+class RecentAct(TypedDict):
     turn: int
     subtask: str | None
     act_string: str
@@ -55,7 +56,7 @@ class SessionRecord(BaseModel):
 
     def dump(self) -> bytes:
         """Fields at their defaults are left out, so a default is part of the format."""
-        plain = self.model_dump_json(exclude_defaults=True).encode()
+        plain = self.__pydantic_serializer__.to_json(self, exclude_defaults=True)
         return plain if len(plain) < _COMPRESS_FROM_BYTES else zlib.compress(plain)
 
     @classmethod

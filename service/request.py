@@ -1,7 +1,6 @@
 """The body of `POST /sessions/{id}/act`."""
 
 import hashlib
-import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,6 +12,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic_core import to_json
 
 from nextact.dialogue.belief import DISCOURSE, METHODS
 from nextact.dialogue.belief_input import read_probability
@@ -117,9 +117,9 @@ class ActRequest(_Strict):
 
     def fingerprint(self) -> str:
         """Equal for bodies that parse the same, whatever their key order, `turn` aside."""
-        content = self.model_dump(exclude={"turn"})
-        content["belief"] = _with_plain_numbers(self.belief)
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
+        content = to_json(self, exclude={"turn", "belief"}, exclude_none=True)
+        content += to_json(_canonical(self.belief))
+        return hashlib.sha256(content).hexdigest()[:24]
 
     def turn_input(self) -> TurnInput:
         if sum(len(act) for h in self.user_acts or () for act in h.act) > MAX_ACT_CHARACTERS:
@@ -165,8 +165,8 @@ def _explained(error: ValidationError) -> NextactError:
     return NextactError(codes.get(first["type"], "invalid_request"), f"{describe_invalid(error)}.")
 
 
-def _with_plain_numbers(content: object) -> object:
-    """`1.0` as `1`: a retry may have been through another JSON library."""
+def _canonical(content: object) -> object:
+    """Keys in order, and `1.0` as `1`: a retry may have been through another JSON library."""
     if isinstance(content, dict):
-        return {key: _with_plain_numbers(part) for key, part in content.items()}
+        return {key: _canonical(content[key]) for key in sorted(content)}
     return int(content) if isinstance(content, float) and content.is_integer() else content

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
 
 from nextact.dialogue.acts import DONTCARE
 from nextact.dialogue.catalogue import each_row
@@ -44,6 +45,13 @@ _ACT_BODY = {
 }
 
 
+async def answer_act(
+    sessions: Sessions, session_id: str, request: Request, explain: bool = False
+) -> Response:
+    reply = await sessions.act(session_id, parse_request(await read_body(request)), explain)
+    return Response(to_json(reply), media_type="application/json")
+
+
 def session_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter(prefix="/sessions", tags=["sessions"], responses=errors(401, 404, 422, 503))
 
@@ -55,8 +63,7 @@ def session_routes(sessions: Sessions) -> APIRouter:
     )
     async def act(session_id: _SessionId, request: Request, explain: bool = False) -> Response:
         """Apply one turn and get the next act. The first request creates the session."""
-        reply = await sessions.act(session_id, parse_request(await read_body(request)), explain)
-        return Response(to_json(reply), media_type="application/json")
+        return await answer_act(sessions, session_id, request, explain)
 
     @router.get("/{session_id}", responses=errors(409))
     async def read_session(session_id: _SessionId) -> SessionInfo:
@@ -155,12 +162,13 @@ def _wish(domain: Domain, condition: str) -> tuple[str, str]:
 async def read_body(request: Request) -> bytes:
     body = bytearray()
     if int(request.headers.get("content-length", 0)) <= MAX_BODY_BYTES:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                break
-        else:
-            return bytes(body)
+        while len(body) <= MAX_BODY_BYTES:
+            message = await request.receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            body += message.get("body", b"")
+            if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+                return bytes(body)
     raise NextactError("body_too_large", f"The body is over the limit of {MAX_BODY_BYTES} bytes.")
 
 

@@ -47,39 +47,36 @@ class Sessions:
 
     async def act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
         _check_id(session_id)
-        return await self._admit(self._act(session_id, request, explain))
+        return await self._in_time(self._act(session_id, request, explain))
 
     async def read(self, session_id: str) -> SessionRecord:
         _check_id(session_id)
-        stored = await self._admit(self._store.get(session_id))
+        stored = await self._in_time(self._store.get(session_id))
         if stored is None:
             raise _not_found(session_id)
         return SessionRecord.load(stored)
 
     async def forget(self, session_id: str) -> None:
         _check_id(session_id)
-        await self._admit(self._store.delete(session_id))
+        await self._in_time(self._store.delete(session_id))
 
     async def check_store(self) -> None:
-        await self._in_time(self._store.ping())
+        # A busy worker is still ready. Taking it out of service would swamp the others.
+        await self._in_time(self._store.ping(), even_if_full=True)
 
-    async def _admit(self, work: Coroutine[Any, Any, T]) -> T:
-        if not self._room:
+    async def _in_time(self, work: Coroutine[Any, Any, T], even_if_full: bool = False) -> T:
+        if self._room <= 0 and not even_if_full:
             work.close()
             raise NextactError("overloaded", "Too many requests are waiting. Nothing was applied.")
         self._room -= 1
-        try:
-            return await self._in_time(work)
-        finally:
-            self._room += 1
-
-    async def _in_time(self, work: Coroutine[Any, Any, T]) -> T:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 return await work
         except (TimeoutError, StoreUnavailableError) as error:
             self._metrics.store_errors(_trace().policy).inc()
             raise StoreUnavailableError(str(error) or "no answer in time") from error
+        finally:
+            self._room += 1
 
     async def _act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
         fingerprint, trace = request.fingerprint(), _trace()

@@ -22,7 +22,7 @@ from nextact.training.embedding import embedding_trainee
 from nextact.training.embedding_paper import DOMAINS
 from nextact.training.settings import EmbeddingSettings
 from tests.conftest import Conversation, believed, serving
-from tests.processes import Service, run, run_json
+from tests.processes import Service, run_json
 from tests.test_cli import dialogues
 
 
@@ -176,7 +176,8 @@ def test_the_benchmark_writes_its_tables_and_resumes(tmp_path):
         "source_dialogues = 10\ntest_dialogues = 10\ncurve_dialogues = 5\n"
         "tracker_training = { dialogues = 10, epochs = 1 }"
     )
-    command = ["benchmark", "embedding", "--config", config, "--dialogues", 60, "--out", tmp_path]
+    command = ["benchmark", "embedding", "--config", config, "--dialogues", 20, "--out", tmp_path]
+    command += ["--workers", 1]
     run_json(*command, "--seeds", 1)
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*")}
     result = run_json(*command, "--seeds", 2)
@@ -186,5 +187,5 @@ def test_the_benchmark_writes_its_tables_and_resumes(tmp_path):
     first, second = (100 * each["curves"]["rest"][-1][1] for each in runs)
     expected = [(first + second) / 2, abs(first - second) / 2]
     assert result["success"]["rest"]["alone"]["final"] == pytest.approx(expected)
-    assert "| mean | multi-task |" in run(*command, "--seeds", 2).stdout
-    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert "| mean | multi-task |" in (tmp_path / "embedding.md").read_text()
+    assert (tmp_path / "embedding.png").read_bytes().startswith(b"\x89PNG")

@@ -33,6 +33,7 @@ def test_new_evidence_shrinks_the_old_belief(chat):
         ("request(area)", "affirm()", {}),
         ("request(area)", "inform(area!=north)", {}),
         ("request(area)", "confirm(area=north)", {}),
+        ("request(area)", "deny(area=north,area=north)", {}),
         ("request(area)", "deny(phone=1,phone=2)", {}),
     ],
 )

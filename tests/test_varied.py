@@ -82,7 +82,7 @@ def test_the_one_best_frontend_sends_plain_values_and_drops_answered_requests(do
 
 def test_generated_domains_span_the_sizes():
     random = Random(0)
-    made = [generate_domain("made", random) for _ in range(60)]
+    made = [generate_domain("made", random) for _ in range(120)]
     slots, rows = [len(d.search_slots) for d in made], [len(d.catalogue.rows) for d in made]
     assert (min(slots), max(slots)) == (1, 15)
     assert min(rows) < 50 < 1000 < max(rows)
@@ -123,29 +123,11 @@ def test_the_generalist_benchmark_agrees_with_evaluate(tea_folder, tmp_path):
     table.write_text(
         "name,size,hull\n" + "".join(f"b{n},{'sml'[n % 3]},{'ab'[n % 2]}\n" for n in range(12))
     )
-    command = [
-        "benchmark",
-        "generalist",
-        "--domains",
-        tea_folder,
-        "--table",
-        table,
-        "--dialogues",
-        40,
-        "--out",
-        tmp_path,
-    ]
+    command = ["benchmark", "generalist", "--domains", tea_folder, "--table", table]
+    command += ["--dialogues", 40, "--workers", 1, "--out", tmp_path / "out"]
     row = next(row for row in run_json(*command)["rows"] if row["task"] == "boats")
-    options = [
-        "--domains",
-        tmp_path / "domains",
-        "--users",
-        "varied",
-        "--ser",
-        0.3,
-        "--dialogues",
-        20,
-    ]
+    options = ["--domains", tmp_path / "out/domains", "--users", "varied", "--ser", 0.3]
+    options += ["--dialogues", 20]
     assert row["policy"]["reward"] == run_json("evaluate", *options)["reward"]
     assert row["rules"]["reward"] == run_json("evaluate", "--policy", "rules", *options)["reward"]
     assert "| boats | varied, one-best | 15% |" in run(*command).stdout
