@@ -62,8 +62,7 @@ def benchmark_mask(view: View) -> list[bool]:
 def action_mask(view: View) -> list[bool]:
     """The masks of learned policies: the benchmark's, amended to keep the API's promises."""
     mask = benchmark_mask(view)
-    owed = ANSWER if owes_answer(view) else OFFER if _owes_no_match(view) else None
-    if owed is not None:
+    if (owed := _owed_action(view)) is not None:
         return [action == owed for action in range(len(mask))]
     history = view.history
     if view.requested:
@@ -82,6 +81,27 @@ def action_mask(view: View) -> list[bool]:
             if probability >= CERTAIN and value in view.history.confirmed[slot]:
                 mask[slot_action(index, CONFIRM)] = False
     return mask
+
+
+def _owed_action(view: View) -> int | None:
+    if owes_answer(view):
+        return ANSWER
+    if _owes_no_match(view):
+        return OFFER
+    return REQMORE if _is_satisfied(view) else None
+
+
+def _is_satisfied(view: View) -> bool:
+    """Thanks or a yes to a row, and nothing else. A simulated user puts up with hearing the same
+    offer again, so a policy would not learn that a person does not."""
+    last_type = view.history.last_act.type
+    if last_type not in (*NAMING_TYPES, "reqmore") or view.requested:
+        return False
+    # A yes to "anything else?" is not contentment.
+    kinds = ("thankyou", "ack") if last_type == "reqmore" else ("thankyou", "ack", "affirm")
+    content = sum([view.belief.discourse.get(kind, 0.0) for kind in kinds])
+    asks_for_more = view.mode == BY_ALTERNATIVES and view.subtask.wants_alternative
+    return content >= SURE and view.fits(view.last_row) and not asks_for_more
 
 
 def _owes_no_match(view: View) -> bool:

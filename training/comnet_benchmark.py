@@ -167,7 +167,8 @@ class _RulesOnTop(Policy):
 
 def score_rules(folders: list[str], given: dict[str, Any], run: Run) -> Any:
     domains = load_domains(list(map(Path, folders)))
-    system = LocalSystem(RulePolicy(), domains, tell_subtask=run.system == ORACLE)
+    # Like PyDial's, they never give up. Handing off would cost them up to a point.
+    system = LocalSystem(RulePolicy(hands_off=False), domains, tell_subtask=run.system == ORACLE)
     task = read_task(run.task, domains, run.ser)
     dialogues = BenchmarkSettings(**given).test_dialogues
     return {"final": score_task(system, task, dialogues, run.seed).figures()}
