@@ -5,7 +5,6 @@ A set of rows is an integer with one bit a row, so a search is one AND for each 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +16,12 @@ Row = dict[str, str]
 RowSet = int
 # The values that find a row under one search slot: none for a blank, several for a list.
 Facet = tuple[str, ...]
+Wishes = tuple[tuple[str, str], ...]
+# How many rows match, and each search slot's entropy among them, in nats.
+Spread = tuple[int, list[float]]
 
 _BLANK = ""
+_SPREADS_KEPT = 4096
 # Entropy is estimated from this many rows at most, so that it costs the same in any catalogue.
 _ENTROPY_SAMPLE = 512
 
@@ -46,7 +49,7 @@ class Catalogue:
         for number, row in enumerate(rows):
             self._by_name.setdefault(row[NAME], []).append(number)
         self._codes, self._code_starts = self._coded()
-        self.spread = lru_cache(maxsize=4096)(self._spread)
+        self._spreads: dict[Wishes, Spread] = {}
 
     def named(self, name: str) -> Sequence[int]:
         """Names may repeat, as a chain's branches do."""
@@ -99,8 +102,15 @@ class Catalogue:
         cell = self.rows[row][slot]
         return (NOT_AVAILABLE if is_blank(cell) else cell,)
 
-    def _spread(self, constraints: tuple[tuple[str, str], ...]) -> tuple[int, list[float]]:
-        """How many rows match, and each search slot's entropy among them, in nats."""
+    def spread(self, constraints: Wishes) -> Spread:
+        # Not `lru_cache`, whose cycle would keep a replaced catalogue in memory.
+        if (found := self._spreads.get(constraints)) is None:
+            if len(self._spreads) >= _SPREADS_KEPT:
+                self._spreads.clear()
+            found = self._spreads[constraints] = self._spread(constraints)
+        return found
+
+    def _spread(self, constraints: Wishes) -> Spread:
         rows = self.matching(dict(constraints))
         if not rows:
             return 0, [0.0] * len(self.facets)

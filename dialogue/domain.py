@@ -101,6 +101,11 @@ class Domain:
             "info_slots": list(self.info_slots),
         }
 
+    def contents(self) -> object:
+        """All that a simulated dialogue in it depends on, wording aside, as JSON data."""
+        slots = [(slot.name, slot.searchable, slot.values) for slot in self.slots.values()]
+        return self.name, slots, self.catalogue.facets, self.catalogue.rows
+
     def find_slot(self, name: str) -> Slot | None:
         return self.slots.get(name) or self._folded_slots.get(fold(name))
 

@@ -1,7 +1,7 @@
 """Mistakes in a user's input: the errors that refuse it and the warnings that let it pass."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from rapidfuzz import fuzz, process
@@ -45,6 +45,12 @@ def unknown_name(kind: str, name: str, known: Collection[str], where: str = "") 
         return NextactError(f"unknown_{kind}", detail)
     detail += f" Did you mean {suggestion!r}?"
     return NextactError(f"unknown_{kind}", detail, nearest=suggestion)
+
+
+def check_choice(kind: str, given: str, literal: object) -> None:
+    """For an argument typed as a `Literal`, which Python itself does not check."""
+    if given not in get_args(literal):
+        raise unknown_name(kind, given, get_args(literal))
 
 
 def describe_invalid(error: ValidationError) -> str:

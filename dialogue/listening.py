@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nextact.dialogue.acts import CLOSING_TYPES, NAME, NULL, Act
+from nextact.dialogue.acts import NAME
 from nextact.dialogue.belief import (
     BY_ALTERNATIVES,
     FINISHED,
@@ -22,16 +22,16 @@ from nextact.dialogue.changes import (
     new_manner,
     shifts,
 )
-from nextact.dialogue.domain import Domain, Domains
-from nextact.dialogue.errors import NextactError, Warnings
+from nextact.dialogue.domain import Domains
+from nextact.dialogue.errors import Warnings
 from nextact.dialogue.history import override_offers, remember
 from nextact.dialogue.nbest import Guess, Hypothesis, NBestReader, not_on_offer
 from nextact.dialogue.reading import Exchange, Reading
+from nextact.dialogue.roster import focus, join, on_offer, prompt_of, set_subtasks
 from nextact.dialogue.state import NO_HISTORY, DialogueState, Subtask
 from nextact.dialogue.system_act import SystemAct, read_system_act
 from nextact.dialogue.tracker import Evidence, discourse_of, track
-from nextact.dialogue.wording import greeting, words_in
-from nextact.dialogue.words.matcher import Topic, match_words
+from nextact.dialogue.words.matcher import Matcher
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
 
@@ -68,7 +68,7 @@ class Listening:
     def __init__(
         self, state: DialogueState, heard: TurnInput, domains: Domains, has_reader: bool = False
     ) -> None:
-        """With `has_reader`, text waits for `exchange`. Otherwise the word matcher reads it."""
+        """With `has_reader`, text waits for `adopt_reading`. Without, the matcher reads it."""
         self._domains = domains
         self.state = state.copy()
         self.warnings = Warnings()
@@ -81,7 +81,7 @@ class Listening:
         self.discourse: Distribution = {}
         self.matched: list[Hypothesis] | None = None
 
-        self._set_subtasks(heard.domains)
+        set_subtasks(self.state, heard.domains, domains, self.warnings)
         given = None if heard.belief is None else self._read_beliefs(heard)
         self._apply_last_act(heard.system_act)
         if given is not None:
@@ -89,30 +89,10 @@ class Listening:
         elif heard.text is None:
             self._track(heard.user_acts or ())
         elif not has_reader:
-            self.matched = self._match(heard.text, heard.text_confidence, heard.active)
+            self.matched = self._match(heard.text, heard)
             self._track(self.matched)
         if heard.active is not None:
             self._activate(domains.require(heard.active).name)
-
-    def exchange(self, text: str) -> Exchange:
-        """The user's words with their context. Give a reader's result to `adopt_reading`."""
-        state = self.state
-        name = self.active or self._focus()
-        if name is None:
-            detail = (
-                "With `text`, say which domain it is about: send `active`, or one in `domains`."
-            )
-            raise NextactError("domain_needed", detail)
-        domain, last = self._domains[name], state.last
-        if last.subtask != name or last.act.type == "hello":
-            return Exchange(domain, greeting(domain), text, state.subtasks[name].memory)
-        if last.act.type in CLOSING_TYPES:
-            # After a goodbye, a new dialogue begins.
-            state.subtasks[name].history = NO_HISTORY
-            return Exchange(domain, greeting(domain), text, "")
-        if last.act.type == "repeat":
-            last = last._replace(act=self._prompt(name))
-        return Exchange(domain, words_in(domain, last), text, state.subtasks[name].memory)
 
     def adopt_reading(self, exchange: Exchange, reading: Reading) -> None:
         name = exchange.domain.name
@@ -124,37 +104,11 @@ class Listening:
     def says(self, discourse: str) -> bool:
         return self.discourse.get(discourse, 0.0) > 0.5
 
-    def _set_subtasks(self, names: Sequence[str] | None) -> None:
-        state = self.state
-        if names:
-            on_offer = [self._domains.require(name).name for name in names]
-            state.subtasks = {name: state.subtasks.get(name) or Subtask() for name in on_offer}
-            state.subtasks_fixed = True
-        for name in [name for name in state.subtasks if name not in self._domains]:
-            self.warnings.add("unknown_domain", f"{name!r} is no longer loaded.", domain=name)
-            del state.subtasks[name]
-        if not state.subtasks:
-            state.subtasks_fixed = False
-            if len(self._domains) == 1:
-                self._join(next(iter(self._domains)))
-        if state.running not in state.subtasks:
-            state.running = None
-
-    def _on_offer(self) -> list[Domain]:
-        names = self.state.subtasks if self.state.subtasks_fixed else self._domains
-        return [self._domains[name] for name in names]
-
-    def _join(self, name: str) -> bool:
-        """Put a domain on offer, unless the frontend has fixed the list without it."""
-        if name not in self.state.subtasks and not self.state.subtasks_fixed:
-            self.state.subtasks[name] = Subtask()
-        return name in self.state.subtasks
-
     def _read_beliefs(self, heard: TurnInput) -> dict[str, GivenBelief]:
         given = read_beliefs(heard.belief or {}, self._domains, heard.skip_unknown, self.warnings)
         # Joining in sorted order keeps the order of JSON keys from mattering.
         for name in sorted(given):
-            if not self._join(name) and given[name].belief != NO_BELIEF:
+            if not join(self.state, name) and given[name].belief != NO_BELIEF:
                 self.warnings.skip(not_on_offer(name), domain=name)
         return given
 
@@ -162,65 +116,47 @@ class Listening:
         state = self.state
         if heard is not None:
             state.last = read_system_act(
-                heard, state, self._domains, self._on_offer(), self.warnings
+                heard, state, self._domains, on_offer(self.state, self._domains), self.warnings
             )
         name = state.last.subtask
-        if name is not None and name in self._domains and self._join(name):
+        if name is not None and name in self._domains and join(self.state, name):
             subtask = state.subtasks[name]
             remember(subtask, state.last)
             state.running = name
             if heard is not None and not subtask.started:
                 subtask.moved_at = max(state.turns - 1, 0)
 
-    def _prompt(self, name: str) -> Act:
-        """The system act that the user's words in this subtask answer."""
-        last = self.state.last
-        if last.subtask is None:
-            return last.act
-        return self.state.subtasks[name].history.last_act if last.subtask == name else NULL
-
     def _track(self, hypotheses: Sequence[Hypothesis]) -> None:
         state = self.state
         reader = NBestReader(
-            self._domains, self._on_offer(), self._focus(), list(state.subtasks), self.warnings
+            self._domains,
+            on_offer(self.state, self._domains),
+            focus(state),
+            list(state.subtasks),
+            self.warnings,
         )
         guesses = reader.read(hypotheses)
         if None in guesses:
             self.discourse = discourse_of(guesses.pop(None))
         for name in guesses:
-            self._join(name or "")
+            join(self.state, name or "")
         for name in state.subtasks:
             if name in guesses or name == state.running:
                 self._track_subtask(name, guesses.get(name, ()))
 
-    def _match(self, text: str, confidence: float, active: str | None) -> list[Hypothesis]:
-        topics = []
-        for domain in self._on_offer() if active is None else [self._domains.require(active)]:
-            subtask = self.state.subtasks.get(domain.name)
-            prompt = self._prompt(domain.name) if subtask else NULL
-            subtask = subtask or Subtask()
-            topics.append(Topic(domain, prompt, bool(subtask.history.last_name), subtask.started))
-        matched = match_words(text, topics, self._focus())
-        if text.strip() and not matched:
-            self.warnings.add("not_understood", "The word matcher found nothing that it knows.")
-        return [each._replace(confidence=each.confidence * confidence) for each in matched]
-
-    def _focus(self) -> str | None:
-        """The subtask that a bare "yes" or "no" is about."""
-        state = self.state
-        if len(state.subtasks) == 1:
-            return next(iter(state.subtasks))
-        if state.last.subtask is None and state.last.act.type == "reqmore":
-            left = [name for name, subtask in state.subtasks.items() if not subtask.started]
-            return left[0] if len(left) == 1 else None
-        return state.running
+    def _match(self, text: str, heard: TurnInput) -> list[Hypothesis]:
+        among = on_offer(self.state, self._domains)
+        if heard.active is not None:
+            among = [self._domains.require(heard.active)]
+        matched = Matcher(self.state, among, self.warnings).match(text)
+        return [h._replace(confidence=h.confidence * heard.text_confidence) for h in matched]
 
     def _track_subtask(self, name: str, guesses: Sequence[Guess]) -> None:
         subtask = self.state.subtasks[name]
         if subtask.method_inferred:
             # It was a guess about that one turn.
             subtask.belief, subtask.method_inferred = replace(subtask.belief, method={}), False
-        prompt = self._prompt(name)
+        prompt = prompt_of(self.state, name)
         evidence = Evidence(guesses, self._domains[name], prompt, bool(subtask.history.last_name))
         if evidence.told.get(NAME, {}).get(subtask.name_aside, 0.0) > 0.5:
             subtask.name_aside = ""
@@ -242,7 +178,9 @@ class Listening:
             subtask.method_inferred = not given[name].has_method and belief != NO_BELIEF
             if subtask.method_inferred:
                 unmoved = (
-                    nothing_new and set(moved) <= {name} and self._prompt(name).type == "offer"
+                    nothing_new
+                    and set(moved) <= {name}
+                    and prompt_of(self.state, name).type == "offer"
                 )
                 method = infer_method(old, belief, bool(subtask.history.last_name), unmoved)
                 belief = Belief(belief.slots, belief.requested, {method: 1.0}, belief.discourse)
@@ -274,13 +212,13 @@ class Listening:
             self.just_closed.append(name)
 
     def _declines_more(self, name: str, old: Belief, new: Belief) -> bool:
-        if not new.says("negate") or self._prompt(name).type != "reqmore":
+        if not new.says("negate") or prompt_of(self.state, name).type != "reqmore":
             return False
         # "No, Thai food" is a correction. But a restarted session is resent all that was known.
         return self.state.turns == 0 or new_content(old, new) <= 0.5
 
     def _activate(self, name: str) -> None:
-        if not self._join(name):
+        if not join(self.state, name):
             raise not_on_offer(name)
         subtask = self.state.subtasks[name]
         if name not in self.just_closed and not subtask.belief.wants(FINISHED):

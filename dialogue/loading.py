@@ -1,5 +1,6 @@
 """Finding the domains in folders."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.spelling import fold
 
 BUILTIN_FOLDER = Path(__file__).parent / "domains"
+Folder = str | os.PathLike[str]
+Folders = Folder | Sequence[Folder]
 
 _LOADERS = {
     domain_file.SUFFIX: domain_file.load_domain_file,
@@ -16,13 +19,18 @@ _LOADERS = {
 }
 
 
-def load_domains(folders: Sequence[Path] = (), builtin: bool = False) -> Domains:
+def as_paths(folders: Folders) -> list[Path]:
+    return list(map(Path, [folders] if isinstance(folders, str | os.PathLike) else folders))
+
+
+def load_domains(folders: Folders = (), builtin: bool = False) -> Domains:
     """The domains in `folders`. They replace the built-in ones unless `builtin` is set."""
-    if builtin or not folders:
-        folders = [*folders, BUILTIN_FOLDER]
+    paths = as_paths(folders)
+    if builtin or not paths:
+        paths.append(BUILTIN_FOLDER)
     sources: dict[str, Path] = {}
     domains = []
-    for folder in folders:
+    for folder in paths:
         for path, domain in _load_folder(folder):
             if fold(domain.name) in sources:
                 raise NextactError(

@@ -48,7 +48,7 @@ class Choice:
     utterance: Utterance | None = None
 
 
-class Listener:
+class PolicyTraits:
     """What a turn needs of a policy before and after it decides."""
 
     # With a reader, the policy takes `text` and nothing else.
@@ -67,7 +67,7 @@ class Listener:
         return True
 
 
-class Policy(Listener, ABC):
+class Policy(PolicyTraits, ABC):
     """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
 
     version: str

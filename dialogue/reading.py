@@ -1,10 +1,15 @@
-"""The contract between the turn and a tracker that reads the user's words."""
+"""The contract between the turn and a neural tracker that reads the user's words."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from nextact.dialogue.acts import CLOSING_TYPES
 from nextact.dialogue.belief import Belief
-from nextact.dialogue.domain import Domain
+from nextact.dialogue.domain import Domain, Domains
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.roster import focus, prompt_of
+from nextact.dialogue.state import NO_HISTORY, DialogueState
+from nextact.dialogue.wording import greeting, words_in
 
 
 class Exchange(NamedTuple):
@@ -22,3 +27,22 @@ class Reading(NamedTuple):
 
 class TextReader(Protocol):
     def read(self, exchanges: Sequence[Exchange]) -> list[Reading]: ...
+
+
+def begin_exchange(
+    state: DialogueState, domains: Domains, text: str, active: str | None
+) -> Exchange:
+    """The user's words with their context. After a goodbye, it starts the subtask afresh."""
+    name = active or focus(state)
+    if name is None:
+        detail = "With `text`, say which domain it is about: send `active`, or one in `domains`."
+        raise NextactError("domain_needed", detail)
+    domain, subtask, last = domains[name], state.subtasks[name], state.last
+    if last.subtask != name or last.act.type == "hello":
+        return Exchange(domain, greeting(domain), text, subtask.memory)
+    if last.act.type in CLOSING_TYPES:
+        subtask.history = NO_HISTORY
+        return Exchange(domain, greeting(domain), text, "")
+    if last.act.type == "repeat":
+        last = last._replace(act=prompt_of(state, name))
+    return Exchange(domain, words_in(domain, last), text, subtask.memory)

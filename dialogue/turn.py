@@ -13,8 +13,8 @@ from nextact.dialogue.grounding import ground
 from nextact.dialogue.listening import Listening, TurnInput
 from nextact.dialogue.nbest import Hypothesis
 from nextact.dialogue.options import fixed_reply, open_subtasks, option_has_ended
-from nextact.dialogue.policy import Choice, Listener, Policy, Situation
-from nextact.dialogue.reading import Exchange
+from nextact.dialogue.policy import Choice, Policy, PolicyTraits, Situation
+from nextact.dialogue.reading import Exchange, begin_exchange
 from nextact.dialogue.state import DialogueState, Utterance
 
 # The third repeat would be the fourth time running.
@@ -59,7 +59,7 @@ def take_turns(
 
 
 def open_turns(
-    policy: Listener, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
+    policy: PolicyTraits, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
 ) -> list[Turn]:
     """Each turn up to its decision. Those with a fixed reply are finished already."""
     turns = []
@@ -75,7 +75,7 @@ def open_turns(
 
 
 def _listen(
-    policy: Listener, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
+    policy: PolicyTraits, domains: Domains, dialogues: Sequence[tuple[DialogueState, TurnInput]]
 ) -> list[Listening]:
     listenings = []
     unread: dict[Listening, Exchange] = {}
@@ -85,7 +85,9 @@ def _listen(
         for name in listening.state.subtasks:
             policy.check_domain(domains[name])
         if policy.reader and heard.text is not None:
-            unread[listening] = listening.exchange(heard.text)
+            unread[listening] = begin_exchange(
+                listening.state, domains, heard.text, listening.active
+            )
         listenings.append(listening)
     if unread and policy.reader:
         readings = policy.reader.read(list(unread.values()))
@@ -94,7 +96,7 @@ def _listen(
     return listenings
 
 
-def _check_input(policy: Listener, heard: TurnInput) -> None:
+def _check_input(policy: PolicyTraits, heard: TurnInput) -> None:
     if policy.reader and (heard.belief is not None or heard.user_acts):
         raise NextactError(
             "unreadable_input",
@@ -127,7 +129,7 @@ def _choose_actions(policy: Policy, turns: Sequence[Turn]) -> None:
             finish_turn(policy, turn, said)
 
 
-def finish_turn(policy: Listener, turn: Turn, said: Utterance) -> None:
+def finish_turn(policy: PolicyTraits, turn: Turn, said: Utterance) -> None:
     """The situation keeps the state that the policy saw; the turn gets the one after its reply."""
     seen = turn.state
     again = said.subtask == seen.last.subtask and said.act.same_as(seen.last.act)

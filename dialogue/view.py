@@ -2,7 +2,7 @@
 
 from nextact.dialogue.acts import DONTCARE, NAME
 from nextact.dialogue.belief import BY_CONSTRAINTS, BY_NAME
-from nextact.dialogue.catalogue import RowSet, each_row
+from nextact.dialogue.catalogue import RowSet, Spread, each_row
 from nextact.dialogue.domain import Domain
 from nextact.dialogue.state import Subtask
 
@@ -32,7 +32,7 @@ class View:
             self.mode = BY_CONSTRAINTS
         self.last_row = self.row_named(self.history.last_name) if self.history.last_name else None
         self._discriminable: bool | None = None
-        self._spread: tuple[int, list[float]] | None = None
+        self._spread: Spread | None = None
 
     @property
     def discriminable(self) -> bool:
@@ -43,8 +43,7 @@ class View:
         return self._discriminable
 
     @property
-    def spread(self) -> tuple[int, list[float]]:
-        """The number of matches, and each search slot's entropy among them."""
+    def spread(self) -> Spread:
         if self._spread is None:
             wishes = [wish for wish in self.accepted.items() if wish[1] != DONTCARE]
             self._spread = self.domain.catalogue.spread(tuple(wishes))

@@ -54,6 +54,11 @@ class Checkpoint:
             raise self.refusal(f"{name} is damaged or incomplete: its hash is not the manifest's")
         return content
 
+    def verify(self) -> None:
+        """All that serving reads."""
+        for name in self.manifest.files.keys() - {WEIGHTS}:
+            self.read(name)
+
     def require(self, kind: str, feature_version: int) -> None:
         if self.manifest.kind != kind:
             raise self.refusal(f"it is of kind {self.manifest.kind!r}, not {kind!r}")

@@ -31,6 +31,7 @@ _NOT_IN_LAST_ACT = (False,) * 4
 _SLOT, _SUBTASK = Struct(f"{SLOT_FEATURES}f"), Struct(f"{SUBTASK_FEATURES}f")
 
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 

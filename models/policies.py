@@ -19,6 +19,8 @@ from nextact.models.q_runtime import COMNET, HDQN, load_comnet, load_hdqn
 from nextact.models.text_tracker import TRACKER, TextTracker
 
 RULES = "rules"
+# The rules, told each turn's true subtask. Only a simulator can tell it.
+ORACLE = "rules-oracle"
 DEFAULT_POLICY = COMNET
 _BUNDLED_TEXT_POLICY = "embedding-text"
 _LOADERS: dict[str, Callable[[Checkpoint], Policy]] = {

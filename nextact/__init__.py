@@ -10,22 +10,22 @@ if TYPE_CHECKING:
     from nextact.dialogue.errors import NextactError
     from nextact.dialogue.reply_types import Reply
     from nextact.manager import LocalSession, Manager
-    from nextact.simulator.async_client import AsyncClient, AsyncSession
-    from nextact.simulator.calls import ServiceError
-    from nextact.simulator.client import Client, Session
+    from nextact.simulator.clients.asynchronous import AsyncClient, AsyncSession
+    from nextact.simulator.clients.blocking import Client, Session
+    from nextact.simulator.clients.retrying import ServiceError
     from nextact.training.environments import AgendaEnv, TextEnv
 
 _HOMES = {
     "AgendaEnv": "training.environments",
-    "AsyncClient": "simulator.async_client",
-    "AsyncSession": "simulator.async_client",
-    "Client": "simulator.client",
+    "AsyncClient": "simulator.clients.asynchronous",
+    "AsyncSession": "simulator.clients.asynchronous",
+    "Client": "simulator.clients.blocking",
     "LocalSession": "manager",
     "Manager": "manager",
     "NextactError": "dialogue.errors",
     "Reply": "dialogue.reply_types",
-    "ServiceError": "simulator.calls",
-    "Session": "simulator.client",
+    "ServiceError": "simulator.clients.retrying",
+    "Session": "simulator.clients.blocking",
     "TextEnv": "training.environments",
 }
 __all__ = [
@@ -41,6 +41,10 @@ __all__ = [
     "Session",
     "TextEnv",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

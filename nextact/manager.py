@@ -1,10 +1,10 @@
 """The dialogue manager in this process, with the clients' call and the service's replies."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+from nextact.dialogue.loading import Folder, Folders, as_paths
 from nextact.dialogue.reply import reply_body
 from nextact.dialogue.reply_types import Reply
 from nextact.dialogue.state import DialogueState
@@ -12,9 +12,7 @@ from nextact.dialogue.turn import take_turn
 from nextact.service.loaded import Loaded
 from nextact.service.loader import Loader
 from nextact.service.request import parse_request
-from nextact.simulator.calls import ActInput, NumberedSession
-
-Folder = str | os.PathLike[str]
+from nextact.simulator.clients.turns import ActInput, NumberedSession
 
 
 class Manager:
@@ -22,14 +20,13 @@ class Manager:
 
     def __init__(
         self,
-        domains: Folder | Sequence[Folder] = (),
+        domains: Folders = (),
         *,
         builtin: bool = False,
         checkpoints: Folder | None = None,
     ) -> None:
-        folders = [domains] if isinstance(domains, str | os.PathLike) else domains
         checkpoints = None if checkpoints is None else Path(checkpoints)
-        self._loaded = Loader(list(map(Path, folders)), builtin, checkpoints).loaded
+        self._loaded = Loader(as_paths(domains), builtin, checkpoints).loaded
 
     def session(
         self,

@@ -12,12 +12,14 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
-from nextact.dialogue.collector import collect_rarely
 from nextact.dialogue.errors import NextactError
+from nextact.dialogue.garbage import collect_rarely
 from nextact.service.app import create_app
 from nextact.service.floor import floor_app
+from nextact.service.loader import OnFailure
 from nextact.service.logs import log_as_json
 from nextact.service.metrics import SHARED_FOLDER_VARIABLE
+from nextact.service.registry import log_failure
 from nextact.service.settings import ServiceSettings, read_service_settings
 from nextact.simulation import simulation_routes
 
@@ -28,19 +30,24 @@ _DRAIN_SECONDS = 8
 logger = logging.getLogger(__name__)
 
 
-def worker_app(settings: ServiceSettings | None = None) -> FastAPI:
-    settings = settings or read_service_settings()
+def worker_app() -> FastAPI:
+    """For one of several workers. It may be a replacement, started after a bad file came."""
+    return _prepared_app(read_service_settings(), log_failure)
+
+
+def _prepared_app(settings: ServiceSettings, on_failure: OnFailure | None = None) -> FastAPI:
     log_as_json(settings.log_level)
-    app = create_app(settings, [simulation_routes])
+    app = create_app(settings, [simulation_routes], on_failure)
     collect_rarely()
     return app
 
 
 def run_service(settings: ServiceSettings) -> None:
     # Built here even for several workers, so that a bad file gives one message, not one each.
-    app = worker_app(settings)
+    app = _prepared_app(settings)
     if not _claim_address(settings.host, settings.port) and not settings.api_keys:
         logger.warning("Anyone who can reach %s can use this. Set NEXTACT_API_KEYS.", settings.host)
+    logger.info("Sessions are kept in %s.", "Redis" if settings.redis else "memory")
     if sys.stdout.isatty():
         sys.stdout.write(f"The console is at http://{settings.host}:{settings.port}\n")
     if settings.workers == 1:

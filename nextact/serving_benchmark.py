@@ -18,7 +18,7 @@ from nextact.launching import Worker, redis_server, wait_until, worker
 from nextact.models.checkpoint import write_checkpoint
 from nextact.models.policies import DEFAULT_POLICY, find_checkpoint, load_policy
 from nextact.service.redis_store import KEY_PREFIX
-from nextact.simulator.client import Client
+from nextact.simulator.clients.blocking import Client
 from nextact.simulator.frontends import FrontendKind
 from nextact.simulator.load.recorded import Script, record, replays
 from nextact.simulator.load.run import run_load

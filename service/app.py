@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 
 from nextact.service.failures import handle_failures
 from nextact.service.gateway import OPEN_PATHS, Gateway
-from nextact.service.loader import Loader
+from nextact.service.loader import Loader, OnFailure
 from nextact.service.logs import DecisionLog
 from nextact.service.metrics import Metrics
 from nextact.service.pages import add_pages
@@ -50,11 +50,12 @@ class _Service(FastAPI):
 def create_app(
     settings: ServiceSettings | None = None,
     more_routes: Sequence[Callable[[Registry], APIRouter]] = (),
+    on_failure: OnFailure | None = None,
 ) -> FastAPI:
     """With no settings given, they come from the environment."""
     settings = settings or read_service_settings()
     metrics = Metrics()
-    loader = Loader(settings.domains, settings.builtin, settings.checkpoints)
+    loader = Loader(settings.domains, settings.builtin, settings.checkpoints, on_failure)
     watched = settings.domains or settings.checkpoints
     registry = Registry(loader, settings.reload_seconds if watched else 0, metrics)
     store = _store(settings, metrics)

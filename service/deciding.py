@@ -29,7 +29,8 @@ async def decide(pending: Sequence[PendingTurn]) -> list[Turn | Exception]:
 
 def _together(alike: Sequence[PendingTurn]) -> Sequence[Turn | Exception]:
     try:
-        return take_turns(alike[0].policy, alike[0].domains, [each[2:] for each in alike])
+        dialogues = [(each.state, each.heard) for each in alike]
+        return take_turns(alike[0].policy, alike[0].domains, dialogues)
     except Exception as error:
         # One request's mistake must not fail the others. A turn is pure, so it can be retaken.
         return [error] if len(alike) == 1 else [_together([each])[0] for each in alike]

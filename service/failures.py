@@ -23,6 +23,7 @@ _STATUS_OF_CODE = {
     "unreadable_session": 409,
     "body_too_large": 413,
     "overloaded": 503,
+    "reloading": 503,
 }
 
 logger = logging.getLogger(__name__)

@@ -4,11 +4,13 @@ import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from pydantic import NonNegativeFloat, TypeAdapter
+from pydantic_core import to_json
 
 from nextact.dialogue.domain import Domains
 from nextact.dialogue.errors import NextactError, unknown_name
@@ -33,6 +35,12 @@ class Loaded:
     @property
     def default(self) -> str:
         return max(self.split, key=self.split.__getitem__)
+
+    @cached_property
+    def domains_version(self) -> str:
+        """It changes with what a stored dialogue may refer to: domains, slots and rows."""
+        shapes = [(d.summary(), d.name_slot.values) for d in self.domains.values()]
+        return hashlib.sha256(to_json(shapes)).hexdigest()[:8]
 
     def policy_summaries(self) -> list[dict[str, Any]]:
         return [
@@ -67,10 +75,15 @@ def read_split(folder: Path | None, policies: Mapping[str, Policy]) -> Mapping[s
         return NO_SPLIT
     with validating(path):
         weights = TypeAdapter(dict[str, NonNegativeFloat]).validate_python(read_toml(path))
-    total = sum(weights.values())
-    if not 0 < total < math.inf:
+    if not 0 < sum(weights.values()) < math.inf:
         raise NextactError("invalid_file", f"{path}: give some policy a weight, as in comnet = 9.")
     for name, weight in weights.items():
         if weight and name not in policies:
             raise unknown_name("policy", name, policies, str(path))
-    return {name: weight / total for name, weight in sorted(weights.items()) if weight}
+    return shares(weights, policies)
+
+
+def shares(weights: Mapping[str, float], policies: Mapping[str, Policy]) -> Mapping[str, float]:
+    """Among those of the policies that are there."""
+    kept = {name: weight for name, weight in sorted(weights.items()) if weight and name in policies}
+    return {name: weight / sum(kept.values()) for name, weight in kept.items()} or NO_SPLIT

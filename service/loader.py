@@ -1,5 +1,6 @@
 """Reading domains and checkpoints from disk, at start-up and again when they change."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,33 +13,41 @@ from nextact.dialogue.rules import RulePolicy
 from nextact.models.checkpoint import BUNDLED_FOLDER, is_checkpoint, open_checkpoint
 from nextact.models.policies import DEFAULT_POLICY, RULES, checkpoints_in, load_policy
 from nextact.models.text_tracker import TRACKER
-from nextact.service.loaded import NO_SPLIT, SPLIT_FILE, Loaded, read_split
+from nextact.service.loaded import SPLIT_FILE, Loaded, read_split, shares
 from nextact.service.trial import try_decision, try_policy
 
 # Each file's identity, size and time of change.
 Stamps = dict[Path, tuple[int, int, int]]
+_DOMAIN_SUFFIXES = (".toml", ".csv", ".tsv", ".json", ".db")
 OnFailure = Callable[[str, Exception], None]
+
+logger = logging.getLogger(__name__)
 
 
 class Loader:
     def __init__(
-        self, domains: Sequence[Path], builtin: bool = False, checkpoints: Path | None = None
+        self,
+        domains: Sequence[Path],
+        builtin: bool = False,
+        checkpoints: Path | None = None,
+        on_failure: OnFailure | None = None,
     ) -> None:
-        """What is damaged now is an error. Later, it is reported and the last good one stays."""
+        """A damaged checkpoint is an error, unless `on_failure` takes it."""
         self._domain_folders = domains
         self._builtin = builtin
         self._checkpoints = checkpoints
         self._catalogues: list[Path] = []
         self._stamps = self.stamps()
         self.loaded = Loaded(self._read_domains(), {}, {})
-        self.loaded = self._with_policies(self.loaded, _raise)
+        self.loaded = self._with_policies(self.loaded, on_failure or _raise)
         self._try_domains(self.loaded)
         # A catalogue may lie outside its domain's folder, and only now is it known where.
         self._stamps = (self.stamps()[0] | self._stamps[0], self._stamps[1])
 
     def stamps(self) -> tuple[Stamps, Stamps]:
         """Of the domains' files, and of the checkpoints'."""
-        domain_files = [path for folder in self._domain_folders for path in folder.glob("*")]
+        nearby = (p for f in self._domain_folders for each in ("*", "*/*") for p in f.glob(each))
+        domain_files = [path for path in nearby if path.suffix.lower() in _DOMAIN_SUFFIXES]
         # Not what a run in training writes all the time.
         patterns = (SPLIT_FILE, "*/*.onnx", "*/*.json")
         folder = self._checkpoints
@@ -57,6 +66,7 @@ class Loader:
             with _reporting("the domains", on_failure):
                 renewed = replace(loaded, domains=self._read_domains())
                 self._try_domains(renewed)
+                _warn_of_lost_domains(loaded, renewed)
                 loaded = renewed
         with _reporting("the checkpoints", on_failure):
             loaded = self._with_policies(loaded, on_failure)
@@ -71,6 +81,8 @@ class Loader:
     def _try_domains(self, loaded: Loaded) -> None:
         for domain in loaded.domains.values():
             try_decision(loaded.policies[DEFAULT_POLICY], loaded.domains, domain)
+        for policy in loaded.policies.values():
+            try_policy(policy, loaded.domains)
 
     def _with_policies(self, old: Loaded, on_failure: OnFailure) -> Loaded:
         policies: dict[str, Policy] = {RULES: RulePolicy()}
@@ -86,10 +98,17 @@ class Loader:
                 if (folder / name).is_dir() and not is_checkpoint(folder / name):
                     # Its manifest is missing for now: it is being copied over.
                     policies[name] = by_version[policy.version] = policy
-        split: Mapping[str, float] = old.split if old.split.keys() <= policies.keys() else NO_SPLIT
+        split = shares(old.split, policies)
         with _reporting("the split", on_failure):
             split = read_split(self._checkpoints, policies)
         return Loaded(old.domains, policies, by_version, split)
+
+
+def _warn_of_lost_domains(old: Loaded, new: Loaded) -> None:
+    for name, policy in old.policies.items():
+        for each in old.domains.keys() & new.domains.keys():
+            if policy.takes(old.domains[each]) and not policy.takes(new.domains[each]):
+                logger.warning("%r has changed, so %r needs retraining to serve it.", each, name)
 
 
 def _policy_at(path: Path, known: Mapping[str, Policy], domains: Domains) -> Policy | None:
@@ -98,6 +117,7 @@ def _policy_at(path: Path, known: Mapping[str, Policy], domains: Domains) -> Pol
         # It is often kept beside the policy that was trained on it, and is no policy itself.
         return None
     if checkpoint.version in known:
+        checkpoint.verify()
         return known[checkpoint.version]
     policy = load_policy(checkpoint)
     try:
@@ -113,7 +133,7 @@ def _stamps(paths: Sequence[Path]) -> Stamps:
         # It may be renamed away at this very moment.
         with suppress(OSError):
             status = path.stat()
-            stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns)
+            stamps[path] = (status.st_ino, status.st_size, status.st_ctime_ns)
     return stamps
 
 

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import sys
 import traceback
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -58,11 +60,16 @@ def log_as_json(level: str) -> None:
     logging.getLogger("nextact").setLevel(level.upper())
 
 
+class _DecisionFile(WatchedFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802  (the library's name)
+        logging.getLogger(__name__).error("The decision log failed: %s", sys.exception())
+
+
 class DecisionLog:
     """A line for each applied turn. Workers may share the file, and it may be rotated."""
 
     def __init__(self, path: Path) -> None:
-        self._handler = WatchedFileHandler(path, encoding="utf-8")
+        self._handler = _DecisionFile(path, encoding="utf-8")
         self._handler.setFormatter(JsonFormatter())
 
     def write(self, turn: Turn, reply: dict[str, Any]) -> None:
@@ -72,11 +79,13 @@ class DecisionLog:
             name: belief_of(own.belief) for name, own in turn.state.subtasks.items()
         }
         entry = {"msg": "decision", "levelname": "INFO", "fields": fields}
+        record = logging.makeLogRecord(entry)
         try:
-            self._handler.handle(logging.makeLogRecord(entry))
-        except OSError as error:
+            self._handler.handle(record)
+        except OSError:
             # The turn is stored already, and its caller must hear so.
-            logging.getLogger(__name__).error("The decision log failed: %s", error.strerror)
+            self._handler.handleError(record)
 
     def close(self) -> None:
-        self._handler.close()
+        with suppress(OSError):
+            self._handler.close()

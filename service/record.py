@@ -25,6 +25,7 @@ class SessionRecord(BaseModel):
     policy_version: str
     # The policy that the session began with, if it has since been withdrawn.
     first_policy: str = ""
+    domains_version: str
     state: DialogueState
     recent: list[RecentAct]
     # Together they answer a retry of the last turn.
@@ -33,7 +34,12 @@ class SessionRecord(BaseModel):
 
     @classmethod
     def after(
-        cls, old: "SessionRecord | None", state: DialogueState, request: str, reply: dict[str, Any]
+        cls,
+        old: "SessionRecord | None",
+        state: DialogueState,
+        domains_version: str,
+        request: str,
+        reply: dict[str, Any],
     ) -> "SessionRecord":
         name = reply["policy"]["name"]
         first = (old.first_policy or old.policy) if old else name
@@ -45,6 +51,7 @@ class SessionRecord(BaseModel):
             policy=name,
             policy_version=reply["policy"]["version"],
             first_policy="" if first == name else first,
+            domains_version=domains_version,
             state=state,
             recent=[*(old.recent if old else ()), latest][-_RECENT_ACTS:],
             last_request=request,

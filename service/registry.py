@@ -1,13 +1,15 @@
 """Keeping a worker's domains and policies in step with the disk, off the event loop."""
 
 import asyncio
-import gc
 import logging
 
 from nextact.dialogue.errors import NextactError
 from nextact.service.loaded import Loaded
 from nextact.service.loader import Loader, Stamps
 from nextact.service.metrics import Metrics
+
+# Less than the store's deadline, so that a long reload is not blamed on the store.
+_CATCH_UP_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +33,16 @@ class Registry:
             await self._look(wait_for_writers=True)
 
     async def catch_up(self) -> None:
-        """For a session that another worker began with something that this one has yet to load."""
-        if self._every_seconds:
-            if self._looking:
-                await asyncio.shield(self._looking)
-            await self._look(wait_for_writers=False)
+        """For a request that refers to what another worker may have loaded before this one."""
+        if not self._every_seconds:
+            return
+        try:
+            async with asyncio.timeout(_CATCH_UP_SECONDS):
+                if self._looking:
+                    await asyncio.shield(self._looking)
+                await self._look(wait_for_writers=False)
+        except TimeoutError:
+            raise NextactError("reloading", "New files are loading. Nothing was applied.") from None
 
     async def _look(self, wait_for_writers: bool) -> None:
         if self._looking is None or self._looking.done():
@@ -57,15 +64,16 @@ class Registry:
             versions = {name: policy.version for name, policy in self.loaded.policies.items()}
             fields = {"policies": versions, "domains": list(self.loaded.domains)}
             logger.info("Reloaded.", extra={"fields": fields})
-        # Old catalogues hold cycles, and the collector seldom runs by itself.
-        del before
-        gc.collect()
         return None
 
     def _report(self, what: str, error: Exception) -> None:
         self._metrics.reloads("failed").inc()
-        cause = error.detail if isinstance(error, NextactError) else repr(error)
-        logger.error("Could not reload %s, and kept what was in service. %s", what, cause)
+        log_failure(what, error)
+
+
+def log_failure(what: str, error: Exception) -> None:
+    cause = error.detail if isinstance(error, NextactError) else repr(error)
+    logger.error("Could not load %s, and carried on with the rest. %s", what, cause)
 
 
 def _contents(loaded: Loaded) -> object:

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.policy import Policy
 from nextact.dialogue.refitting import refit
 from nextact.dialogue.reply import reply_body
-from nextact.dialogue.spelling import fold
 from nextact.dialogue.state import DialogueState
 from nextact.dialogue.turn import Turn
+from nextact.service.assigning import is_unchanged, policy_for
 from nextact.service.batching import Batcher
 from nextact.service.deciding import PendingTurn, decide
 from nextact.service.loaded import Loaded
@@ -24,6 +23,8 @@ from nextact.service.request import ActRequest
 from nextact.service.stores import DEADLINE_SECONDS, Store, StoreUnavailableError
 
 SESSION_ID = re.compile(r"[A-Za-z0-9._:@+-]{1,128}")
+
+_MAY_BE_NEW = ("unknown_policy", "unknown_domain", "unknown_slot")
 
 T = TypeVar("T")
 
@@ -91,8 +92,10 @@ class Sessions:
                         self._metrics.repeats(record.policy).inc()
                         return record.last_reply
                 self._check_turn(session_id, record, request.turn)
-                turn, reply = await self._take_turn(session_id, record, request, explain)
-                following = SessionRecord.after(record, turn.state, fingerprint, reply)
+                loaded, turn, reply = await self._take_turn(session_id, record, request, explain)
+                following = SessionRecord.after(
+                    record, turn.state, loaded.domains_version, fingerprint, reply
+                )
                 if await self._store.replace(session_id, stored, following.dump()):
                     self._note(turn, reply, following.policy)
                     return reply
@@ -100,19 +103,29 @@ class Sessions:
 
     async def _take_turn(
         self, session_id: str, record: SessionRecord | None, request: ActRequest, explain: bool
-    ) -> tuple[Turn, dict[str, Any]]:
-        loaded = self._registry.loaded
-        if record and not _is_all_loaded(record, loaded):
+    ) -> tuple[Loaded, Turn, dict[str, Any]]:
+        if record and not is_unchanged(record, self._registry.loaded):
             await self._registry.catch_up()
+        while True:
             loaded = self._registry.loaded
-        name, policy = _policy_of(loaded, session_id, record, request.policy)
-        _trace().policy = name
-        state = refit(record.state, loaded.domains) if record else DialogueState()
-        turn = await self._decide(PendingTurn(policy, loaded.domains, state, request.turn_input()))
+            try:
+                name, policy = policy_for(loaded, session_id, record, request.policy)
+                _trace().policy = name
+                state = record.state if record else DialogueState()
+                if record and record.domains_version != loaded.domains_version:
+                    state = refit(state.copy(), loaded.domains)
+                pending = PendingTurn(policy, loaded.domains, state, request.turn_input())
+                turn = await self._decide(pending)
+                break
+            except NextactError as error:
+                if error.code in _MAY_BE_NEW:
+                    await self._registry.catch_up()
+                if self._registry.loaded is loaded:
+                    raise
         if record and name != record.policy:
-            detail = f"{record.policy!r} is no longer loaded. {name!r} carries on."
+            detail = f"{record.policy!r} can no longer hold this dialogue. {name!r} carries on."
             turn.warnings.append({"code": "policy_changed", "detail": detail})
-        return turn, reply_body(session_id, turn, name, policy, explain)
+        return loaded, turn, reply_body(session_id, turn, name, policy, explain)
 
     def _check_turn(self, session_id: str, record: SessionRecord | None, turn: int | None) -> None:
         if turn is None or turn == (record.state.turns if record else 0):
@@ -139,29 +152,6 @@ class Sessions:
 
 def _trace() -> Trace:
     return current_trace.get() or Trace("")
-
-
-def _is_all_loaded(record: SessionRecord, loaded: Loaded) -> bool:
-    known = record.policy in loaded.policies and record.policy_version in loaded.by_version
-    return known and all(name in loaded.domains for name in record.state.subtasks)
-
-
-def _policy_of(
-    loaded: Loaded, session_id: str, record: SessionRecord | None, asked: str | None
-) -> tuple[str, Policy]:
-    """A dialogue keeps its version while that is loaded, and else its policy's name."""
-    if record is None:
-        name = loaded.name_for(session_id, asked)
-        return name, loaded.policies[name]
-    first = record.first_policy or record.policy
-    if asked is not None and fold(asked) not in (fold(first), fold(record.policy)):
-        loaded.name_for(session_id, asked)
-        detail = f"This session's first turn fixed its policy as {first!r}."
-        raise NextactError("policy_fixed", detail)
-    if policy := loaded.by_version.get(record.policy_version) or loaded.policies.get(record.policy):
-        return record.policy, policy
-    name = loaded.name_for(session_id, None)
-    return name, loaded.policies[name]
 
 
 def _check_id(session_id: str) -> None:

@@ -59,7 +59,7 @@ class ServiceSettings(BaseSettings):
     @classmethod
     def _is_a_redis_url(cls, url: str | None) -> str | None:
         try:
-            plain, is_cluster = split_cluster_mark(url or "redis://")
+            plain, is_cluster = split_cluster_mark("redis://" if url is None else url)
             parts = parse_url(plain)
         except ValueError:
             # The parser's own message may quote a password.

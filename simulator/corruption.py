@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from nextact.dialogue.acts import DONTCARE, USER_TYPES, Act, Item
 from nextact.dialogue.domain import Domain
-from nextact.simulator.drawing import draw_index
+from nextact.simulator.sampling import draw_index
 
 _CHANGE_TYPE = 0.2
 _CHANGE_SLOTS = 0.3

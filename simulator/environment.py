@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextact.dialogue.domain import Domains
-from nextact.dialogue.policy import Listener, Situation
+from nextact.dialogue.errors import check_choice
+from nextact.dialogue.policy import PolicyTraits, Situation
 from nextact.dialogue.state import DialogueState, Utterance
 from nextact.dialogue.turn import Turn, finish_turn, open_turns
 from nextact.simulator.contracts import AnyTask, Dialogue
@@ -27,16 +28,17 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
     def __init__(
         self,
         task: AnyTask[Dialogue],
-        listener: Listener,
+        traits: PolicyTraits,
         purpose: Purpose,
         observations: gymnasium.Space[Any],
         actions: int,
     ) -> None:
+        check_choice("purpose", purpose, Purpose)
         self.observation_space = observations
         self.action_space = gymnasium.spaces.Discrete(actions)
         self._task = task
         self._domains = Domains(task.domains)
-        self._listener = listener
+        self._traits = traits
         self._purpose: Purpose = purpose
         self._seed: int | None = None
         self._dialogues = 0
@@ -75,7 +77,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
         turn, turns_before = self._turn, episode.turns
         said = self._ground(turn.situation, int(action))
         turn.state.running = said.subtask
-        finish_turn(self._listener, turn, said)
+        finish_turn(self._traits, turn, said)
         episode.hear(turn.said.subtask, turn.said.act)
         self._play_to_a_decision(episode, turn.state)
         reward = episode.reward - self._paid if episode.over else turns_before - episode.turns
@@ -88,6 +90,8 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
         return observation, float(reward), episode.over and not truncated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("No dialogue is under way. Call reset().")
         return self._allowed(self._turn.situation)
 
     def _info(self) -> dict[str, Any]:
@@ -96,7 +100,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
 
     def _play_to_a_decision(self, episode: Dialogue, state: DialogueState) -> None:
         while not episode.over:
-            (turn,) = open_turns(self._listener, self._domains, [(state, episode.next_input())])
+            (turn,) = open_turns(self._traits, self._domains, [(state, episode.next_input())])
             if not turn.finished:
                 self._turn: Turn = turn
                 return

@@ -16,7 +16,7 @@ TURNS_PER_SUBTASK = 25
 Recogniser = Callable[[Act, str], list[Heard]]
 
 
-class Exchange(NamedTuple):
+class ChargedTurn(NamedTuple):
     """One charged turn."""
 
     subtask: str
@@ -41,7 +41,7 @@ class Episode:
         self.first_goals = [
             (g.domain.name, dict(g.constraints), list(g.requests)) for g in self.goals
         ]
-        self.exchanges: list[Exchange] = []
+        self.exchanges: list[ChargedTurn] = []
         self.over = False
         self._caller = caller
         self._recogniser = recogniser
@@ -85,7 +85,9 @@ class Episode:
     def hear(self, subtask: str | None, act: Act) -> None:
         caller = self._caller
         if self._said is not None:
-            self.exchanges.append(Exchange(caller.subtask, self._said, self._nbest, subtask, act))
+            self.exchanges.append(
+                ChargedTurn(caller.subtask, self._said, self._nbest, subtask, act)
+            )
         self.over = self._said == BYE or act.type in CLOSING_TYPES
         if not self.over:
             # At the cap the user still takes in the last reply.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nextact.dialogue.acts import NULL, Act
 from nextact.simulator.corruption import Corrupter
-from nextact.simulator.drawing import draw_index
+from nextact.simulator.sampling import draw_index
 
 MAX_ERROR_RATE = 0.5
 # An act with no items has few distinct corruptions; a list may then come out shorter.

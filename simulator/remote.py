@@ -10,8 +10,8 @@ from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.listening import TurnInput
 from nextact.dialogue.nbest import as_user_acts
 from nextact.dialogue.reply_types import Reply
-from nextact.simulator.calls import ActInput
-from nextact.simulator.client import Client
+from nextact.simulator.clients.blocking import Client
+from nextact.simulator.clients.turns import ActInput
 from nextact.simulator.contracts import Dialogue
 
 _DIALOGUES_AT_ONCE = 4

@@ -3,8 +3,8 @@
 import time
 from statistics import median
 
-from nextact.dialogue.collector import collect_rarely
 from nextact.dialogue.domain import Domains
+from nextact.dialogue.garbage import collect_rarely
 from nextact.dialogue.policy import Policy
 from nextact.dialogue.state import DialogueState
 from nextact.dialogue.turn import take_turn

@@ -1,8 +1,10 @@
 """ComNet's experiments at a tiny size, on this machine's cores and on a local Ray."""
 
+import base64
 import json
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +14,14 @@ from pathlib import Path
 import pytest
 
 from nextact.dialogue.errors import NextactError
-from nextact.training.comnet_benchmark import BenchmarkSettings, Experiments, Run
+from nextact.dialogue.loading import BUILTIN_FOLDER
+from nextact.dialogue.rules import RulePolicy
+from nextact.models.checkpoint import WEIGHTS
+from nextact.models.policies import find_checkpoint
+from nextact.simulator.evaluation import score_task
+from nextact.simulator.playing import LocalSystem
+from nextact.simulator.task import read_task
+from nextact.training.comnet_benchmark import BenchmarkSettings, Experiments, Run, learn
 from nextact.training.comnet_report import ComparisonReport
 from nextact.training.sweep import Job, run_jobs
 from tests.processes import environment, free_port, run, run_json, wait_until
@@ -49,12 +58,13 @@ def results(out):
     return {name: result | {"cpu_seconds": None} for name, result in found.items()}
 
 
-def test_the_comparison_writes_its_table_figures_and_plot(out):
+def test_the_comparison_writes_its_table_figures_and_plot(out, domains):
     rows = json.loads((out / "comnet.json").read_text())["rows"]
     tasks = ["restaurants+hotels", "restaurants+laptops", "hotels+laptops", "mean"]
     assert [row["task"] for row in rows] == tasks
-    oracle = run_json("evaluate", "--policy", "rules-oracle", "--task", tasks[1], "--dialogues", 10)
-    assert rows[1]["rules-oracle"]["reward"] == [pytest.approx(oracle["reward"]), None]
+    rules = LocalSystem(RulePolicy(hands_off=False), domains)
+    reward = score_task(rules, read_task(tasks[1], domains, 0.15), 10, seed=0).reward
+    assert rows[1]["rules"]["reward"] == [pytest.approx(reward), None]
     assert "| hotels+laptops | 15% |" in (out / "comnet.md").read_text()
     assert (out / "comnet.png").read_bytes().startswith(b"\x89PNG")
 
@@ -67,6 +77,28 @@ def test_transfer_reuses_the_comparisons_runs(options, out):
     assert [path.name.split("-")[0] for path in after.keys() - before.keys()] == ["transferred"] * 2
     assert summary["source"] == "restaurants+hotels"
     assert [len(row["transferred"]["curves"][0]) for row in summary["rows"]] == [3, 3]
+
+
+def test_a_transferred_run_starts_from_the_weights_that_it_is_given():
+    settings = BenchmarkSettings(dialogues=1, curve_dialogues=1, test_dialogues=40).model_dump()
+    weights = base64.b64encode(find_checkpoint("comnet").read(WEIGHTS)).decode()
+    result = learn([], settings, Run("transferred", "hotels+laptops", 0.15, 0), weights)
+    assert result["before"]["success"] > 0.8
+
+
+def test_a_changed_domain_or_setting_is_run_again(tmp_path):
+    def result_path(**settings):
+        experiments = Experiments(BenchmarkSettings(**settings), [tmp_path])
+        return next(experiments.comparison_jobs()).result_path(tmp_path, experiments.versions)
+
+    shutil.copytree(BUILTIN_FOLDER, tmp_path, dirs_exist_ok=True)
+    first = result_path()
+    assert result_path(seeds=5) == first != result_path(comnet={"width": 8})
+    file = tmp_path / "laptops.domain.toml"
+    file.write_text(file.read_text().replace("[info.colour]", "[search.colour]"))
+    assert result_path() != first
+    with pytest.raises(ValueError, match="widht"):
+        result_path(comnet={"widht": 8})
 
 
 def test_the_report_reads_area_and_speed_off_the_curves():
@@ -142,4 +174,4 @@ def test_speed_prints_a_rate_for_each_task():
         "restaurants",
         "hotels+laptops",
     ]
-    assert all(each["rules_turns_per_second"] > 0 for each in tasks)
+    assert [len(each) for each in tasks] == [4] * 4

@@ -111,6 +111,21 @@ def test_a_dead_replica_is_passed_over_and_an_id_stays_in_its_place(live):
             client.session("a?b#c").act()
 
 
+@pytest.mark.parametrize(
+    ("attempt", "code"),
+    [
+        (lambda: Client("http://user:secret@127.0.0.1:1"), "invalid_url"),
+        (lambda: Client(api_key="sec\nret"), "invalid_key"),
+        (lambda: Manager().session().act(text="caf\udce9"), "invalid_json"),
+        (lambda: Manager().session().act(belief={"hotels": np.ones(3)}), "invalid_json"),
+    ],
+)
+def test_what_cannot_be_sent_is_a_clear_error(attempt, code):
+    with pytest.raises(NextactError) as raised:
+        attempt()
+    assert (raised.value.code, "sec" in raised.value.detail) == (code, False)
+
+
 def test_importing_the_package_imports_nothing_else():
     code = "import sys, nextact; print([m for m in sys.modules if 'nextact.' in m or m == 'numpy'])"
     assert run("-c", code, program=[sys.executable]).stdout.strip() == "[]"

@@ -85,6 +85,14 @@ def test_a_catalogue_domain_has_no_text_user():
         TextEnv("hotels")
 
 
+@pytest.mark.parametrize(
+    "mistake", [{"users": "variedd"}, {"frontend": "onebest"}, {"purpose": "t"}]
+)
+def test_a_mistyped_choice_is_refused(mistake):
+    with pytest.raises(NextactError, match="Did you mean"):
+        AgendaEnv(**mistake)
+
+
 def test_the_example_trains_an_outside_learner():
     result = run(
         ROOT / "examples/maskable_ppo.py", 6000, program=[sys.executable], OMP_NUM_THREADS="1"

@@ -40,8 +40,6 @@ def test_users_hold_real_dialogues_across_processes_and_replicas(redis_server, t
             150,
             "--seconds",
             2,
-            "--concurrency",
-            4,
             "--html",
             tmp_path / "r.html",
         ]
@@ -78,6 +76,12 @@ def test_a_stall_counts_against_every_turn_that_was_due_during_it(live):
     page = html_report(outcome, "<b>a domain's name</b>")
     assert "<b>" not in page
     assert not re.search("https?:", page)
+
+
+def test_a_rate_beyond_reach_ends_on_time_and_counts_what_was_not_sent(live):
+    summary = run_load(Plan([live.url], SILENCES, seconds=0.2, concurrency=1, rate=10**6)).summary()
+    assert summary["requests"] == 200_000
+    assert summary["errors_by_kind"].keys() == {"unsent"}
 
 
 def test_failures_are_counted_by_kind_and_the_test_still_ends(live):

@@ -101,7 +101,7 @@ def test_our_own_fault_is_a_500_whose_log_quotes_nobody(client, monkeypatch, cap
 def test_binding_beyond_loopback_without_keys_warns(monkeypatch, caplog):
     from nextact import serving as processes
 
-    monkeypatch.setattr(processes, "worker_app", lambda _: None)
+    monkeypatch.setattr(processes, "_prepared_app", lambda _: None)
     monkeypatch.setattr(processes, "_run_server", lambda *_: None)
     for host, keys, warns in (
         ("127.0.0.1", [], False),
@@ -110,6 +110,20 @@ def test_binding_beyond_loopback_without_keys_warns(monkeypatch, caplog):
     ):
         processes.run_service(ServiceSettings(host=host, port=0, api_keys=keys))
         assert ("NEXTACT_API_KEYS" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(
+    ("url", "message"), [("redis://127.0.0.1:1/0?ssl_ca_certs=ca.pem", "rediss://"), ("", "a URL")]
+)
+def test_a_mistaken_redis_url_stops_start_up(url, message):
+    with pytest.raises(NextactError, match=message):
+        create_app(read_service_settings(redis=url))
+
+
+def test_a_full_disk_under_the_decision_log_costs_no_turn(caplog):
+    with serving(decision_log="/dev/full") as client:
+        assert client.post("/sessions/a/act").status_code == 200
+    assert "The decision log failed" in caplog.text
 
 
 def test_a_busy_port_gets_one_message(live):

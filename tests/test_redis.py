@@ -108,6 +108,16 @@ def test_a_stopped_redis_gives_503_and_the_service_recovers(store, replicas):
     assert_resumes(replicas[0], "stopped")
 
 
+def test_a_redis_that_refuses_writes_is_not_ready(store, replicas):
+    replicas[0].act("full", turn=0, user_acts=THAI)
+    store.client.config_set("maxmemory", 1)
+    try:
+        assert_unavailable(replicas[0], "full")
+    finally:
+        store.client.config_set("maxmemory", 0)
+    assert_resumes(replicas[0], "full")
+
+
 def test_metrics_add_up_over_workers(replicas):
     _, service = replicas
     before = metric(service.http, "nextact_acts_total", policy="embedding")

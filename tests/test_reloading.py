@@ -1,12 +1,16 @@
 """New checkpoints, domains and splits in a running service."""
 
+import gc
 import shutil
+import weakref
 
 import onnx
 import pytest
 
+from nextact.dialogue.loading import BUILTIN_FOLDER
 from nextact.models.checkpoint import write_checkpoint
 from nextact.models.policies import find_checkpoint
+from nextact.service.loader import Loader
 from tests.conftest import TEA_FILE, TEA_TABLE, Conversation, serving
 from tests.processes import metric, wait_until
 
@@ -154,3 +158,61 @@ def test_weights_split_new_sessions_by_their_ids(service, checkpoints):
     (checkpoints / "split.toml").write_text("comnet = 3\nrulez = 1\n")
     wait_until(lambda: failures(service))
     assert service.get("/policies").json()["split"] == split
+
+
+def test_removing_one_arm_of_a_split_leaves_the_others(service, checkpoints):
+    for name in ("old", "new"):
+        publish(checkpoints / name, name)
+    (checkpoints / "split.toml").write_text("old = 9\nnew = 1\n")
+    wait_until(lambda: service.get("/policies").json()["default"] == "old")
+    shutil.rmtree(checkpoints / "new")
+    wait_until(lambda: "new" not in versions(service))
+    assert service.get("/policies").json()["split"] == {"old": 1}
+
+
+def test_a_lagging_worker_keeps_a_new_slot_and_finds_a_new_policy(
+    redis_server, tea_folder, checkpoints
+):
+    settings = {"redis": redis_server.url, "checkpoints": checkpoints, "reload_seconds": 1000}
+    with serving(tea_folder, **settings) as behind:
+        (tea_folder / "teas.domain.toml").write_text(TEA_FILE.replace("[info.", "[search."))
+        with serving(tea_folder, **settings) as ahead:
+            chat = Conversation(ahead)
+            chat.say("inform(code=012)")
+        chat.client = behind
+        assert chat.send()["explain"]["wishes"] == {"code": "012"}
+        publish(checkpoints / "fresh", "1")
+        assert Conversation(behind, "fresh").send()["policy"]["name"] == "fresh"
+
+
+def test_the_default_carries_on_when_a_domain_outgrows_a_policy(tmp_path, caplog):
+    folder = shutil.copytree(BUILTIN_FOLDER, tmp_path / "domains")
+    with serving(folder, reload_seconds=0.02) as service:
+        chat = Conversation(service, "embedding")
+        chat.say("inform(food=thai)")
+        file = folder / "restaurants.domain.toml"
+        file.write_text(file.read_text().replace("[info.postcode]", "[search.postcode]"))
+        wait_until(lambda: metric(service, "nextact_reloads_total", outcome="done"))
+        reply = chat.say("inform(area=north)")
+    assert (reply["policy"]["name"], reply["warnings"][0]["code"]) == ("comnet", "policy_changed")
+    assert reply["explain"]["wishes"] == {"food": "thai", "area": "north"}
+    assert "'embedding' needs retraining" in caplog.text
+
+
+def test_a_replaced_catalogue_is_freed_without_the_collector(tea_folder):
+    loader = Loader([tea_folder])
+    first = weakref.ref(loader.loaded.domains["teas"].catalogue)
+    (tea_folder / "teas.csv").write_text(f"{TEA_TABLE}Snow Bud,white,China,044\n")
+    gc.disable()
+    try:
+        loader.reload(loader.stamps(), print)
+        assert first() is None
+    finally:
+        gc.enable()
+
+
+def test_a_replacement_worker_passes_over_a_damaged_checkpoint(checkpoints):
+    publish(checkpoints / "broken", "1", **{"low.onnx": b"not a graph"})
+    failed = []
+    loader = Loader([], checkpoints=checkpoints, on_failure=lambda what, _: failed.append(what))
+    assert (failed, "broken" in loader.loaded.policies) == (["the policy 'broken'"], False)

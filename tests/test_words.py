@@ -72,6 +72,38 @@ def test_the_same_on_freshly_imported_wines(shared, tmp_path):
         ("hotels", "request(stars)", "3", 'inform(stars="3")'),
         ("hotels", "request(kind)", "a hotel", 'inform(type="hotel",kind="hotel")'),
         ("hotels", "request(parking)", "nope", "negate()"),
+        ("restaurants", "confirm(food=thai)", "no I said greek", 'negate() inform(food="greek")'),
+        ("restaurants", OFFER, "no I want greek", 'negate() inform(food="greek")'),
+        ("restaurants", "hello()", "anything but thai", 'deny(food="thai")'),
+        ("restaurants", "hello()", "thai not greek", 'deny(food="greek") inform(food="thai")'),
+        (
+            "restaurants",
+            "request(food)",
+            "no thai or greek",
+            'deny(food="thai") deny(food="greek")',
+        ),
+        ("restaurants", "hello()", "it shouldn't be expensive", 'deny(pricerange="expensive")'),
+        ("restaurants", "hello()", "close to the harbour", 'inform(area="harbour")'),
+        (
+            "restaurants",
+            "hello()",
+            "thai(ish) food (cheap)",
+            'inform(food="thai",pricerange="cheap")',
+        ),
+        ("restaurants", "hello()", "request(phone)", "request(phone)"),
+        ("hotels", "hello()", "parking is not needed", 'inform(parking="no")'),
+        ("hotels", "hello()", "parking but no breakfast", 'inform(parking="yes",breakfast="no")'),
+        (
+            "hotels",
+            "hello()",
+            "I don't need parking or breakfast",
+            'inform(parking="no",breakfast="no")',
+        ),
+        ("hotels", "hello()", "4 star for 2 people", 'inform(stars="4")'),
+        ("hotels", "hello()", "any price", 'inform(pricerange="dontcare")'),
+        ("hotels", "request(parking)", "right in the centre", 'inform(area="centre")'),
+        ("hotels", "request(parking)", "no idea", 'inform(parking="dontcare")'),
+        ("laptops", "hello()", "I don't care about the price", 'inform(pricerange="dontcare")'),
         ("laptops", "request(memory)", "16", 'inform(memory="16 GB")'),
         ("laptops", "hello()", "512GB storage", 'inform(storage="512 GB")'),
     ],
@@ -80,6 +112,49 @@ def test_what_is_heard(domain, prompt, words, heard):
     session = MANAGER.session(domains=[domain])
     (best, *_) = session.act(text=words, system_act=prompt, explain=True).explain.heard
     assert " ".join(best.act) == heard
+
+
+@pytest.mark.parametrize("policy", ["comnet", "rules", "embedding"])
+@pytest.mark.parametrize("words", ["thanks", "yes", "sounds good"])
+def test_an_accepted_offer_is_not_made_again(policy, words):
+    act = MANAGER.session(policy=policy).act
+    replies = [act(text=text) for text in ("cheap thai food in the north", words, "no")]
+    assert [reply.act.type for reply in replies] == ["offer", "reqmore", "bye"]
+
+
+def test_countries_comparisons_and_plurals(tmp_path):
+    table = "name,country,dish,length,dogs allowed\n" + "".join(
+        f"n{n},{['France', 'Italy'][n % 2]},{['French fries', 'soup', 'pie'][n % 3]},{n + 1},"
+        f"{['yes', 'no'][n // 15]}\n"
+        for n in range(30)
+    )
+    (tmp_path / "trips.csv").write_text(table)
+    import_table(tmp_path / "trips.csv", tmp_path / "domains")
+    manager = Manager(tmp_path / "domains")
+    for words, slot, value in [
+        ("something French", "country", "France"),
+        ("Italian", "country", "Italy"),
+        ("length 15", "length", "medium"),
+        ("length under 15", "length", "low"),
+        ("length over 15", "length", "high"),
+        ("with my dog", "dogs_allowed", "yes"),
+    ]:
+        slots = manager.session().act(text=words, explain=True).explain.belief["trips"]["slots"]
+        assert {name: values for name, values in slots.items() if values} == {slot: {value: 1}}
+
+
+def test_a_guessed_domain_is_said_and_can_be_left():
+    session = MANAGER.session(domains=["hotels", "restaurants"])
+    assert [each.code for each in session.act(text="something cheap").warnings] == [
+        "ambiguous_domain"
+    ]
+    assert "about restaurants, say so" in session.act(text="thai").warnings[0].detail
+    reply = session.act(text="thai or greek food", explain=True)
+    assert reply.explain.belief["restaurants"]["slots"]["food"] == {"greek": 0.5, "thai": 0.5}
+
+
+def test_a_long_text_is_cut_and_says_so():
+    assert MANAGER.session().act(text="hotel laptop " + "4 " * 990).warnings[0].code == "text_cut"
 
 
 def test_one_stray_word_does_not_leave_the_subtask():

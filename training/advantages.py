@@ -2,12 +2,9 @@
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from nextact.models.features import Flags, Floats, Indices
-
-Doubles = NDArray[np.float64]
+from nextact.models.features import Doubles, Flags, Floats, Indices
 
 _TIME_SCALE = 15
 _RIDGE = 1.0

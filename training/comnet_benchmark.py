@@ -15,6 +15,7 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.loading import load_domains
 from nextact.dialogue.policy import Choice, Policy, Situation
 from nextact.dialogue.rules import RulePolicy
+from nextact.models.policies import ORACLE, RULES
 from nextact.models.q_runtime import COMNET, HDQN
 from nextact.simulator.evaluation import Score, score_task
 from nextact.simulator.playing import LocalSystem
@@ -23,7 +24,6 @@ from nextact.training.hierarchy import FlatDQN, HierarchicalDQN
 from nextact.training.settings import FlatSettings, HierarchySettings, Settings
 from nextact.training.sweep import Job
 
-RULES, ORACLE = "rules", "rules-oracle"
 RULES_ON_TOP = "comnet-rules-on-top"
 TRANSFERRED = "transferred"
 TRANSFER_RATE = 0.15
@@ -42,7 +42,7 @@ class BenchmarkSettings(Settings):
     """For a final score, from the last weights."""
     comnet: HierarchySettings = HierarchySettings()
     hdqn: FlatSettings = FlatSettings()
-    """The learners' own settings, in which the task, error rate, seed and length are ignored."""
+    """The learners' own settings, apart from those that say what is learnt and for how long."""
 
     @property
     def seed_range(self) -> range:
@@ -82,7 +82,7 @@ class Experiments:
         for rate in settings.ser:
             read_task(self.pairs[0], domains, rate)
         # What results depend on, beside the code and their jobs' arguments.
-        self.versions = [domain.catalogue.rows for domain in domains.values()]
+        self.versions = [domain.contents() for domain in domains.values()]
         self._shared = {
             "folders": [str(folder.resolve()) for folder in folders],
             "given": settings.model_dump(exclude={"seed", "seeds", "ser"}),
@@ -112,7 +112,7 @@ class Experiments:
 
 def learn(folders: list[str], given: dict[str, Any], run: Run, weights: str | None = None) -> Any:
     """A curve of [dialogues, success, reward], and final scores. Nothing is selected by either."""
-    settings, domains = BenchmarkSettings(**given), load_domains(list(map(Path, folders)))
+    settings, domains = BenchmarkSettings(**given), load_domains(folders)
     trainee = _trainee(settings, domains, run, weights)
     (task,) = trainee.tasks
 
@@ -146,7 +146,7 @@ def _trainee(
     settings: BenchmarkSettings, domains: Domains, run: Run, weights: str | None
 ) -> HierarchicalDQN:
     own = {"task": (run.task,), "ser": (run.ser,), "seed": run.seed}
-    own |= {"dialogues": settings.dialogues}
+    own |= {"dialogues": settings.dialogues, "init": None, "generated": 0}
     if run.system == HDQN:
         return FlatDQN(settings.hdqn.model_copy(update=own), domains)
     start = safetensors.torch.load(base64.b64decode(weights)) if weights else None
@@ -166,7 +166,7 @@ class _RulesOnTop(Policy):
 
 
 def score_rules(folders: list[str], given: dict[str, Any], run: Run) -> Any:
-    domains = load_domains(list(map(Path, folders)))
+    domains = load_domains(folders)
     # Like PyDial's, they never give up. Handing off would cost them up to a point.
     system = LocalSystem(RulePolicy(hands_off=False), domains, tell_subtask=run.system == ORACLE)
     task = read_task(run.task, domains, run.ser)

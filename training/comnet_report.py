@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from nextact.models.features import Doubles
+from nextact.models.policies import ORACLE, RULES
 from nextact.models.q_runtime import COMNET, HDQN
-from nextact.training.advantages import Doubles
 from nextact.training.comnet_benchmark import (
-    ORACLE,
-    RULES,
     RULES_ON_TOP,
     TRANSFER_RATE,
     TRANSFERRED,

@@ -24,7 +24,7 @@ from nextact.simulator.text.episode import TextTask
 from nextact.training.advantages import ValueBaseline, advantages_of
 from nextact.training.rollouts import Sampler, Steps, roll_out
 from nextact.training.settings import EmbeddingSettings
-from nextact.training.trainee import Trainee, catalogues_of, prefixed, seeded_torch, under
+from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
 from nextact.training.trpo import Rollout, trpo_step
 
 
@@ -53,7 +53,7 @@ class EmbeddingTrainee(Trainee):
         self.feature_version = observer.feature_version
         self.total, self.milestone_every = settings.dialogues, settings.milestone_every
         self._tracker_files = observer.tracker.files if observer.tracker else {}
-        self.data = [catalogues_of(chosen), observer.tracker and observer.tracker.version]
+        self.data = [[d.contents() for d in chosen], observer.tracker and observer.tracker.version]
         self._domains = domains
         self._observer = observer
         heads = {domain.name: observer.action_names(domain) for domain in chosen}

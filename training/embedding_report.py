@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from nextact.models.features import Doubles
 from nextact.training import embedding_paper as paper
-from nextact.training.advantages import Doubles
 from nextact.training.embedding_benchmark import BASELINES, BenchmarkSettings
 from nextact.training.reporting import Table, cell, draw_band, mean_and_error
 

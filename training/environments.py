@@ -1,18 +1,14 @@
 """The two Gymnasium environments: each simulator, seen as our own policies see it. No torch."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 from gymnasium.spaces import Box
 
 from nextact.dialogue.actions import action_count, action_mask, action_names
 from nextact.dialogue.acts import NULL
-from nextact.dialogue.errors import NextactError
+from nextact.dialogue.errors import NextactError, check_choice
 from nextact.dialogue.grounding import ground
-from nextact.dialogue.loading import load_domains
-from nextact.dialogue.policy import Listener, Situation
+from nextact.dialogue.loading import Folders, load_domains
+from nextact.dialogue.policy import PolicyTraits, Situation
 from nextact.dialogue.state import Utterance
 from nextact.dialogue.view import View
 from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Flags, Floats, observe
@@ -24,7 +20,6 @@ from nextact.simulator.seeding import Purpose
 from nextact.simulator.task import Conditions, UserKind, read_task
 from nextact.simulator.text.episode import TextTask
 
-Folders = Sequence[str | os.PathLike[str]]
 # No feature is scaled to more than this.
 _FEATURE_BOUND = 2.0
 
@@ -44,8 +39,11 @@ class AgendaEnv(DialogueEnv):
         users: UserKind = "benchmark",
         frontend: FrontendKind = "nbest",
         purpose: Purpose = "training",
+        render_mode: None = None,
     ) -> None:
-        loaded = load_domains(list(map(Path, domains)))
+        check_choice("users", users, UserKind)
+        check_choice("frontend", frontend, FrontendKind)
+        loaded = load_domains(domains)
         chosen = read_task(task, loaded, ser, Conditions(users, frontend))
         self._choices = [
             (domain.name, action)
@@ -55,7 +53,7 @@ class AgendaEnv(DialogueEnv):
         self.action_names = [f"{d.name}/{name}" for d in chosen.domains for name in action_names(d)]
         size = sum(SUBTASK_FEATURES + SLOT_FEATURES * len(d.search_slots) for d in chosen.domains)
         space = Box(-_FEATURE_BOUND, _FEATURE_BOUND, (size,))
-        super().__init__(chosen, Listener(), purpose, space, len(self._choices))
+        super().__init__(chosen, PolicyTraits(), purpose, space, len(self._choices))
 
     def _observe(self, situation: Situation) -> Floats:
         seen = observe([situation])
@@ -91,17 +89,18 @@ class TextEnv(DialogueEnv):
         domains: Folders = (),
         tracker: str | None = None,
         purpose: Purpose = "training",
+        render_mode: None = None,
     ) -> None:
-        domain = load_domains(list(map(Path, domains))).require(task)
+        domain = load_domains(domains).require(task)
         if not domain.is_text:
             raise NextactError("invalid_task", f"{domain.name!r} is no text domain. Use AgendaEnv.")
         self._observer = observer = TextObserver(find_tracker(tracker), masked=True)
         observer.check_domain(domain)
-        listener = Listener()
-        listener.reader, listener.hands_off = observer.tracker, False
+        traits = PolicyTraits()
+        traits.reader, traits.hands_off = observer.tracker, False
         self.action_names = observer.action_names(domain)
         space = Box(-1, 1, (observer.size,))
-        super().__init__(TextTask(domain), listener, purpose, space, len(self.action_names))
+        super().__init__(TextTask(domain), traits, purpose, space, len(self.action_names))
 
     def _observe(self, situation: Situation) -> Floats:
         seen: Floats = self._observer.observe([_only_view(situation)])[0]

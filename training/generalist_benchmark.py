@@ -71,7 +71,7 @@ def compare(
     conditions: Conditions,
     dialogues: int,
 ) -> Any:
-    domains = load_domains([Path(folder) for folder in folders])
+    domains = load_domains(folders)
     task = read_task(tasks[0], domains, error_rate, conditions)
     result: dict[str, Any] = {}
     outcomes = []

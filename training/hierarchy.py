@@ -13,7 +13,7 @@ from nextact.dialogue.policy import Policy
 from nextact.models.comnet import ComNet
 from nextact.models.features import FEATURE_VERSION
 from nextact.models.flat import layout_of
-from nextact.models.graphs import LEVELS
+from nextact.models.graphs import LEVELS, Level
 from nextact.models.hdqn import FlatHierarchy
 from nextact.models.policies import find_checkpoint
 from nextact.models.q_networks import Hierarchy, TorchQFunction, checkpoint_files, load_network
@@ -23,13 +23,12 @@ from nextact.simulator.episode import Episode
 from nextact.simulator.evaluation import Score
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.seeding import Purpose
-from nextact.simulator.task import Task
 from nextact.training.dqn import Learner
 from nextact.training.experience import Demonstrator, Explorer, collect
-from nextact.training.mixture import generated_tasks, named_tasks
+from nextact.training.mixture import tasks_for
 from nextact.training.replay import Replay
 from nextact.training.settings import HierarchySettings
-from nextact.training.trainee import Trainee, catalogues_of, prefixed, seeded_torch, under
+from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
 
 
 class HierarchicalDQN(Trainee):
@@ -45,46 +44,22 @@ class HierarchicalDQN(Trainee):
         weights: Mapping[str, Tensor] | None = None,
     ) -> None:
         """`weights` are a start as `settings.init` is, without a checkpoint around them."""
-        self._tasks: dict[Purpose, list[Task]] = {}
-        for purpose in ("training", "selection"):
-            self._tasks[purpose] = (
-                generated_tasks(settings.generated, settings.seed, purpose)
-                if settings.generated
-                else named_tasks(settings, domains)
-            )
-        self.tasks = tasks = self._tasks["training"]
-        filled: dict[str, object] = {}
-        with seeded_torch(settings.seed):
-            self._online = self._new_network(settings)
-            if settings.init:
-                checkpoint = find_checkpoint(settings.init)
-                self._adopt(load_network(checkpoint, self.kind))
-                filled = {name: checkpoint.manifest.settings[name] for name in ("width", "layers")}
+        purposes: tuple[Purpose, ...] = ("training", "selection")
+        self._tasks = {purpose: tasks_for(settings, domains, purpose) for purpose in purposes}
+        self.tasks = self._tasks["training"]
+        self._domains = Domains(d for own in self._tasks.values() for t in own for d in t.domains)
+        self.data = [domain.contents() for domain in self._domains.values()]
+        self._online, filled = self._first_network(settings)
         if weights:
             self._online.load_state_dict(weights)
         if not settings.generated:
-            filled["task"] = tuple(dict.fromkeys(task.name for task in tasks))
+            filled["task"] = tuple(dict.fromkeys(task.name for task in self.tasks))
         self.settings = settings.model_copy(update=filled)
         self.total, self.milestone_every = settings.dialogues, settings.milestone_every
-        self.data = catalogues_of(domain for task in tasks for domain in task.domains)
+        self._warmup = 0 if settings.init or weights else min(settings.warmup_dialogues, self.total)
         # The target network, a running average of the online one, acts more steadily than it.
         self.network = copy.deepcopy(self._online)
-        self._domains = Domains(d for own in self._tasks.values() for t in own for d in t.domains)
-        self._warmup = min(settings.warmup_dialogues, settings.dialogues)
-        if settings.init or weights:
-            self._warmup = 0
-        subtasks = max(len(task.domains) for task in tasks)
-        slots = max(len(domain.search_slots) for task in tasks for domain in task.domains)
-        self._learners = {
-            level: Learner(
-                level,
-                self._online,
-                self.network,
-                Replay(level, settings.replay_size, subtasks, slots),
-                settings,
-            )
-            for level in LEVELS
-        }
+        self._learners = {level: self._new_learner(level) for level in LEVELS}
 
     @property
     def policy(self) -> Policy:
@@ -136,8 +111,25 @@ class HierarchicalDQN(Trainee):
     def _new_network(self, settings: HierarchySettings) -> Hierarchy:
         return ComNet(settings.width, settings.layers)
 
-    def _adopt(self, network: Hierarchy) -> None:
-        self._online = network
+    def _check_fit(self, network: Hierarchy) -> None:
+        """ComNet's weights fit any task."""
+
+    def _first_network(self, settings: HierarchySettings) -> tuple[Hierarchy, dict[str, object]]:
+        """With its width and layers, where a checkpoint decides them."""
+        with seeded_torch(settings.seed):
+            network = self._new_network(settings)
+            if settings.init is None:
+                return network, {}
+            checkpoint = find_checkpoint(settings.init)
+            network = load_network(checkpoint, self.kind)
+        self._check_fit(network)
+        return network, {name: checkpoint.manifest.settings[name] for name in ("width", "layers")}
+
+    def _new_learner(self, level: Level) -> Learner:
+        subtasks = max(len(task.domains) for task in self.tasks)
+        slots = max(len(domain.search_slots) for task in self.tasks for domain in task.domains)
+        replay = Replay(level, self.settings.replay_size, subtasks, slots)
+        return Learner(level, self._online, self.network, replay, self.settings)
 
     def _episodes(self, purpose: Purpose, numbers: range) -> list[Episode]:
         tasks = self._tasks[purpose]
@@ -169,9 +161,8 @@ class FlatDQN(HierarchicalDQN):
             raise NextactError("invalid_task", "`hdqn` learns one task. For several, use `comnet`.")
         return FlatHierarchy(settings.width, settings.layers, layout_of(self.tasks[0].domains))
 
-    def _adopt(self, network: Hierarchy) -> None:
+    def _check_fit(self, network: Hierarchy) -> None:
         assert isinstance(network, FlatHierarchy)
         if list(network.layout.items()) != list(layout_of(self.tasks[0].domains).items()):
             detail = "An `hdqn` checkpoint continues only on the task that it was trained for."
             raise NextactError("invalid_task", detail)
-        super()._adopt(network)

@@ -16,7 +16,9 @@ _ONE_BEST_SHARE = 0.25
 _ACTIVE_SHARE = 0.2
 
 
-def named_tasks(settings: HierarchySettings, domains: Domains) -> list[Task]:
+def tasks_for(settings: HierarchySettings, domains: Domains, purpose: str) -> list[Task]:
+    if settings.generated:
+        return generated_tasks(settings.generated, settings.seed, purpose)
     return [
         Task(task_domains(name, domains), ser, Conditions(users, frontend))
         for name in settings.task or (None,)

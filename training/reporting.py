@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from matplotlib.axes import Axes
 
-from nextact.training.advantages import Doubles
+from nextact.models.features import Doubles
 
 # A title, and rows of which the first is the header.
 Table = tuple[str, list[list[str]]]

@@ -10,11 +10,10 @@ from nextact.dialogue.domain import Domains
 from nextact.dialogue.policy import Choice
 from nextact.models.embedding_network import EmbeddingNetwork
 from nextact.models.embedding_policy import EmbeddingPolicy, Scored
-from nextact.models.features import Flags, Floats, Indices
+from nextact.models.features import Doubles, Flags, Floats, Indices
 from nextact.models.observers import Observer
 from nextact.simulator.contracts import Dialogue
 from nextact.simulator.playing import play_in_lockstep
-from nextact.training.advantages import Doubles
 
 # Both simulators charge this for a turn.
 _STEP_REWARD = -1.0

@@ -16,7 +16,9 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     seed: int = Field(0, ge=0)
 

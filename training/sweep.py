@@ -5,7 +5,7 @@ import hashlib
 import json
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,8 +59,16 @@ def _on_cores(jobs: Sequence[Job], workers: int | None) -> Iterator[tuple[str, s
     # A forked worker would inherit torch's threads in an unknown state.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
     try:
-        for future in as_completed([pool.submit(_run, job) for job in jobs]):
+        futures = [pool.submit(_run, job) for job in jobs]
+        for future in as_completed(futures):
+            if future.exception():
+                # What is under way is still worth keeping.
+                pool.shutdown(cancel_futures=True)
+                yield from (f.result() for f in futures if not (f.cancelled() or f.exception()))
             yield future.result()
+    except BrokenExecutor as error:
+        detail = "A worker was killed, perhaps for memory. Rerun with fewer --workers."
+        raise NextactError("benchmark_failed", detail) from error
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -18,7 +18,7 @@ from nextact.models.tracker_network import SIZES, TrackerNetwork
 from nextact.simulator.text.corpus import generate_corpus, splits
 from nextact.training.corpus import Corpus, CorpusFile
 from nextact.training.settings import TrackerSettings
-from nextact.training.tracker_learning import encode, joint_accuracy, layout_of, train_epoch
+from nextact.training.tracker_learning import encode, joint_accuracy, tracker_layout, train_epoch
 from nextact.training.trainee import (
     Trainee,
     optimiser_state,
@@ -55,7 +55,7 @@ class TrackerTrainee(Trainee):
             raise NextactError("invalid_corpus", "Training a tracker takes at least 2 dialogues.")
         self.settings = settings.model_copy(update={"task": "+".join(corpus.heads)})
         self.total = settings.epochs
-        self.layout = layout_of(corpus)
+        self.layout = tracker_layout(corpus)
         self.data = [self.layout.model_dump(), len(corpus.train)]
         dialogues = encode(corpus.train, self.layout)
         self._selection = dialogues[::_SELECT_ON_EVERY]

@@ -1,15 +1,14 @@
 """What a training run needs of whatever it trains."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from nextact.dialogue.collector import collect_rarely
-from nextact.dialogue.domain import Domain
+from nextact.dialogue.garbage import collect_rarely
 from nextact.training.settings import Settings
 
 
@@ -64,10 +63,6 @@ def seeded_torch(seed: int) -> Iterator[None]:
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         yield
-
-
-def catalogues_of(domains: Iterable[Domain]) -> object:
-    return {domain.name: (domain.search_slots, domain.catalogue.rows) for domain in domains}
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
-from nextact.dialogue.importing.layout import RawColumn, words_in
+from nextact.dialogue.importing.layout import RawColumn, header_words
 from nextact.dialogue.spelling import fold, is_blank, number_in
 from nextact.dialogue.tables import bad_table
 
@@ -59,7 +59,7 @@ class Column:
     def words(self) -> list[str]:
         """Of its header: `WineryName` is "winery" and "name". A unit in brackets is no word."""
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*?\)", " ", self.header)
-        return words_in(spaced.lower()) or [self.slot]
+        return header_words(spaced.lower()) or [self.slot]
 
     @property
     def is_contact(self) -> bool:

@@ -24,10 +24,10 @@ class RawColumn(NamedTuple):
 
 def slug(text: str) -> str:
     """`Country.of.Origin` and `country of origin` are both `country_of_origin`."""
-    return "_".join(words_in(fold(text)))
+    return "_".join(header_words(fold(text)))
 
 
-def words_in(text: str) -> list[str]:
+def header_words(text: str) -> list[str]:
     """Combining marks count as letters, as many scripts need."""
     kept = (each if unicodedata.category(each)[0] in "LNM" else " " for each in text)
     return "".join(kept).split()

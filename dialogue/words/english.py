@@ -6,7 +6,8 @@ import unicodedata
 BREAKS = frozenset(",;.?!")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[,;.?!]")
 _DROPPED = re.compile("['\u2019\u0300-\u036f]")
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS.split())}
 
 
 def tokens(text: str) -> list[str]:
@@ -15,7 +16,11 @@ def tokens(text: str) -> list[str]:
 
 
 def as_digits(word: str) -> str:
-    return str(_NUMBERS.index(word)) if word in _NUMBERS else word
+    return _DIGITS.get(word, word)
+
+
+def is_number(word: str) -> bool:
+    return as_digits(word)[0].isdigit()
 
 
 def _words(text: str) -> frozenset[str]:
@@ -24,15 +29,23 @@ def _words(text: str) -> frozenset[str]:
 
 # Alone, one of these is a value only if its slot was asked for or named.
 COMMON = _words(
-    """a about after again all also am an and another any anything are as at be before but by
-    bye can could do does dont else for from get give go going good goodbye great has have hello hi
-    how i id if im in is it its just kind like look looking me might mind more much my need no none
-    not now of ok okay on one or other part place please prefer rather really should so some
-    something somewhere sort sounds tell than thank thanks that thats the their them then there they
-    thing think this to too town want was we well what whats when where which who will with without
-    would y n yes you your true false"""
+    """a about after again all also am an and another any anything are as at be before but by bye
+    can close could do does dont else for from get give go going good goodbye great has have
+    hello hi how i id if im in is it its just kind like look looking me might mind more much my
+    need no none not now of ok okay on one or other part place please prefer rather really
+    should so some something somewhere sort sounds tell than thank thanks that thats the their
+    them then there they thing think this to too town want was we well what whats when where
+    which who will with without would y n yes you your true false"""
 )
-NEGATIONS = _words("no not without except never dont nothing")
+NEGATIONS = _words(
+    "no not non less without except never nothing dont isnt shouldnt cant wont hate dislike avoid"
+)
+# With one of these, a negation is none: "I don't mind Thai".
+UNCONCERNED = _words("mind care know matter why")
+UNDER = _words("under below less most max maximum")
+OVER = _words("over above more least min minimum")
+# A number before one of these is no slot's value.
+COUNTED = _words("people persons adults children guests nights days")
 INDIFFERENT = _words("any whatever whichever")
 # How people ask for what catalogues commonly call otherwise.
 ASKED_FOR_AS = {
@@ -41,11 +54,16 @@ ASKED_FOR_AS = {
     "postcode": ("post code", "zip", "zip code", "postal code"),
     "price": ("how much", "cost", "costs"),
     "rate": ("how much", "cost", "costs", "price"),
-    "hours": ("open", "opens", "close", "closes"),
+    "hours": ("open", "opens", "it close", "they close", "closes"),
     "website": ("web site", "url", "link"),
     "colour": ("color",),
 }
-# As in "Brazilian" and "Portuguese".
+COUNTRIES = {
+    "french": "france", "spanish": "spain", "american": "united states", "greek": "greece",
+    "swiss": "switzerland", "dutch": "netherlands", "british": "united kingdom",
+    "german": "germany", "thai": "thailand", "chinese": "china", "polish": "poland",
+}  # fmt: skip
+# The rest, as in "Brazilian" and "Portuguese".
 NATIONALITY_ENDING = re.compile(r"(?<=\w{4})(?:ian|an|uese|ese|ish)$")
 
 
@@ -59,15 +77,22 @@ QUESTION = _any_of(
 CHECKING = _any_of("is it|is that|is this|does it|does that|do they|has it|are they")
 DONT_CARE = _any_of(
     "(?:dont|do not) (?:really )?(?:care|mind|know)|(?:doesnt|does not) matter|no preference"
-    "|whatever|whichever|either|anywhere|any|anything(?! else)|dontcare|not sure|surprise me"
+    "|no idea|not (?:fussy|bothered|sure)|whatever|whichever|dontcare|surprise me"
 )
+# These shrug only where nothing else is said.
+ANYTHING = _any_of("any|anything|anywhere|either")
+ALL_BUT = re.compile(r"\b(?:any\w*|all) but(?: the)?$|\b(?:other than|instead of)(?: the)?$")
+NOT_WANTED = re.compile(r"no$|(?:(?:is|are) )?(?:not|isnt|arent) (?!bad|a problem)|unnecessary")
 ALTERNATIVE = _any_of(
     "(?:something|anything|what|somewhere|anywhere) else|another|others?|different|alternatives?"
     "|next one|more options"
 )
-YES = _any_of("yes|yeah|yep|yup|y|sure|correct|right|exactly|thats right|thats correct", "^")
+YES = _any_of(
+    r"yes|yeah|yep|yup|y|sure|of course|i do(?! not)|correct|right(?! \w)|exactly|thats right|thats correct",
+    "^",
+)
 FINE = _any_of("ok|okay|fine|good|great|perfect|nice|lovely|alright")
-NO = _any_of("no|nope|nah|n|wrong|not really|thats wrong|nothing", "^")
+NO = _any_of("no(?! idea| preference)|nope|nah|n|wrong|not really|thats wrong|nothing", "^")
 # Acts that a phrase anywhere makes.
 PLAIN_ACTS = {
     "bye": _any_of("bye|goodbye|thats all|that is all|see you|im done"),

@@ -13,6 +13,7 @@ from nextact.dialogue.words.english import (
     ASKED_FOR_AS,
     BREAKS,
     COMMON,
+    COUNTRIES,
     NATIONALITY_ENDING,
     as_digits,
     tokens,
@@ -24,6 +25,7 @@ _NEAR_MISSES = 3
 # In a catalogue with more, names must be spelt right.
 _MAX_LOOSE_NAMES = 5000
 _PART_OF_A_VALUE = 0.9
+_MAX_MEANINGS = 32
 
 
 class Meaning(NamedTuple):
@@ -54,6 +56,13 @@ class Lexicon:
         phrase = _phrase(words)
         return self._phrases.get(phrase) or self._phrases.get(phrase.removesuffix("s"), [])
 
+    def country(self, word: str) -> list[Meaning]:
+        """The value that an adjective such as "Italian" comes from."""
+        stem = COUNTRIES.get(word) or NATIONALITY_ENDING.sub("", word)
+        alike = self._by_initial.get(stem[0], []) if stem != word else []
+        found = (each for each in alike if each.startswith(stem) and len(each) <= len(stem) + 2)
+        return [m for each in found for m in self._phrases[each] if m.kind == "value"]
+
     def partial(self, word: str) -> list[Meaning]:
         return self._parts.get(word) or self._parts.get(word.removesuffix("s"), [])
 
@@ -62,15 +71,12 @@ class Lexicon:
         candidates = self._by_initial.get(phrase[0], [])
         if len(phrase) < _SHORTEST_MISSPELT:
             return []
-        stem = NATIONALITY_ENDING.sub("", phrase)
-        stemmed = (c for c in candidates if c.startswith(stem) and len(c) <= len(stem) + 2)
-        found = [(each, 90.0) for each in stemmed] if stem != phrase else []
         near = process.extract(
             phrase, candidates, scorer=fuzz.ratio, limit=_NEAR_MISSES, score_cutoff=_SIMILAR_FROM
         )
         return [
             meaning._replace(likeness=score / 100)
-            for each, score, *_ in found or near
+            for each, score, _ in near
             for meaning in self._phrases[each]
         ]
 
@@ -84,6 +90,7 @@ class Lexicon:
                     _add(self._phrases, other, meaning)
                 if word not in COMMON:
                     _add(self._parts, word, meaning)
+                    _add(self._parts, word.removesuffix("s"), meaning)
         for text, value in _spellings(slot):
             _add(self._phrases, text, Meaning("value", slot.name, value))
         for value in slot.values if slot.searchable else ():
@@ -108,8 +115,10 @@ def _phrase(words: Sequence[str]) -> str:
 
 def _add(index: dict[str, list[Meaning]], text: str, meaning: Meaning) -> None:
     phrase = _phrase([token for token in tokens(text) if token not in BREAKS])
-    if phrase and meaning not in index.setdefault(phrase, [])[-8:]:
-        index[phrase].append(meaning)
+    if phrase:
+        known = index.setdefault(phrase, [])
+        if len(known) < _MAX_MEANINGS and meaning not in known:
+            known.append(meaning)
 
 
 _lexicons: WeakKeyDictionary[Domain, Lexicon] = WeakKeyDictionary()

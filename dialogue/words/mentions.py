@@ -6,9 +6,8 @@ from typing import NamedTuple
 from nextact.dialogue.words.english import BREAKS, COMMON
 from nextact.dialogue.words.lexicon import Lexicon, Meaning
 
-_LONGEST_PHRASE = 16
+_LONGEST_PHRASE = 12
 _LONGEST_MISSPELT = 3
-# With the limit on text, this bounds the cost of a turn.
 _MAX_LOOSE_SEARCHES = 24
 
 
@@ -36,15 +35,15 @@ def find_mentions(words: Sequence[str], lexicon: Lexicon) -> list[Mention]:
                     mentions.append(Mention(start, start + length, meanings))
                     taken.update(span)
 
-    def misspelt(own: Sequence[str]) -> list[Meaning]:
+    def loosely(own: Sequence[str]) -> list[Meaning]:
         nonlocal searches
         if own[0] in COMMON or own[-1] in COMMON or searches == _MAX_LOOSE_SEARCHES:
             return []
-        if len(own) == 1 and (parts := lexicon.partial(own[0])):
+        if len(own) == 1 and (parts := lexicon.country(own[0]) or lexicon.partial(own[0])):
             return parts
         searches += 1
         return lexicon.similar(own)
 
     claim(min(lexicon.longest, _LONGEST_PHRASE), lexicon.exact)
-    claim(_LONGEST_MISSPELT, misspelt)
+    claim(_LONGEST_MISSPELT, loosely)
     return sorted(mentions)

@@ -15,10 +15,8 @@ from nextact.dialogue.errors import NextactError
 if TYPE_CHECKING:
     from nextact.dialogue.reply_types import Reply
     from nextact.manager import Manager
-    from nextact.simulator.calls import ActInput
-    from nextact.simulator.client import Client
+    from nextact.simulator.clients.blocking import Client
 
-_ACT_STRING = re.compile(r"[a-z_]+\(.*\)", re.IGNORECASE)
 # A catalogue's cell must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOP_ACTIONS = 3
@@ -58,7 +56,7 @@ def chat(
         _show(session.act(), explain=False)
         for line in _lines():
             try:
-                reply = session.act(explain=explain, **_input_of(line, confidence))
+                reply = session.act(text=line, confidence=confidence, explain=explain)
             except NextactError as error:
                 _say(f"Error: {error.detail}", err=True)
                 continue
@@ -71,7 +69,7 @@ def _on_offer(source: "Client | Manager", task: str | None, policy: str | None) 
     from nextact.service.request import MAX_DOMAINS
 
     if task:
-        return task.split("+")
+        return re.split("[+,]", task)
     taken = next((each["domains"] for each in source.policies() if each["name"] == policy), None)
     usable = [each for each in source.domains() if not taken or each["name"] in taken]
     catalogues = [each["name"] for each in usable if not each["text"]]
@@ -84,12 +82,6 @@ def _lines() -> Iterator[str]:
     with suppress(EOFError, KeyboardInterrupt):
         while True:
             yield input("> " if sys.stdin.isatty() else "").strip()
-
-
-def _input_of(line: str, confidence: float) -> "ActInput":
-    if _ACT_STRING.fullmatch(line):
-        return {"user_acts": [{"act": line, "confidence": confidence}]}
-    return {"text": line, "confidence": confidence}
 
 
 def _show(reply: "Reply", explain: bool) -> None:

@@ -51,7 +51,7 @@ def evaluate(
 ) -> None:
     """Score a policy against simulated users."""
     from nextact.commands.systems import local_system, remote_system
-    from nextact.dialogue.collector import collect_rarely
+    from nextact.dialogue.garbage import collect_rarely
     from nextact.dialogue.loading import load_domains
     from nextact.simulator.evaluation import Score, play_task
     from nextact.simulator.task import SIMULATOR_VERSION, Conditions, read_any_task

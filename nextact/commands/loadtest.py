@@ -20,6 +20,7 @@ from nextact.commands.common import (
 from nextact.dialogue.errors import NextactError
 
 if TYPE_CHECKING:
+    from nextact.simulator.contracts import AnyTask, Dialogue
     from nextact.simulator.load.run import Outcome
     from nextact.simulator.load.users import Dialogues, Plan
     from nextact.simulator.task import Conditions
@@ -57,11 +58,9 @@ def loadtest(
 ) -> None:
     """Hold many simulated dialogues with a service at once. A key is read from NEXTACT_API_KEY."""
     from nextact.dialogue.loading import load_domains
-    from nextact.simulator.calls import DEFAULT_URL
-    from nextact.simulator.client import Client
+    from nextact.simulator.clients.retrying import DEFAULT_URL
     from nextact.simulator.load.report import html_report, summary_lines
     from nextact.simulator.load.users import Plan
-    from nextact.simulator.remote import act_input, check_domains
     from nextact.simulator.task import Conditions, read_any_task
 
     if math.isnan(seconds + (rate or 0)):
@@ -69,14 +68,10 @@ def loadtest(
     urls, conditions = url or [DEFAULT_URL], Conditions(users, frontend)
     chosen = read_any_task(task, load_domains(domains or (), builtin), ser, conditions)
     for each in urls:
-        # A wrong address, key, policy or domain gets one message, not a test full of errors.
-        with Client(each, retry_seconds=1) as client:
-            check_domains(client, chosen.domains)
-            session = client.session(policy=policy)
-            session.act(**act_input(chosen.episode("test", seed, 0).next_input()))
-            session.delete()
+        _try_one_turn(each, policy, chosen)
     if html:
-        html.touch()
+        # So that a bad path is found before the test, not after it.
+        html.open("a").close()
     make = partial(_dialogues, domains or (), builtin, task, ser, conditions, seed)
     concurrency = concurrency or (256 if rate else 32)
     plan = Plan(urls, make, seconds, concurrency, rate, policy, min(processes, concurrency))
@@ -88,6 +83,18 @@ def loadtest(
         return
     for name, text in summary_lines(outcome.summary()).items():
         typer.echo(f"{name:<14}{text}")
+
+
+def _try_one_turn(url: str, policy: str | None, task: "AnyTask[Dialogue]") -> None:
+    """A wrong address, key, policy or domain gets one message, not a test full of errors."""
+    from nextact.simulator.clients.blocking import Client
+    from nextact.simulator.remote import act_input, check_domains
+
+    with Client(url, retry_seconds=1) as client:
+        check_domains(client, task.domains)
+        session = client.session(policy=policy)
+        session.act(**act_input(task.episode("test", 0, 0).next_input()))
+        session.delete()
 
 
 def _dialogues(

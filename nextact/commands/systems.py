@@ -9,8 +9,8 @@ from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.policy import Policy
 from nextact.dialogue.rules import RulePolicy
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
-from nextact.models.policies import RULES, find_checkpoint, load_policy
-from nextact.simulator.client import Client
+from nextact.models.policies import ORACLE, RULES, find_checkpoint, load_policy
+from nextact.simulator.clients.blocking import Client
 from nextact.simulator.contracts import AnyTask, Dialogue, System
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.random_policy import RandomPolicy
@@ -18,7 +18,6 @@ from nextact.simulator.remote import RemoteSystem, check_domains
 from nextact.simulator.text.baselines import BASELINES, BaselineSystem
 from nextact.simulator.text.episode import TextTask
 
-_ORACLE = "rules-oracle"
 _RANDOM = "random"
 _SCRIPT = "script"
 
@@ -31,13 +30,13 @@ def local_system(
     if name == _SCRIPT:
         raise NextactError("unknown_policy", "`script` is a baseline for text domains only.")
     policy: Policy
-    if name in (RULES, _ORACLE):
+    if name in (RULES, ORACLE):
         policy = RulePolicy()
     elif name == _RANDOM:
         policy = RandomPolicy(seed)
     else:
-        policy = load_policy(find_checkpoint(name, (_ORACLE, *BASELINES)))
-    return LocalSystem(policy, domains, tell_subtask=name == _ORACLE), policy.version
+        policy = load_policy(find_checkpoint(name, (ORACLE, *BASELINES)))
+    return LocalSystem(policy, domains, tell_subtask=name == ORACLE), policy.version
 
 
 @contextmanager
@@ -46,10 +45,10 @@ def remote_system(url: str, name: str, task: AnyTask[Dialogue]) -> Iterator[tupl
         raise NextactError("unknown_policy", f"That `{name}` is not served. Leave out --url.")
     with Client(url, retry_seconds=1) as impatient:
         served = {each["name"]: each["version"] for each in impatient.policies()}
-        served_name = RULES if name == _ORACLE else _served_name(name, served)
+        served_name = RULES if name == ORACLE else _served_name(name, served)
         check_domains(impatient, task.domains)
     with Client(url) as client:
-        yield RemoteSystem(client, served_name, tell_subtask=name == _ORACLE), served[served_name]
+        yield RemoteSystem(client, served_name, tell_subtask=name == ORACLE), served[served_name]
 
 
 def _served_name(name: str, served: dict[str, str]) -> str:

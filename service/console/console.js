@@ -5,7 +5,6 @@ import { byId, html, percent } from "./dom.js";
 import { Transcript } from "./transcript.js";
 import { playBack } from "./watching.js";
 
-const ACT_STRING = /^[a-z_]+\(.*\)$/is;
 const FIRST_DOMAINS = 3;
 
 let transcript;
@@ -26,7 +25,9 @@ async function takeTurn(own, input, shown = {}) {
   const first = turn === 0 ? { policy: byId("policy").value, domains: chosenDomains() } : {};
   const request = { turn, ...first, ...input };
   try {
-    const reply = await call(`sessions/${own.sessionId}/act?explain=true`, request);
+    const post = () => call(`sessions/${own.sessionId}/act?explain=true`, request);
+    // The turn is numbered, so it is safe to resend one whose reply was lost.
+    const reply = await post().catch((error) => (error.code ? Promise.reject(error) : post()));
     if (own !== transcript) return;
     byId("problem").hidden = true;
     own.add({ request, reply, ...shown });
@@ -42,6 +43,8 @@ function restart() {
   const own = (transcript = new Transcript());
   byId("talk").hidden = !isTalking();
   byId("watch").hidden = isTalking();
+  byId("ser").disabled = domainBoxes().some((box) => box.checked && "text" in box.dataset);
+  byId("ser").title = byId("ser").disabled ? "A text domain has its own noise." : "";
   if (isTalking()) sending = takeTurn(own, {});
 }
 
@@ -50,9 +53,8 @@ function send(event) {
   const [own, words, confidence] = [transcript, byId("words").value.trim(), byId("confidence").valueAsNumber];
   if (!words) return;
   byId("words").value = "";
-  const input = ACT_STRING.test(words) ? { user_acts: [{ act: words, confidence }] } : { text: words, confidence };
   const remark = confidence < 1 && `confidence ${percent(confidence)}`;
-  sending = sending.then(() => takeTurn(own, input, { words, remark }));
+  sending = sending.then(() => takeTurn(own, { text: words, confidence }, { words, remark }));
 }
 
 let lastSimulation;
@@ -60,6 +62,7 @@ let lastSimulation;
 async function simulate(event) {
   event.preventDefault();
   const own = (transcript = new Transcript());
+  if (!chosenDomains().length) return report(new Error("Choose a domain first."));
   const [policy, users, ser] = [byId("policy").value, byId("users").value, byId("ser").valueAsNumber];
   const wanted = () => ({ policy, users, ser, domains: chosenDomains(), seed: byId("seed").valueAsNumber });
   // The same settings again mean "another one". Any change keeps the seed, and so the goal.
@@ -81,13 +84,16 @@ async function start() {
   function offerDomains() {
     const { domains: taken, text_only: textOnly } = policies.get(byId("policy").value);
     const usable = domains.filter(({ name }) => taken.includes(name));
-    const kept = chosenDomains().filter((name) => taken.includes(name));
+    // A neural tracker cannot tell which domain the words are about, so it gets one.
+    const type = textOnly ? "radio" : "checkbox";
+    const kept = domainBoxes()[0]?.type === type ? chosenDomains().filter((name) => taken.includes(name)) : [];
     const catalogues = usable.filter(({ text }) => !text).slice(0, FIRST_DOMAINS);
     const fresh = (textOnly || !catalogues.length ? usable.slice(0, 1) : catalogues).map(({ name }) => name);
     const ticked = kept.length ? kept : fresh;
-    const box = (name) => html("input", { type: "checkbox", value: name, checked: ticked.includes(name) });
+    const box = ({ name, text }) =>
+      html("input", { type, name: "domain", value: name, checked: ticked.includes(name), "data-text": text });
     usable.sort((a, b) => a.text - b.text);
-    byId("domains").replaceChildren(...usable.map(({ name }) => html("label", {}, box(name), " ", name)));
+    byId("domains").replaceChildren(...usable.map((each) => html("label", {}, box(each), " ", each.name)));
   }
   offerDomains();
   byId("policy").addEventListener("change", offerDomains);

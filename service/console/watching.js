@@ -4,10 +4,13 @@ import { byId, html, percent } from "./dom.js";
 
 const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 700;
 
+const listed = (wishes) => wishes.map((pair) => pair.join(" = ")).join(", ");
+
 function showGoals(goals) {
-  const lines = goals.map(({ subtask, constraints, requests }) => {
-    const wishes = Object.entries(constraints).map((pair) => pair.join(" = "));
-    return html("p", {}, subtask && html("b", {}, `${subtask}: `), `${wishes.join(", ")}; wants ${requests.join(", ")}`);
+  const lines = goals.map(({ subtask, constraints, final_constraints: last, requests }) => {
+    const changes = Object.entries(last).filter(([slot, value]) => value !== (constraints[slot] ?? "dontcare"));
+    const later = changes.length > 0 && html("span", { class: "faint" }, `; later changes to ${listed(changes)}`);
+    return html("p", {}, subtask && html("b", {}, `${subtask}: `), `${listed(Object.entries(constraints))}; wants ${requests.join(", ")}`, later);
   });
   byId("goal").replaceChildren(html("h3", {}, "The user's hidden goal"), ...lines);
   byId("goal").hidden = false;

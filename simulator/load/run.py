@@ -9,8 +9,8 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from nextact.dialogue.collector import collect_rarely
 from nextact.dialogue.errors import NextactError
+from nextact.dialogue.garbage import collect_rarely
 from nextact.simulator.load.tally import Tally
 from nextact.simulator.load.users import GRACE_SECONDS, Plan, Users
 

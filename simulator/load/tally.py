@@ -22,6 +22,15 @@ class Tally:
     def add_reply(self, seconds: float) -> None:
         self.latencies[math.ceil(math.log(max(1000 * seconds, _SMALLEST_MS), _GROWTH))] += 1
 
+    def add_verdict(self, success: bool) -> None:
+        self.dialogues += 1
+        self.successes += success
+
+    def add_failure(self, kind: str) -> None:
+        """A turn that got no reply, which also ends its dialogue."""
+        self.errors[kind] += 1
+        self.add_verdict(success=False)
+
     def add(self, other: "Tally") -> None:
         self.latencies.update(other.latencies)
         self.errors.update(other.errors)

@@ -1,15 +1,15 @@
 """One process's share of a load test."""
 
 import asyncio
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count
 
-from nextact.simulator.async_client import AsyncClient, AsyncSession
-from nextact.simulator.calls import ServiceError
+from nextact.simulator.clients.asynchronous import AsyncClient, AsyncSession
+from nextact.simulator.clients.retrying import ServiceError
 from nextact.simulator.contracts import Speaker
+from nextact.simulator.load.pacing import FixedRate, Pace
 from nextact.simulator.load.tally import Tally
 from nextact.simulator.remote import act_input, act_of
 
@@ -48,75 +48,57 @@ class Users:
         self._dialogues = plan.make_dialogues()
         self._numbers = count(share, plan.processes)
         self._tally = Tally()
-        self._started = 0.0
-        self._planned: Iterator[float] = iter(())
 
     async def run(self, report: Callable[[int, Tally], None]) -> None:
         """`report` gets the tally of each step of time."""
-        plan, self._started = self._plan, time.perf_counter()
-        if rate := plan.rate:
-            offsets = (number / rate for number in count(self._share, plan.processes))
-            self._planned = takewhile(lambda offset: offset < plan.seconds, offsets)
+        plan, end = self._plan, self._plan.seconds + GRACE_SECONDS
+        pace = self._pace = (
+            FixedRate(plan.seconds, plan.rate, self._share, plan.processes)
+            if plan.rate
+            else Pace(plan.seconds)
+        )
         async with AsyncClient(plan.urls, on_failed_try=self._note_failed_try) as client:
             own = range(self._share, plan.concurrency, plan.processes)
-            users = asyncio.gather(*(self._be_a_user(client) for _ in own))
+            users = asyncio.gather(*(self._be_a_user(client) for _ in own), pace.keep())
             for step in count():
-                until = min((step + 1) * plan.step_seconds, plan.seconds + GRACE_SECONDS)
-                await asyncio.wait([users], timeout=until - self._elapsed)
-                if users.done() or until == plan.seconds + GRACE_SECONDS:
+                until = min((step + 1) * plan.step_seconds, end)
+                await asyncio.wait([users], timeout=until - pace.elapsed)
+                if users.done() or until == end:
                     break
                 tally, self._tally = self._tally, Tally()
                 report(step, tally)
             users.cancel()
             with suppress(asyncio.CancelledError):
                 await users
-        if unsent := sum(1 for _ in self._planned):
-            self._tally.errors["unsent"] += unsent
+        if pace.unsent:
+            self._tally.errors["unsent"] += pace.unsent
         report(step, self._tally)
-
-    @property
-    def _elapsed(self) -> float:
-        return time.perf_counter() - self._started
 
     def _note_failed_try(self, error: ServiceError) -> None:
         self._tally.failed_tries[error.code] += 1
 
     async def _be_a_user(self, client: AsyncClient) -> None:
-        going = True
-        while going:
+        while (due := await self._pace.next_send_time()) is not None:
             session = client.session(policy=self._plan.policy)
-            going = await self._hold(session, self._dialogues(next(self._numbers)))
+            await self._hold(session, self._dialogues(next(self._numbers)), due)
             if self._plan.delete_sessions and session.turn:
                 with suppress(ServiceError):
                     await session.delete()
 
-    async def _hold(self, session: AsyncSession, dialogue: Speaker) -> bool:
-        """False if the test ended first. Such a dialogue is not judged."""
-        while not dialogue.over:
-            given = act_input(dialogue.next_input())
-            if (due := await self._next_send_time()) is None:
-                return False
+    async def _hold(self, session: AsyncSession, dialogue: Speaker, due: float | None) -> None:
+        """One that the end of the test cuts short is not judged."""
+        while due is not None:
             try:
-                reply = await session.act(**given)
+                reply = await session.act(**act_input(dialogue.next_input()))
             except ServiceError as error:
-                self._tally.errors[error.code] += 1
-                self._tally.dialogues += 1
-                await asyncio.sleep(_PAUSE_AFTER_ERROR_SECONDS)
-                return True
+                self._tally.add_failure(error.code)
+                return await asyncio.sleep(_PAUSE_AFTER_ERROR_SECONDS)
             except asyncio.CancelledError:
-                self._tally.errors["unanswered"] += 1
+                self._tally.add_failure("unanswered")
                 raise
-            self._tally.add_reply(self._elapsed - due)
+            self._tally.add_reply(self._pace.elapsed - due)
             dialogue.hear(reply.subtask, act_of(reply))
-        self._tally.dialogues += 1
-        self._tally.successes += dialogue.success
-        return True
-
-    async def _next_send_time(self) -> float | None:
-        """At a fixed rate it may be long past, and latency counts from it all the same."""
-        if self._plan.rate is None:
-            return self._elapsed if self._elapsed < self._plan.seconds else None
-        due = next(self._planned, None)
-        while due is not None and (wait := due - self._elapsed) > 0:
-            await asyncio.sleep(wait)
-        return due
+            if dialogue.over:
+                return self._tally.add_verdict(dialogue.success)
+            due = await self._pace.next_send_time()
+        return None

@@ -69,7 +69,8 @@ class TextEpisode:
             {"system_act": str(act), "user_acts": list(map(str, said)), "text": text}
             for act, said, text in self._log
         ]
-        return {"success": self.success, "goals": [self._goal], "turns": turns}
+        goal = self._goal | {"final_constraints": dict(self.user.constraints)}
+        return {"success": self.success, "goals": [goal], "turns": turns}
 
 
 class TextTask:

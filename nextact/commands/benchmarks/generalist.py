@@ -39,7 +39,7 @@ def generalist(
     imported = [import_table(file, out / "domains", overwrite=True).name for file in table or ()]
     folders = [*folders, out / "domains"] if imported else folders
     planned = comparisons(given, imported or given, dialogues)
-    catalogues = [domain.catalogue.facets for domain in load_domains(folders).values()]
+    catalogues = [domain.contents() for domain in load_domains(folders).values()]
     versions = [find_checkpoint(policy).version, catalogues]
     results = sweep(jobs(planned, folders, policy, seed), out, versions, workers, ray)
     rows = list(rows_of(planned, results))

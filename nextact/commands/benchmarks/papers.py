@@ -120,6 +120,4 @@ def _publish(report: "Report", stem: Path, note: str, as_json: bool) -> None:
     if as_json:
         print_json(report.summary())
     else:
-        typer.echo(
-            f"{text}\nWritten as {stem}.md, with its figures in .json and its curves in .png."
-        )
+        typer.echo(f"{text}\nWritten to {stem}.md, .json and .png.")

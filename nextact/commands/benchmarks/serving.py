@@ -50,11 +50,12 @@ def _load_cells(load: dict[str, Any]) -> list[str]:
 
 def _worker_rows(result: dict[str, Any]) -> list[list[str]]:
     sizes, long, life = result["session_bytes"], result["long_session"], result["long_life"]
+    lived = f"{life['reloads']} reloads and {life['sessions']:,} sessions"
     return [
         ["From launch to ready", f"{result['ready_seconds']:.2f} s"],
         ["Memory with Redis, after the loads above", f"{result['megabytes_with_redis']:.0f} MB"],
         [
-            f"Memory without Redis, after {life['reloads']} reloads and {life['sessions']:,} sessions",
+            f"Memory without Redis, after {lived}",
             f"{life['megabytes']:.0f} MB, from {life['megabytes_at_start']:.0f}",
         ],
         ["A stored session", f"median {sizes['median']:,.0f} bytes, largest {sizes['largest']:,}"],

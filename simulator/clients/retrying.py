@@ -1,42 +1,20 @@
-"""What the clients share, apart from how they reach the service: a session's turns and retries."""
+"""Which replica a call goes to, and when it is tried again."""
 
 import os
 import time
-import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any, Literal, NamedTuple, Required, TypedDict
-from urllib.parse import quote, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
-from pydantic import ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.reply_types import Reply
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 KEY_VARIABLE = "NEXTACT_API_KEY"
 _PAUSES_SECONDS = (0.0, 0.05, 0.1, 0.25, 0.5)
 _PASSING_STATUSES = (502, 503, 504)
-
-
-class UserAct(TypedDict, total=False):
-    act: Required[str | Sequence[str]]
-    confidence: float
-    domain: str | None
-
-
-class ActInput(TypedDict, total=False):
-    """The fields of `POST /sessions/{id}/act` that change from turn to turn."""
-
-    belief: Mapping[str, Any] | None
-    user_acts: Sequence[UserAct] | None
-    text: str | None
-    confidence: float
-    domains: Sequence[str] | None
-    active: str | None
-    system_act: str | Mapping[str, str] | None
-    unknown: Literal["error", "warn"]
 
 
 class ServiceError(NextactError):
@@ -81,18 +59,22 @@ def unreachable(url: str, error: Exception) -> ServiceError:
 
 
 def _address(url: str) -> str:
-    return f"The service at {urlsplit(url).netloc.rpartition('@')[2]}"
+    return f"The service at {urlsplit(url).netloc}"
 
 
 class Replicas:
     """The addresses that calls take in turn."""
 
     def __init__(self, url: str | Sequence[str], api_key: str | None, retry_seconds: float) -> None:
-        self._urls = [_checked(each) for each in ([url] if isinstance(url, str) else url or [""])]
+        self._urls = [
+            _checked(each.strip()) for each in ([url] if isinstance(url, str) else url or [""])
+        ]
         self._retry_seconds = retry_seconds
         self._calls = 0
         self.headers = {"Content-Type": "application/json"}
         if key := (api_key or os.environ.get(KEY_VARIABLE, "")).strip():
+            if not (key.isascii() and key.isprintable()):
+                raise NextactError("invalid_key", "An API key is one line of ASCII.")
             self.headers["Authorization"] = f"Bearer {key}"
 
     def attempts(self) -> "Attempts":
@@ -131,46 +113,9 @@ class Attempts:
 def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+        is_plain = url.isprintable() and " " not in url and "@" not in parts.netloc
+        if is_plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url.rstrip("/")
     except ValueError:
         pass
-    raise NextactError("invalid_url", f"Give the service's URL as in {DEFAULT_URL}.")
-
-
-class NumberedSession:
-    """It numbers its turns, so that a resent one is applied only once. Use it from one thread."""
-
-    def __init__(
-        self, session_id: str | None, policy: str | None, domains: Sequence[str] | None, turn: int
-    ) -> None:
-        self.id = uuid.uuid4().hex if session_id is None else session_id
-        # The number of the next turn.
-        self.turn = turn
-        self._path = f"/sessions/{quote(self.id, safe='')}"
-        self._policy = policy
-        self._domains = domains
-
-    def _body(self, given: ActInput) -> bytes:
-        first = {"domains": self._domains, "policy": self._policy} if self.turn == 0 else {}
-        fields = first | {name: value for name, value in given.items() if value is not None}
-        # A tracker's probabilities are often NumPy's.
-        return to_json(fields | {"turn": self.turn}, fallback=float)
-
-    def _act_call(self, given: ActInput, explain: bool) -> Call:
-        return Call("POST", f"{self._path}/act{'?explain=true' * explain}", self._body(given))
-
-    def _accept(self, body: bytes) -> Reply:
-        try:
-            reply = Reply.model_validate_json(body)
-        except ValidationError as error:
-            raise ServiceError(200, "invalid_reply", "That is no reply of nextact's.") from error
-        self.turn = reply.turn + 1
-        return reply
-
-    def _follow(self, error: ServiceError) -> None:
-        """After these two, the next call can go through."""
-        if error.code == "turn_conflict":
-            self.turn = error.fields["expected_turn"]
-        elif error.code == "session_not_found":
-            self.turn = 0
+    raise NextactError("invalid_url", f"Give the service's URL as in {DEFAULT_URL}, with no login.")

@@ -8,16 +8,15 @@ import httpx
 from pydantic_core import from_json
 
 from nextact.dialogue.reply_types import Reply
-from nextact.simulator.calls import (
+from nextact.simulator.clients.retrying import (
     DEFAULT_URL,
-    ActInput,
     Answer,
     Call,
-    NumberedSession,
     Replicas,
     ServiceError,
     unreachable,
 )
+from nextact.simulator.clients.turns import ActInput, RemoteSession
 
 
 class Client:
@@ -87,7 +86,7 @@ class Client:
         return answer.body
 
 
-class Session(NumberedSession):
+class Session(RemoteSession):
     def __init__(self, client: Client, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._client = client

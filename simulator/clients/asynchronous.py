@@ -7,20 +7,19 @@ from typing import Any, Self, Unpack
 import aiohttp
 
 from nextact.dialogue.reply_types import Reply
-from nextact.simulator.calls import (
+from nextact.simulator.clients.retrying import (
     DEFAULT_URL,
-    ActInput,
     Answer,
     Call,
-    NumberedSession,
     Replicas,
     ServiceError,
     unreachable,
 )
+from nextact.simulator.clients.turns import ActInput, RemoteSession
 
 
 class AsyncClient:
-    """As `Client`. `on_failed_try` hears of each failure, also of those that a retry mends."""
+    """`Client`'s sessions, awaited. `on_failed_try` hears even of failures that a retry mends."""
 
     def __init__(
         self,
@@ -89,7 +88,7 @@ class AsyncClient:
             return Answer(sent.status, await sent.read(), sent.headers.get("Retry-After"))
 
 
-class AsyncSession(NumberedSession):
+class AsyncSession(RemoteSession):
     def __init__(self, client: AsyncClient, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._client = client

@@ -1,0 +1,1 @@
+"""The typed Python clients, which the simulator also uses."""
