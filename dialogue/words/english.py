@@ -88,7 +88,8 @@ ALTERNATIVE = _any_of(
     "|next one|more options"
 )
 YES = _any_of(
-    r"yes|yeah|yep|yup|y|sure|of course|i do(?! not)|correct|right(?! \w)|exactly|thats right|thats correct",
+    r"yes|yeah|yep|yup|y|sure|of course|i do(?! not)|correct"
+    r"|right(?! \w)|exactly|thats right|thats correct",
     "^",
 )
 FINE = _any_of("ok|okay|fine|good|great|perfect|nice|lovely|alright")
