@@ -11,7 +11,7 @@ from nextact.dialogue.acts import Act, Item
 from nextact.dialogue.catalogue import each_row
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.text_actions import ground_text_action, text_actions
-from nextact.dialogue.wording import header_words
+from nextact.dialogue.wording import words_in
 from nextact.simulator.evaluation import Score, play_task, score_task
 from nextact.simulator.text.baselines import BaselineSystem
 from nextact.simulator.text.corpus import generate_corpus
@@ -111,7 +111,7 @@ def test_an_inform_comes_from_a_closest_row_and_says_so(domains, data):
     said = ground_text_action(domain, "inform", "duration", wishes)
     assert (said.act.type, said.row in closest) == ("answer", True)
     assert {Item(*wish) for wish in wishes.items()} <= set(said.act.items)
-    assert ("closest" in header_words(domain, said)) == (max(met) < 3)
+    assert ("closest" in words_in(domain, said)) == (max(met) < 3)
 
 
 def test_the_number_of_actions(domains):
