@@ -4,7 +4,8 @@ A batch is one graph with G components. S-nodes are search slots, I-nodes are su
 the low-level graph each dialogue has one T-node. An edge array is [2, E]: sources, then targets.
 """
 
-from typing import Any, Literal
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,29 +17,55 @@ Level = Literal["top", "low"]
 LEVELS: tuple[Level, ...] = ("top", "low")
 Inputs = dict[str, NDArray[Any]]
 
+_FEW_DIALOGUES = 4
+
+
+class Wiring(NamedTuple):
+    """The part of a graph that does not depend on what was said."""
+
+    has_slot: Flags
+    has_subtask: Flags
+    # `choices` says where each dialogue's scores lie among the network's outputs.
+    indices: Inputs
+
 
 def graph_inputs(level: Level, seen: Observations) -> Inputs:
-    """`choices` says where each dialogue's scores lie among the network's outputs."""
-    has_subtask = seen.slot_counts > 0
-    has_slot = np.arange(seen.slots.shape[2]) < seen.slot_counts[:, :, None]
+    if len(seen.running) > _FEW_DIALOGUES:
+        wiring = _wire(level, seen.slot_counts, seen.running, seen.slots.shape[2])
+    else:
+        counts = tuple(map(tuple, seen.slot_counts.tolist()))
+        wiring = _wire_few(level, counts, tuple(seen.running.tolist()), seen.slots.shape[2])
+    nodes = {"slots": seen.slots[wiring.has_slot], "subtasks": seen.subtasks[wiring.has_subtask]}
+    return nodes | wiring.indices
+
+
+@lru_cache(maxsize=512)
+def _wire_few(
+    level: Level, slot_counts: tuple[tuple[int, ...], ...], running: tuple[int, ...], width: int
+) -> Wiring:
+    """A service meets the same few shapes again and again, and wiring is a sixth of its turn."""
+    return _wire(level, np.array(slot_counts, np.int64), np.array(running, np.int64), width)
+
+
+def _wire(level: Level, slot_counts: Indices, running: Indices, width: int) -> Wiring:
+    has_subtask = slot_counts > 0
+    has_slot = np.arange(width) < slot_counts[:, :, None]
     subtask_ids = _numbered(has_subtask)
-    slot_counts = seen.slot_counts[has_subtask]
-    inputs: Inputs = {
-        "slots": seen.slots[has_slot],
-        "subtasks": seen.subtasks[has_subtask],
-        "slot_edges": _edges_to(np.repeat(np.arange(len(slot_counts)), slot_counts)),
-    }
+    own_slots = slot_counts[has_subtask]
+    indices: Inputs = {"slot_edges": _edges_to(np.repeat(np.arange(len(own_slots)), own_slots))}
     if level == "top":
         # Every subtask is its own peer too, so that a lone one still has an edge.
         dialogue, source, target = np.nonzero(has_subtask[:, :, None] & has_subtask[:, None, :])
         peers = np.stack([subtask_ids[dialogue, source], subtask_ids[dialogue, target]])
-        return inputs | {"peer_edges": peers, "choices": subtask_ids}
-    dialogues = np.arange(len(seen.running))
-    return inputs | {
-        "task_edges": _edges_to(np.nonzero(has_subtask)[0]),
-        "running": subtask_ids[dialogues, seen.running],
-        "choices": _numbered(has_slot)[dialogues, seen.running],
-    }
+        indices |= {"peer_edges": peers, "choices": subtask_ids}
+    else:
+        dialogues = np.arange(len(running))
+        indices |= {
+            "task_edges": _edges_to(np.nonzero(has_subtask)[0]),
+            "running": subtask_ids[dialogues, running],
+            "choices": _numbered(has_slot)[dialogues, running],
+        }
+    return Wiring(has_slot, has_subtask, indices)
 
 
 def choice_count(level: Level, seen: Observations) -> int:

@@ -35,6 +35,9 @@ _RECORDED_DIALOGUES = 200
 _LONG_SESSION_TURNS = 1000
 _TURNS_COMPARED = 50
 
+Figures = dict[str, float]
+Sides = dict[str, Figures]
+
 
 def measure_serving(
     seconds: float, rounds: int, sessions: int, reloads: int, on_step: Callable[[str], None]
@@ -55,13 +58,11 @@ def measure_serving(
     ):
         result["ready_seconds"] = service.ready_seconds
         for name, own in scripts.items():
-            on_step(f"full load, {name}")
-            full = _compare(service, floor, own, seconds, rounds, None)
-            on_step(f"half load, {name}")
-            rate = full["act"]["requests_per_second"] / 2
-            half = _compare(service, floor, own, seconds, rounds, rate)
-            result["loads"] += [{"input": name, "load": "full", **full}]
-            result["loads"] += [{"input": name, "load": "half", **half}]
+            on_step(f"load, {name}")
+            measured = [_round(service, floor, own, seconds) for _ in range(rounds)]
+            for load in ("full", "half"):
+                medians = _medians([each[load] for each in measured])
+                result["loads"].append({"input": name, "load": load, **medians})
         on_step("a long session")
         result["session_bytes"] = _session_sizes(redis)
         result["long_session"] = _long_session(service, redis, scripts["user_acts"])
@@ -70,28 +71,31 @@ def measure_serving(
     return result | {"long_life": _long_life(scripts["user_acts"], seconds, sessions, reloads)}
 
 
-def _compare(
-    service: Worker,
-    floor: Worker,
-    scripts: Sequence[Script],
-    seconds: float,
-    rounds: int,
-    rate: float | None,
-) -> dict[str, Any]:
-    """Medians over rounds. The two take turns, so that both meet the machine's moods."""
-    both = [
-        [_load(each, scripts, seconds, rate) for each in (service, floor)] for _ in range(rounds)
-    ]
-    sides = {
-        name: {figure: median(run[figure] for run in runs) for figure in runs[0]}
-        for name, runs in zip(("act", "floor"), zip(*both, strict=True), strict=True)
+def _round(
+    service: Worker, floor: Worker, scripts: Sequence[Script], seconds: float
+) -> dict[str, Sides]:
+    """What is compared runs back to back, as a shared machine's speed drifts within minutes."""
+    full = {"floor": _load(floor, scripts, seconds), "act": _load(service, scripts, seconds)}
+    rate = full["act"]["requests_per_second"] / 2
+    half = {
+        "act": _load(service, scripts, seconds, rate),
+        "floor": _load(floor, scripts, seconds, rate),
     }
-    return sides | {"cpu_ratio": median(ours["cpu_us"] / base["cpu_us"] for ours, base in both)}
+    return {"full": full, "half": half}
+
+
+def _medians(rounds: Sequence[Sides]) -> dict[str, Any]:
+    sides = {
+        side: {name: median(each[side][name] for each in rounds) for name in figures}
+        for side, figures in rounds[0].items()
+    }
+    ratios = [each["act"]["cpu_us"] / each["floor"]["cpu_us"] for each in rounds]
+    return sides | {"cpu_ratio": median(ratios)}
 
 
 def _load(
     server: Worker, scripts: Sequence[Script], seconds: float, rate: float | None = None
-) -> dict[str, float]:
+) -> Figures:
     plan = Plan(
         [server.url], partial(replays, scripts), seconds, USERS, rate, delete_sessions=False
     )

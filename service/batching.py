@@ -13,10 +13,17 @@ class Batcher(Generic[Item, Result]):
     """Nothing waits for a batch to fill: it is whatever arrived while the last one ran."""
 
     def __init__(
-        self, run: Callable[[list[Item]], Awaitable[Sequence[Result | Exception]]]
+        self,
+        run: Callable[[list[Item]], Awaitable[Sequence[Result | Exception]]],
+        passes_between: int = 0,
     ) -> None:
-        """`run` gives each item's result, or the exception for that item alone."""
+        """`run` gives each item's result, or the exception for that item alone.
+
+        The event loop makes `passes_between` passes between two batches, so that callers who
+        come straight back with another item are in the next one.
+        """
         self._run = run
+        self._passes_between = passes_between
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._runner: asyncio.Task[None] | None = None
 
@@ -43,4 +50,6 @@ class Batcher(Generic[Item, Result]):
                     future.set_exception(result)
                 else:
                     future.set_result(result)
+            for _ in range(self._passes_between if self._waiting else 0):
+                await asyncio.sleep(0)
         self._waiting = []

@@ -54,7 +54,10 @@ def test_baselines_meet_the_same_goals_and_are_paid_as_in_the_paper(domains):
     script, random = (
         list(play_task(BaselineSystem(n, 0), task, 300, 0)) for n in ("script", "random")
     )
-    assert [e.transcript()["goals"] for e in script] == [e.transcript()["goals"] for e in random]
+    for one, other in zip(script, random, strict=True):
+        # A second goal comes only once the first is met, so the final constraints may differ.
+        (goal,), (same,) = one.transcript()["goals"], other.transcript()["goals"]
+        assert (goal["constraints"], goal["requests"]) == (same["constraints"], same["requests"])
     assert Score.of(script).success > 0.98 > 0.3 > Score.of(random).success
     assert {(e.turns, e.reward) for e in random if not e.success} == {(15, -14)}
     assert all(e.reward == 31 - e.turns for e in script if e.success)

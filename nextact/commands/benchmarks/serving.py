@@ -6,7 +6,7 @@ import typer
 
 from nextact.commands.common import AsJson, markdown_table, print_json, progress_bar
 
-_STEPS = 6
+_STEPS = 4
 
 
 def serving(
