@@ -17,8 +17,6 @@ Recogniser = Callable[[Act, str], list[Heard]]
 
 
 class ChargedTurn(NamedTuple):
-    """One charged turn."""
-
     subtask: str
     user_act: Act
     nbest: list[Heard]

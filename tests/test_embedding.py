@@ -28,8 +28,7 @@ from tests.test_cli import dialogues
 
 def trained(domains, until, **settings):
     trainee = embedding_trainee(EmbeddingSettings(milestone_dialogues=100, **settings), domains)
-    while trainee.done < until:
-        trainee.train_round(until)
+    trainee.train_until(until)
     return trainee
 
 

@@ -87,8 +87,7 @@ def test_comnet_learns_a_small_task_from_reward_alone(domains):
         return score_task(LocalSystem(agent.policy, domains), task, 200, seed=0)
 
     untrained = score()
-    while agent.done < settings.dialogues:
-        agent.train_round(settings.dialogues)
+    agent.train_until(settings.dialogues)
     assert score().success > max(0.9, untrained.success + 0.3)
 
 

@@ -1,7 +1,6 @@
 """The experiments of Chen et al., figures 3 and 4, as jobs for a sweep."""
 
 import base64
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 from pathlib import Path
@@ -21,7 +20,7 @@ from nextact.simulator.evaluation import Score, score_task
 from nextact.simulator.playing import LocalSystem
 from nextact.simulator.task import read_task, task_domains
 from nextact.training.hierarchy import FlatDQN, HierarchicalDQN
-from nextact.training.settings import FlatSettings, HierarchySettings, Settings
+from nextact.training.settings import FlatSettings, HierarchySettings, SweepSettings
 from nextact.training.sweep import Job
 
 RULES_ON_TOP = "comnet-rules-on-top"
@@ -29,9 +28,7 @@ TRANSFERRED = "transferred"
 TRANSFER_RATE = 0.15
 
 
-class BenchmarkSettings(Settings):
-    seeds: int = Field(3, ge=1)
-    """How many, counting up from `seed`."""
+class BenchmarkSettings(SweepSettings):
     ser: tuple[float, ...] = Field((0.0, 0.15, 0.3), min_length=1)
     """The error rates of figure 3."""
     dialogues: int = Field(6000, ge=1)
@@ -43,10 +40,6 @@ class BenchmarkSettings(Settings):
     comnet: HierarchySettings = HierarchySettings()
     hdqn: FlatSettings = FlatSettings()
     """The learners' own settings, apart from those that say what is learnt and for how long."""
-
-    @property
-    def seed_range(self) -> range:
-        return range(self.seed, self.seed + self.seeds)
 
 
 QUICK = {"seeds": 1, "dialogues": 300, "curve_every": 100, "test_dialogues": 200}
@@ -124,10 +117,7 @@ def learn(folders: list[str], given: dict[str, Any], run: Run, weights: str | No
     if weights:
         result["before"] = test(trainee.policy)
     for point in [*range(0, settings.dialogues, settings.curve_every), settings.dialogues]:
-        started = time.process_time()
-        while trainee.done < point:
-            trainee.train_round(point)
-        result["cpu_seconds"] += time.process_time() - started
+        result["cpu_seconds"] += trainee.train_until(point)
         first = len(result["curve"]) * settings.curve_dialogues
         numbers = range(first, first + settings.curve_dialogues)
         episodes = [task.episode("selection", run.seed, number) for number in numbers]

@@ -18,7 +18,7 @@ from nextact.training.comnet_benchmark import (
     Experiments,
     Run,
 )
-from nextact.training.reporting import Table, cell, draw_band, mean_and_error
+from nextact.training.reporting import Table, cell, draw_band, mean_and_error, save_curves
 
 _LABELS = {
     COMNET: "ComNet",
@@ -125,7 +125,7 @@ class ComparisonReport(_Results):
                 level = self.scores(system, task, ser).mean()
                 axes.axhline(level, color="grey", linestyle=style, label=system)
             axes.set_title(f"{task}, {ser:.0%} error", fontsize=11, parse_math=False)
-        _finish(figure, path)
+        save_curves(figure, path)
 
 
 class TransferReport(_Results):
@@ -170,13 +170,4 @@ class TransferReport(_Results):
             for label, system in (("transferred", TRANSFERRED), ("fresh", COMNET)):
                 draw_band(axes, self.points, self.curves(system, task, TRANSFER_RATE), label)
             axes.set_title(task, fontsize=11, parse_math=False)
-        _finish(figure, path)
-
-
-def _finish(figure: Figure, path: Path) -> None:
-    for axes in figure.axes:
-        axes.grid(alpha=0.3)
-    figure.axes[0].legend(loc="lower right")
-    figure.supxlabel("training dialogues")
-    figure.supylabel("success in %, with its standard error")
-    figure.savefig(path, dpi=90)
+        save_curves(figure, path)

@@ -1,6 +1,5 @@
 """The experiments of Mendez et al. (2019), as jobs for a sweep."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from nextact.training.corpus import read_corpus
 from nextact.training.embedding import EmbeddingTrainee
 from nextact.training.embedding_paper import DOMAINS, EARLY
 from nextact.training.run import TrainingRun
-from nextact.training.settings import EmbeddingSettings, Settings, TrackerSettings
+from nextact.training.settings import EmbeddingSettings, SweepSettings, TrackerSettings
 from nextact.training.sweep import Job
 from nextact.training.tracker import TrackerTrainee, generated_corpus
 
@@ -26,9 +25,8 @@ BASELINES = ("rules", "script")
 _CURVE_POINTS = (50, 100, 150, 200, 250, 300, 400, 500, 750, 1000, 1500, EARLY, 3000, 5000)
 
 
-class BenchmarkSettings(Settings):
+class BenchmarkSettings(SweepSettings):
     seeds: int = Field(5, ge=1)
-    """How many, counting up from `seed`."""
     dialogues: int = Field(10_000, ge=1)
     """Training dialogues in each domain."""
     source_dialogues: int = Field(2000, ge=1)
@@ -41,10 +39,6 @@ class BenchmarkSettings(Settings):
     """The tracker that the policies observe. Default: the bundled one."""
     tracker_training: TrackerSettings = TrackerSettings()
     """For table 2, which trains a tracker of its own."""
-
-    @property
-    def seed_range(self) -> range:
-        return range(self.seed, self.seed + self.seeds)
 
     @property
     def table_points(self) -> tuple[int, int]:
@@ -88,7 +82,7 @@ def learn(given: dict[str, Any], names: list[str], source: list[str] | None = No
     embedding = None
     if source:
         teacher = trainee_for(source)
-        _train_until(teacher, settings.source_dialogues)
+        teacher.train_until(settings.source_dialogues)
         embedding = teacher.network.embedding.state_dict()
     trainee = trainee_for(names, embedding)
     curves: dict[str, list[list[float]]] = {name: [] for name in names}
@@ -96,20 +90,13 @@ def learn(given: dict[str, Any], names: list[str], source: list[str] | None = No
     for point in sorted(
         {*(p for p in _CURVE_POINTS if p < settings.dialogues), settings.dialogues}
     ):
-        seconds += _train_until(trainee, point)
+        seconds += trainee.train_until(point)
         count = (
             settings.test_dialogues if point in settings.table_points else settings.curve_dialogues
         )
         for name, score in trainee.scores("test", count).items():
             curves[name].append([point, score.success, score.turns])
     return {"curves": curves, "cpu_seconds": seconds}
-
-
-def _train_until(trainee: EmbeddingTrainee, dialogues: int) -> float:
-    started = time.process_time()
-    while trainee.done < dialogues:
-        trainee.train_round(dialogues)
-    return time.process_time() - started
 
 
 def score_baselines(given: dict[str, Any]) -> Any:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from nextact.models.features import Doubles
 from nextact.training import embedding_paper as paper
 from nextact.training.embedding_benchmark import BASELINES, BenchmarkSettings
-from nextact.training.reporting import Table, cell, draw_band, mean_and_error
+from nextact.training.reporting import Table, cell, draw_band, mean_and_error, save_curves
 
 REGIMES = ("alone", "multi-task", "transfer")
 _METRICS = ("success", "turns")
@@ -122,11 +122,7 @@ class EmbeddingReport:
             for (name, own), style in zip(self._baselines.items(), ("--", ":"), strict=True):
                 axes.axhline(own[:, index, 0].mean(), color="grey", linestyle=style, label=name)
             axes.set(title=domain, xscale="log")
-            axes.grid(alpha=0.3)
-        panels[0].legend(loc="lower right")
-        figure.supxlabel("training dialogues in the domain")
-        figure.supylabel("success in %, with its standard error")
-        figure.savefig(path, dpi=90)
+        save_curves(figure, path, across="training dialogues in the domain")
 
 
 def _with_mean(by_domain: Doubles) -> Doubles:

@@ -10,7 +10,7 @@ from nextact.dialogue.domain import Domains
 from nextact.dialogue.policy import Choice, Policy, Situation
 from nextact.dialogue.rules import RulePolicy
 from nextact.models.graphs import Level
-from nextact.models.q_policy import QFunction, Question, best_allowed, pose
+from nextact.models.q_policy import QFunction, QPolicy, Question, best_allowed, pose
 from nextact.simulator.episode import Episode
 from nextact.simulator.judge import TURN_REWARD, extrinsic_bonus, intrinsic_bonus
 from nextact.simulator.playing import play_in_lockstep
@@ -37,24 +37,17 @@ class Trajectory(NamedTuple):
     bonus: float
 
 
-class Explorer(Policy):
+class Explorer(QPolicy):
     """Epsilon-greedy on a Q-function."""
 
-    version = "explorer"
     learns = True
 
     def __init__(self, q_function: QFunction, epsilon: float, random: np.random.Generator) -> None:
-        self._q_function = q_function
+        super().__init__(q_function, "explorer")
         self._epsilon = epsilon
         self._random = random
 
-    def choose_subtasks(self, situations: Sequence[Situation]) -> list[Decision]:
-        return self._choose(pose("top", situations))
-
-    def choose_actions(self, situations: Sequence[Situation]) -> list[Decision]:
-        return self._choose(pose("low", situations))
-
-    def _choose(self, question: Question) -> list[Decision]:
+    def _choose(self, question: Question) -> list[Choice]:
         scores = self._q_function(question.level, question.seen)
         explores = self._random.random((len(scores), 1)) < self._epsilon
         scores = np.where(explores, self._random.random(scores.shape, np.float32), scores)

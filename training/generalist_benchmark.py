@@ -58,7 +58,8 @@ def jobs(
     }
     for comparison in planned:
         for task in comparison.tasks:
-            own = comparison._asdict() | {"tasks": [task]}
+            own = comparison._asdict() | {"task_name": task}
+            del own["tasks"]
             yield Job(comparison.job_name(task), compare, shared | own)
 
 
@@ -66,13 +67,13 @@ def compare(
     folders: list[str],
     policy: str,
     seed: int,
-    tasks: list[str],
+    task_name: str,
     error_rate: float,
     conditions: Conditions,
     dialogues: int,
 ) -> Any:
     domains = load_domains(folders)
-    task = read_task(tasks[0], domains, error_rate, conditions)
+    task = read_task(task_name, domains, error_rate, conditions)
     result: dict[str, Any] = {}
     outcomes = []
     for name, each in (("policy", load_policy(find_checkpoint(policy))), ("rules", RulePolicy())):

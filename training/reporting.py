@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from nextact.models.features import Doubles
 
@@ -40,3 +41,12 @@ def draw_band(axes: Axes, points: Sequence[float], by_seed: Doubles, label: str)
     mean, error = np.array([mean_and_error(point) for point in by_seed.T], float).T
     axes.plot(points, mean, label=label)
     axes.fill_between(points, mean - error, mean + error, alpha=0.2)
+
+
+def save_curves(figure: Figure, path: Path, across: str = "training dialogues") -> None:
+    for axes in figure.axes:
+        axes.grid(alpha=0.3)
+    figure.axes[0].legend(loc="lower right")
+    figure.supxlabel(across)
+    figure.supylabel("success in %, with its standard error")
+    figure.savefig(path, dpi=90)

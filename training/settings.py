@@ -134,3 +134,12 @@ def read_settings(kind: type[S], config: Path | None, flags: dict[str, Any]) -> 
             raise unknown_name("setting", name, kind.model_fields, str(config))
     with validating(config or "Settings"):
         return kind.model_validate(given | {k: v for k, v in flags.items() if v is not None})
+
+
+class SweepSettings(Settings):
+    seeds: int = Field(3, ge=1)
+    """How many, counting up from `seed`."""
+
+    @property
+    def seed_range(self) -> range:
+        return range(self.seed, self.seed + self.seeds)

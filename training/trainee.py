@@ -1,5 +1,6 @@
 """What a training run needs of whatever it trains."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -52,6 +53,13 @@ class Trainee(ABC):
     def final_scores(self) -> dict[str, float]:
         """Scores of the kept weights on data that took no part in choosing them."""
         return {}
+
+    def train_until(self, stop_at: int) -> float:
+        """Returns the seconds of CPU that it took."""
+        started = time.process_time()
+        while self.done < stop_at:
+            self.train_round(stop_at)
+        return time.process_time() - started
 
 
 @contextmanager

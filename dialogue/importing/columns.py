@@ -154,10 +154,12 @@ def _plain_numbers(path: Path, raw: RawColumn, texts: Mapping[str, int]) -> dict
             (each for each in digits if len(each.lstrip("-")) == 3 or each.count(".") > 1), None
         )
     marks = str.maketrans(",", ".", ". '") if comma else str.maketrans("", "", ", '")
-    return {
-        text: match[1] + match[2].translate(marks) + match[3] if match else text * (text != "NA")
+    rewritten = {
+        text: match[1] + match[2].translate(marks) + match[3] if match else text
         for text, match in found.items()
     }
+    # Among numbers, this can only mean a blank.
+    return rewritten | {"NA": ""}
 
 
 def _list_splitter(texts: Mapping[str, int]) -> Callable[[str], list[str]] | None:

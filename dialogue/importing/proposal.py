@@ -143,10 +143,9 @@ def _appeal(column: Column) -> tuple[float, float]:
         entropy = 0.25
     fewness = min(1.0, 40 / len(column.counts)) if not column.numbers else 1.0
     brevity = min(1.0, 15 / column.mean_length)
+    appeal = column.filled / len(column.values) * min(entropy, 1.5) * fewness * brevity
     # Of two that say the same, the longer is the word and the shorter its code.
-    return round(
-        column.filled / len(column.values) * min(entropy, 1.5) * fewness * brevity, 6
-    ), column.mean_length
+    return round(appeal, 6), column.mean_length
 
 
 def _ranges(column: Column) -> dict[str, float]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nextact.commands.common import DomainFolders, KeepBuiltin
+from nextact.commands.common import CatalogueTask, DomainFolders, KeepBuiltin
 from nextact.dialogue.errors import NextactError
 
 if TYPE_CHECKING:
@@ -24,9 +24,7 @@ _TOP_ACTIONS = 3
 
 def chat(
     policy: Annotated[str | None, typer.Option(metavar="NAME", show_default="comnet")] = None,
-    task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
-    ] = None,
+    task: CatalogueTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     checkpoints: Annotated[

@@ -26,6 +26,10 @@ DomainFolders = Annotated[
 KeepBuiltin = Annotated[
     bool, typer.Option("--builtin", help="Keep the built-in domains beside those of --domains.")
 ]
+CatalogueTask = Annotated[
+    str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
+]
+TextTask = Annotated[str | None, typer.Option(metavar="A+B", show_default="all text domains")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Dialogues = Annotated[int, typer.Option(min=1, help="How many dialogues to play.")]

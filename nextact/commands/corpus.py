@@ -6,15 +6,13 @@ from typing import Annotated
 
 import typer
 
-from nextact.commands.common import DomainFolders, KeepBuiltin, Seed
+from nextact.commands.common import DomainFolders, KeepBuiltin, Seed, TextTask
 from nextact.dialogue.errors import NextactError
 
 
 def corpus(
     out: Annotated[Path, typer.Option(metavar="DIR")],
-    task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all text domains")
-    ] = None,
+    task: TextTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     dialogues: Annotated[
@@ -34,8 +32,8 @@ def corpus(
         for domain in chosen
         for split, numbers in splits(dialogues).items()
     }
-    for path in filter(Path.exists, files):
-        raise NextactError("out_taken", f"{path} exists. Choose another --out.")
+    if taken := [path for path in files if path.exists()]:
+        raise NextactError("out_taken", f"{taken[0]} exists. Choose another --out.")
     for path, (domain, numbers) in files.items():
         write_atomically(path, json.dumps(generate_corpus(domain, numbers, seed)).encode())
         typer.echo(path)

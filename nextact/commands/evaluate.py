@@ -10,6 +10,7 @@ import typer
 
 from nextact.commands.common import (
     AsJson,
+    CatalogueTask,
     Dialogues,
     DomainFolders,
     ErrorRate,
@@ -33,9 +34,7 @@ def evaluate(
             help="A bundled policy, a checkpoint's folder, rules, rules-oracle, random or script.",
         ),
     ] = "comnet",
-    task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
-    ] = None,
+    task: CatalogueTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     ser: ErrorRate = 0.15,

@@ -10,6 +10,7 @@ import typer
 
 from nextact.commands.common import (
     AsJson,
+    CatalogueTask,
     DomainFolders,
     ErrorRate,
     KeepBuiltin,
@@ -31,9 +32,7 @@ def loadtest(
         list[str] | None,
         typer.Option(help="May be repeated: turns take them in turn.", show_default="this machine"),
     ] = None,
-    task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
-    ] = None,
+    task: CatalogueTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     policy: Annotated[str | None, typer.Option(show_default="the service's choice")] = None,

@@ -8,9 +8,11 @@ import typer
 
 from nextact.commands.common import (
     AsJson,
+    CatalogueTask,
     Config,
     DomainFolders,
     KeepBuiltin,
+    TextTask,
     needing_train_extra,
     note_relaxed_goals,
     print_json,
@@ -85,9 +87,7 @@ def comnet(
 
 @app.command()
 def hdqn(
-    task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all catalogue domains")
-    ] = None,
+    task: CatalogueTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     ser: ErrorRates = None,
@@ -118,9 +118,7 @@ def hdqn(
 
 @app.command()
 def tracker(
-    task: Annotated[
-        str | None, typer.Option(metavar="A+B", show_default="all text domains")
-    ] = None,
+    task: TextTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     dialogues: Annotated[
