@@ -79,9 +79,12 @@ def test_a_stall_counts_against_every_turn_that_was_due_during_it(live):
 
 
 def test_a_rate_beyond_reach_ends_on_time_and_counts_what_was_not_sent(live):
-    summary = run_load(Plan([live.url], SILENCES, seconds=0.2, concurrency=1, rate=10**6)).summary()
+    outcome = run_load(Plan([live.url], SILENCES, seconds=0.2, concurrency=1, rate=10**6))
+    summary = outcome.summary()
     assert summary["requests"] == 200_000
     assert summary["errors_by_kind"].keys() == {"unsent"}
+    # The chart's axis reaches up to them.
+    assert ">200,000</text>" in html_report(outcome, "").partition("Failures")[2]
 
 
 def test_failures_are_counted_by_kind_and_the_test_still_ends(live):

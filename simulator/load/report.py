@@ -40,14 +40,16 @@ def _by_kind(counts: Mapping[str, int]) -> str:
 
 def html_report(outcome: Outcome, title: str) -> str:
     length = outcome.plan.step_seconds
-    # The last step is cut short, so its rates would mislead. It is in the table's totals.
-    steps = [outcome.steps[step] for step in range(max([1, *outcome.steps]))]
+    every_step = [outcome.steps[step] for step in range(max([0, *outcome.steps]) + 1)]
+    # The last step is cut short, so its rates would mislead. But it holds the turns that were
+    # never sent or answered, so failures are counts, and include it.
+    steps = every_step[:-1] or every_step
     charts: dict[str, Series] = {
         "Turns a second": {"answered": [step.replies / length for step in steps]},
         "Latency in ms": {f"p{p}": [step.percentile_ms(p) for step in steps] for p in (50, 95, 99)},
-        "Failures a second": {
-            "failed tries": [step.failed_tries.total() / length for step in steps],
-            "errors": [step.errors.total() / length for step in steps],
+        f"Failures in each {length:.3g} s": {
+            "failed tries": [step.failed_tries.total() for step in every_step],
+            "errors": [step.errors.total() for step in every_step],
         },
         "Dialogue success in %": {
             "ended": [100 * s.successes / s.dialogues if s.dialogues else None for s in steps]
