@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c constraints.txt
-PACKAGES := dialogue models service simulator training
+PACKAGES := benchmarks client dialogue models service simulator training
 
 .PHONY: run test lint bundle
 
@@ -13,12 +13,14 @@ run: $(VENV)/.serving
 test: $(VENV)/.everything
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-# mypy does not read the mapping of folders in pyproject.toml, so it gets a tree of links.
+# mypy and import-linter do not read the mapping of folders in pyproject.toml, so they get a copy.
 lint: $(VENV)/.everything
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typing && mkdir -p build/typing/nextact
-	for path in $(PACKAGES) nextact/*; do ln -s "$(CURDIR)/$$path" build/typing/nextact/; done
+	tar -c --exclude '*.onnx' --exclude '*.safetensors' $(PACKAGES) -C nextact . \
+		| tar -x -C build/typing/nextact
+	cd build/typing && "$(abspath $(BIN))/lint-imports" ../../pyproject.toml --no-cache --no-logo
 	cd build/typing && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache --package nextact
 

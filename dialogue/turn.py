@@ -6,16 +6,16 @@ Training, evaluation and the service all call it, so what is trained is what is 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nextact.dialogue.acts import Act
-from nextact.dialogue.domain import Domains
+from nextact.dialogue.decide.options import fixed_reply, open_subtasks, option_has_ended
+from nextact.dialogue.decide.policy import Choice, Policy, PolicyTraits, Situation
+from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.grounding import ground
-from nextact.dialogue.listening import Listening, TurnInput
-from nextact.dialogue.nbest import Hypothesis
-from nextact.dialogue.options import fixed_reply, open_subtasks, option_has_ended
-from nextact.dialogue.policy import Choice, Policy, PolicyTraits, Situation
-from nextact.dialogue.reading import Exchange, begin_exchange
-from nextact.dialogue.state import DialogueState, Utterance
+from nextact.dialogue.respond.grounding import ground
+from nextact.dialogue.state.acts import Act
+from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.understand.nbest import Hypothesis
+from nextact.dialogue.understand.readers import Exchange, begin_exchange
+from nextact.dialogue.understand.understanding import Listening, TurnInput
 
 # The third repeat would be the fourth time running.
 _HAND_OFF_AT_REPEAT = 3

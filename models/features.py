@@ -14,11 +14,12 @@ from struct import Struct
 import numpy as np
 from numpy.typing import NDArray
 
-from nextact.dialogue.actions import SLOT_KINDS
-from nextact.dialogue.acts import DONTCARE, NAME, NAMING_TYPES
-from nextact.dialogue.belief import MODES
-from nextact.dialogue.policy import Situation
-from nextact.dialogue.view import View
+from nextact.dialogue.decide.actions import SLOT_KINDS
+from nextact.dialogue.decide.policy import Situation
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.state.acts import NAMING_TYPES
+from nextact.dialogue.state.belief import MODES
+from nextact.dialogue.state.view import View
 
 # Raise it whenever a feature changes: a checkpoint means nothing on other features.
 FEATURE_VERSION = 2

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.errors import NextactError, unknown_name
-from nextact.dialogue.policy import Policy
 from nextact.models.checkpoint import (
     BUNDLED_FOLDER,
     MANIFEST,
@@ -13,10 +13,10 @@ from nextact.models.checkpoint import (
     is_checkpoint,
     open_checkpoint,
 )
-from nextact.models.embedding_policy import EMBEDDING, load_embedding
-from nextact.models.exchanges import EXCHANGE_VERSION
-from nextact.models.q_runtime import COMNET, HDQN, load_comnet, load_hdqn
-from nextact.models.text_tracker import TRACKER, TextTracker
+from nextact.models.comnet.serving import COMNET, HDQN, load_comnet, load_hdqn
+from nextact.models.embedding.policy import EMBEDDING, load_embedding
+from nextact.models.tracker.exchanges import EXCHANGE_VERSION
+from nextact.models.tracker.reader import TRACKER, TextTracker
 
 RULES = "rules"
 # The rules, told each turn's true subtask. Only a simulator can tell it.

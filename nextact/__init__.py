@@ -7,26 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nextact.client.asynchronous import AsyncClient, AsyncSession
+    from nextact.client.blocking import Client, Session
+    from nextact.client.retrying import ServiceError
     from nextact.dialogue.errors import NextactError
-    from nextact.dialogue.reply_types import Reply
+    from nextact.dialogue.respond.reply_types import Reply
     from nextact.manager import LocalSession, Manager
-    from nextact.simulator.clients.asynchronous import AsyncClient, AsyncSession
-    from nextact.simulator.clients.blocking import Client, Session
-    from nextact.simulator.clients.retrying import ServiceError
-    from nextact.training.environments import AgendaEnv, TextEnv
+    from nextact.simulator.environments import AgendaEnv, TextEnv
 
 _HOMES = {
-    "AgendaEnv": "training.environments",
-    "AsyncClient": "simulator.clients.asynchronous",
-    "AsyncSession": "simulator.clients.asynchronous",
-    "Client": "simulator.clients.blocking",
+    "AgendaEnv": "simulator.environments",
+    "AsyncClient": "client.asynchronous",
+    "AsyncSession": "client.asynchronous",
+    "Client": "client.blocking",
     "LocalSession": "manager",
     "Manager": "manager",
     "NextactError": "dialogue.errors",
-    "Reply": "dialogue.reply_types",
-    "ServiceError": "simulator.clients.retrying",
-    "Session": "simulator.clients.blocking",
-    "TextEnv": "training.environments",
+    "Reply": "dialogue.respond.reply_types",
+    "ServiceError": "client.retrying",
+    "Session": "client.blocking",
+    "TextEnv": "simulator.environments",
 }
 __all__ = [
     "AgendaEnv",

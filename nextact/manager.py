@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from nextact.dialogue.loading import Folder, Folders, as_paths
-from nextact.dialogue.reply import reply_body
-from nextact.dialogue.reply_types import Reply
-from nextact.dialogue.state import DialogueState
+from nextact.client.turns import ActInput, NumberedSession
+from nextact.dialogue.domain.folders import Folder, Folders, as_paths
+from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.respond.reply_types import Reply
+from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
-from nextact.service.loaded import Loaded
-from nextact.service.loader import Loader
-from nextact.service.request import parse_request
-from nextact.simulator.clients.turns import ActInput, NumberedSession
+from nextact.service.registry.loader import Loader
+from nextact.service.registry.snapshot import Loaded
+from nextact.service.sessions.request import parse_request
 
 
 class Manager:

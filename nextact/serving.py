@@ -5,27 +5,20 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Callable
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import uvicorn
 from fastapi import FastAPI
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.garbage import collect_rarely
-from nextact.service.app import create_app
-from nextact.service.floor import floor_app
-from nextact.service.loader import OnFailure
+from nextact.service.http.app import create_app
+from nextact.service.http.server import run_server
 from nextact.service.logs import log_as_json
 from nextact.service.metrics import SHARED_FOLDER_VARIABLE
-from nextact.service.registry import log_failure
+from nextact.service.registry.loader import OnFailure
+from nextact.service.registry.watching import log_failure
 from nextact.service.settings import ServiceSettings, read_service_settings
 from nextact.simulation import simulation_routes
-
-# Longer than proxies and clients keep an idle connection, so that they close it first.
-_KEEP_ALIVE_SECONDS = 75
-_DRAIN_SECONDS = 8
 
 logger = logging.getLogger(__name__)
 
@@ -51,34 +44,10 @@ def run_service(settings: ServiceSettings) -> None:
     if sys.stdout.isatty():
         sys.stdout.write(f"The console is at http://{settings.host}:{settings.port}\n")
     if settings.workers == 1:
-        return _run_server(lambda: app, settings)
+        return run_server(lambda: app, settings)
     with TemporaryDirectory(prefix="nextact-metrics-") as folder:
         os.environ.update(settings.as_environment(), **{SHARED_FOLDER_VARIABLE: folder})
-        return _run_server(f"{__name__}:{worker_app.__name__}", settings)
-
-
-def run_floor() -> None:
-    """For `nextact benchmark serving`: the floor, run exactly as a worker is."""
-    settings = read_service_settings()
-    app = floor_app(settings.redis or "")
-    collect_rarely()
-    _run_server(lambda: app, settings)
-
-
-def _run_server(factory: str | Callable[[], Any], settings: ServiceSettings) -> None:
-    uvicorn.run(
-        factory,
-        factory=True,
-        host=settings.host,
-        port=settings.port,
-        workers=settings.workers,
-        log_config=None,
-        access_log=False,
-        ws="none",
-        proxy_headers=False,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=_DRAIN_SECONDS,
-    )
+        return run_server(f"{__name__}:{worker_app.__name__}", settings)
 
 
 def _claim_address(host: str, port: int) -> bool:

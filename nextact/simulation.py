@@ -8,10 +8,10 @@ from starlette.concurrency import run_in_threadpool
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import validating
-from nextact.dialogue.reply import reply_body
-from nextact.service.loaded import Loaded
-from nextact.service.registry import Registry
-from nextact.service.routes import read_body
+from nextact.dialogue.respond.reply import reply_body
+from nextact.service.http.routes import read_body
+from nextact.service.registry.snapshot import Loaded
+from nextact.service.registry.watching import Registry
 
 _SESSION = "simulated"
 
@@ -50,7 +50,7 @@ def simulation_routes(registry: Registry) -> APIRouter:
 def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
     """One whole dialogue: goals, verdict, and for each turn the true act, request and reply."""
     # Here, since most workers never simulate.
-    from nextact.simulator.playing import play_in_lockstep
+    from nextact.simulator.evaluation import play_in_lockstep
     from nextact.simulator.remote import act_input
     from nextact.simulator.task import Conditions, read_any_task
 

@@ -12,7 +12,7 @@ from logging.handlers import WatchedFileHandler
 from pathlib import Path
 from typing import Any
 
-from nextact.dialogue.reply import belief_of
+from nextact.dialogue.respond.reply import belief_of
 from nextact.dialogue.turn import Turn
 
 

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from redis.asyncio.connection import parse_url
 
 from nextact.dialogue.files import validating
-from nextact.service.redis_store import split_cluster_mark
+from nextact.service.sessions.redis_store import split_cluster_mark
 
 _PREFIX = "NEXTACT_"
 _SEPARATORS = {"domains": os.pathsep, "api_keys": ",", "cors_origins": ","}

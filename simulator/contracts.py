@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
-from nextact.dialogue.acts import Act
-from nextact.dialogue.domain import Domain
-from nextact.dialogue.listening import TurnInput
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.state.acts import Act
+from nextact.dialogue.understand.understanding import TurnInput
 from nextact.simulator.seeding import Purpose
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from random import Random
 
-from nextact.dialogue.actions import benchmark_mask
-from nextact.dialogue.policy import Choice, Policy, Situation
+from nextact.dialogue.decide.actions import benchmark_mask
+from nextact.dialogue.decide.policy import Choice, Policy, Situation
 
 
 class RandomPolicy(Policy):

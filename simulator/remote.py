@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
-from nextact.dialogue.acts import Act, Item
-from nextact.dialogue.domain import Domain
+from nextact.client.blocking import Client
+from nextact.client.turns import ActInput
+from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError, unknown_name
-from nextact.dialogue.listening import TurnInput
-from nextact.dialogue.nbest import as_user_acts
-from nextact.dialogue.reply_types import Reply
-from nextact.simulator.clients.blocking import Client
-from nextact.simulator.clients.turns import ActInput
+from nextact.dialogue.respond.reply_types import Reply
+from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.understand.nbest import as_user_acts
+from nextact.dialogue.understand.understanding import TurnInput
 from nextact.simulator.contracts import Dialogue
 
 _DIALOGUES_AT_ONCE = 4

@@ -5,17 +5,17 @@ from functools import lru_cache
 from random import Random
 from typing import Literal, NamedTuple
 
-from nextact.dialogue.domain import Domain, Domains
+from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.errors import NextactError
-from nextact.simulator.caller import Caller
-from nextact.simulator.corruption import Corrupter
-from nextact.simulator.episode import Episode
-from nextact.simulator.frontends import FrontendKind, NBestFrontend, OneBestFrontend
-from nextact.simulator.goals import BenchmarkConstraints, Goal, draw_goal
-from nextact.simulator.noise import MAX_ERROR_RATE, BenchmarkRecogniser
+from nextact.simulator.agenda.caller import Caller
+from nextact.simulator.agenda.corruption import Corrupter
+from nextact.simulator.agenda.episode import Episode
+from nextact.simulator.agenda.frontends import FrontendKind, NBestFrontend, OneBestFrontend
+from nextact.simulator.agenda.goals import BenchmarkConstraints, Goal, draw_goal
+from nextact.simulator.agenda.noise import MAX_ERROR_RATE, BenchmarkRecogniser
+from nextact.simulator.agenda.varied import VariedRecogniser, varied_constraints
 from nextact.simulator.seeding import Purpose, generators
-from nextact.simulator.text.episode import TextTask
-from nextact.simulator.varied import VariedRecogniser, varied_constraints
+from nextact.simulator.simdial.episode import TextTask
 
 # Raise it when users, noise or the judge change: a score names the rules it was earned under.
 SIMULATOR_VERSION = 1

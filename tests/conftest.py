@@ -4,10 +4,10 @@ import pytest
 from fastapi.testclient import TestClient
 from hypothesis import settings
 
-from nextact.dialogue.loading import load_domains
-from nextact.service.app import create_app
+from nextact.dialogue.domain.folders import load_domains
+from nextact.service.http.app import create_app
 from nextact.service.settings import ServiceSettings
-from tests.processes import ROOT, Redis, Service
+from tests.support.processes import ROOT, Redis, Service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

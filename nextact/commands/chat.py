@@ -13,9 +13,9 @@ from nextact.commands.common import CatalogueTask, DomainFolders, KeepBuiltin
 from nextact.dialogue.errors import NextactError
 
 if TYPE_CHECKING:
-    from nextact.dialogue.reply_types import Reply
+    from nextact.client.blocking import Client
+    from nextact.dialogue.respond.reply_types import Reply
     from nextact.manager import Manager
-    from nextact.simulator.clients.blocking import Client
 
 # A catalogue's cell must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -39,7 +39,8 @@ def chat(
     explain: Annotated[bool, typer.Option("--explain", help="Show beliefs and scores.")] = False,
 ) -> None:
     """Talk to a policy, in words or in act strings. Ctrl-D ends it."""
-    from nextact import Client, Manager
+    from nextact.client.blocking import Client
+    from nextact.manager import Manager
 
     if url and (domains or builtin or checkpoints):
         detail = "With --url, the service has the domains and checkpoints. Choose with --task."
@@ -64,7 +65,7 @@ def chat(
 
 
 def _on_offer(source: "Client | Manager", task: str | None, policy: str | None) -> list[str]:
-    from nextact.service.request import MAX_DOMAINS
+    from nextact.service.sessions.request import MAX_DOMAINS
 
     if task:
         return re.split("[+,]", task)

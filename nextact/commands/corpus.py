@@ -21,10 +21,10 @@ def corpus(
     seed: Seed = 0,
 ) -> None:
     """Generate dialogues in text domains, as files in SimDial's layout."""
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.files import write_atomically
-    from nextact.dialogue.loading import load_domains
+    from nextact.simulator.simdial.corpus import generate_corpus, splits
     from nextact.simulator.task import task_domains
-    from nextact.simulator.text.corpus import generate_corpus, splits
 
     chosen = task_domains(task, load_domains(domains or (), builtin), text_domains=True)
     files = {

@@ -8,7 +8,7 @@ import typer
 from nextact.commands.common import AsJson, print_json
 
 if TYPE_CHECKING:
-    from nextact.dialogue.domain import Domain
+    from nextact.dialogue.domain.domain import Domain
 
 app = typer.Typer(help="Make a domain from a table, and check one.", no_args_is_help=True)
 
@@ -36,7 +36,7 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Propose a domain for a table, and write it as a file that you can edit."""
-    from nextact.dialogue.importing.importer import import_table
+    from nextact.dialogue.domain.importing.importer import import_table
 
     columns = [each for each in search.split(",") if each.strip()] if search else None
     made = import_table(file, out, name, columns, name_column, sheet, encoding, overwrite)
@@ -70,7 +70,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Say what was understood, and what is probably wrong. Rows count from 1, under the header."""
-    from nextact.dialogue.loading import load_path
+    from nextact.dialogue.domain.folders import load_path
 
     domains = load_path(path)
     reports = [_report(domain) for domain in domains]
@@ -89,6 +89,6 @@ def check(
 
 
 def _report(domain: "Domain") -> dict[str, Any]:
-    from nextact.dialogue.checking import findings_of
+    from nextact.dialogue.domain.checking import findings_of
 
     return domain.summary() | {"warnings": findings_of(domain)}

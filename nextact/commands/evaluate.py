@@ -50,8 +50,8 @@ def evaluate(
 ) -> None:
     """Score a policy against simulated users."""
     from nextact.commands.systems import local_system, remote_system
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.garbage import collect_rarely
-    from nextact.dialogue.loading import load_domains
     from nextact.simulator.evaluation import Score, play_task
     from nextact.simulator.task import SIMULATOR_VERSION, Conditions, read_any_task
 

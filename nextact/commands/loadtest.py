@@ -56,8 +56,8 @@ def loadtest(
     as_json: AsJson = False,
 ) -> None:
     """Hold many simulated dialogues with a service at once. A key is read from NEXTACT_API_KEY."""
-    from nextact.dialogue.loading import load_domains
-    from nextact.simulator.clients.retrying import DEFAULT_URL
+    from nextact.client.retrying import DEFAULT_URL
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.simulator.load.report import html_report, summary_lines
     from nextact.simulator.load.users import Plan
     from nextact.simulator.task import Conditions, read_any_task
@@ -86,7 +86,7 @@ def loadtest(
 
 def _try_one_turn(url: str, policy: str | None, task: "AnyTask[Dialogue]") -> None:
     """A wrong address, key, policy or domain gets one message, not a test full of errors."""
-    from nextact.simulator.clients.blocking import Client
+    from nextact.client.blocking import Client
     from nextact.simulator.remote import act_input, check_domains
 
     with Client(url, retry_seconds=1) as client:
@@ -104,7 +104,7 @@ def _dialogues(
     conditions: "Conditions",
     seed: int,
 ) -> "Dialogues":
-    from nextact.dialogue.loading import load_domains
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.simulator.task import read_any_task
 
     chosen = read_any_task(task, load_domains(folders, builtin), ser, conditions)

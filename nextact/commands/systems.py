@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nextact.dialogue.domain import Domains
+from nextact.client.blocking import Client
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError, unknown_name
-from nextact.dialogue.policy import Policy
-from nextact.dialogue.rules import RulePolicy
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
 from nextact.models.policies import ORACLE, RULES, find_checkpoint, load_policy
-from nextact.simulator.clients.blocking import Client
 from nextact.simulator.contracts import AnyTask, Dialogue, System
-from nextact.simulator.playing import LocalSystem
+from nextact.simulator.evaluation import LocalSystem
 from nextact.simulator.random_policy import RandomPolicy
 from nextact.simulator.remote import RemoteSystem, check_domains
-from nextact.simulator.text.baselines import BASELINES, BaselineSystem
-from nextact.simulator.text.episode import TextTask
+from nextact.simulator.simdial.baselines import BASELINES, BaselineSystem
+from nextact.simulator.simdial.episode import TextTask
 
 _RANDOM = "random"
 _SCRIPT = "script"

@@ -69,7 +69,7 @@ def comnet(
     as_json: AsJson = False,
 ) -> None:
     """ComNet, for dialogues that span domains."""
-    from nextact.dialogue.loading import load_domains
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.training.settings import HierarchySettings, read_settings
 
     flags = {"task": task, "ser": ser, "dialogues": dialogues, "seed": seed, "init": init}
@@ -78,7 +78,7 @@ def comnet(
     )
     loaded = load_domains(domains or (), builtin)
     with needing_train_extra():
-        from nextact.training.hierarchy import HierarchicalDQN
+        from nextact.training.dqn.hierarchy import HierarchicalDQN
 
     trainee = HierarchicalDQN(settings, loaded)
     note_relaxed_goals([] if settings.generated else trainee.tasks)
@@ -102,14 +102,14 @@ def hdqn(
     as_json: AsJson = False,
 ) -> None:
     """ComNet's baseline: the same hierarchy with MLPs, for one task only."""
-    from nextact.dialogue.loading import load_domains
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.training.settings import FlatSettings, read_settings
 
     flags = {"task": task, "ser": ser, "dialogues": dialogues, "seed": seed, "init": init}
     settings = read_settings(FlatSettings, config, flags | {"users": users, "frontend": frontend})
     loaded = load_domains(domains or (), builtin)
     with needing_train_extra():
-        from nextact.training.hierarchy import FlatDQN
+        from nextact.training.dqn.hierarchy import FlatDQN
 
     trainee = FlatDQN(settings, loaded)
     note_relaxed_goals(trainee.tasks)
@@ -135,10 +135,10 @@ def tracker(
     as_json: AsJson = False,
 ) -> None:
     """The neural tracker, which reads the user's words, on all domains together."""
-    from nextact.dialogue.loading import load_domains
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.simulator.task import task_domains
-    from nextact.training.corpus import read_corpus
     from nextact.training.settings import TrackerSettings, read_settings
+    from nextact.training.tracker.corpus import read_corpus
 
     if corpus and (task or domains or dialogues):
         detail = "--corpus brings its own dialogues: leave out --task, --domains and --dialogues."
@@ -146,7 +146,7 @@ def tracker(
     flags = {"task": task, "dialogues": dialogues, "size": size, "seed": seed}
     settings = read_settings(TrackerSettings, config, flags)
     with needing_train_extra():
-        from nextact.training.tracker import TrackerTrainee, generated_corpus
+        from nextact.training.tracker.trainee import TrackerTrainee, generated_corpus
 
     if corpus:
         examples = read_corpus(corpus)
@@ -191,7 +191,7 @@ def embedding(
     as_json: AsJson = False,
 ) -> None:
     """A policy with a shared action embedding and a head for each domain."""
-    from nextact.dialogue.loading import load_domains
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.training.settings import EmbeddingSettings, read_settings
 
     flags = {"task": task, "observe": observe, "tracker": tracker, "ser": ser, "init": init}
@@ -200,7 +200,7 @@ def embedding(
     )
     loaded = load_domains(domains or (), builtin)
     with needing_train_extra():
-        from nextact.training.embedding import embedding_trainee
+        from nextact.training.trpo.embedding import embedding_trainee
 
     trainee = embedding_trainee(settings, loaded)
     note_relaxed_goals(task for own in trainee.tasks.values() for task in own)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from nextact.dialogue.acts import Act
-from nextact.dialogue.domain import Domains
-from nextact.dialogue.listening import TurnInput
-from nextact.dialogue.policy import Policy
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.state.acts import Act
+from nextact.dialogue.understand.understanding import TurnInput
+from nextact.simulator.evaluation import play_in_lockstep
 from nextact.simulator.load.users import Dialogues
-from nextact.simulator.playing import play_in_lockstep
 from nextact.simulator.task import Task
 
 Script = Sequence[TurnInput]

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
-from nextact.simulator.clients.asynchronous import AsyncClient, AsyncSession
-from nextact.simulator.clients.retrying import ServiceError
+from nextact.client.asynchronous import AsyncClient, AsyncSession
+from nextact.client.retrying import ServiceError
 from nextact.simulator.contracts import Speaker
 from nextact.simulator.load.pacing import FixedRate, Pace
 from nextact.simulator.load.tally import Tally

@@ -16,7 +16,7 @@ from nextact.commands.common import (
 )
 
 if TYPE_CHECKING:
-    from nextact.simulator.calibration import Cell
+    from nextact.benchmarks.calibration import Cell
 
 _COLUMNS = {
     "Rules: success": ".1%",
@@ -35,8 +35,8 @@ def simulator(
     as_json: AsJson = False,
 ) -> None:
     """Measure this simulator beside PyDial's, on PyDial's three domains."""
-    from nextact.dialogue.loading import load_domains
-    from nextact.simulator.calibration import PYDIAL, calibrate
+    from nextact.benchmarks.calibration import PYDIAL, calibrate
+    from nextact.dialogue.domain.folders import load_domains
 
     measured = calibrate(load_domains(domains or ()), dialogues, seed)
     with progress_bar() as bar:

@@ -11,10 +11,10 @@ def speed(
     domains: DomainFolders = None, dialogues: Dialogues = 1000, as_json: AsJson = False
 ) -> None:
     """Simulated turns a second on one core at 15% error, and the cost of a single turn."""
-    from nextact.dialogue.loading import load_domains
-    from nextact.dialogue.rules import RulePolicy
+    from nextact.benchmarks.speed import turn_microseconds, turns_per_second
+    from nextact.dialogue.decide.rules import RulePolicy
+    from nextact.dialogue.domain.folders import load_domains
     from nextact.models.policies import DEFAULT_POLICY, find_checkpoint, load_policy
-    from nextact.simulator.speed import turn_microseconds, turns_per_second
     from nextact.simulator.task import Task, task_domains
 
     loaded = load_domains(domains or ())
@@ -41,8 +41,8 @@ def speed(
 
 def scale(dialogues: Dialogues = 300, as_json: AsJson = False) -> None:
     """The cost of loading a catalogue, and of a turn of `comnet`, as its rows grow."""
+    from nextact.benchmarks.scale import SIZES, measure_scale
     from nextact.models.policies import DEFAULT_POLICY, find_checkpoint, load_policy
-    from nextact.simulator.scale import SIZES, measure_scale
 
     policy = load_policy(find_checkpoint(DEFAULT_POLICY))
     sizes = [measure_scale(policy, rows, dialogues) for rows in SIZES]

@@ -28,11 +28,11 @@ def generalist(
     as_json: AsJson = False,
 ) -> None:
     """A policy beside the rules on the same goals, in domains that it has never seen."""
-    from nextact.dialogue.importing.importer import import_table
-    from nextact.dialogue.loading import BUILTIN_FOLDER, load_domains
+    from nextact.benchmarks.generalist import comparisons, jobs, rows_of
+    from nextact.dialogue.domain.folders import BUILTIN_FOLDER, load_domains
+    from nextact.dialogue.domain.importing.importer import import_table
     from nextact.models.policies import find_checkpoint
     from nextact.simulator.task import task_domains
-    from nextact.training.generalist_benchmark import comparisons, jobs, rows_of
 
     folders = domains or [BUILTIN_FOLDER]
     given = [domain.name for domain in task_domains(None, load_domains(folders))]

@@ -17,8 +17,8 @@ from nextact.commands.common import (
 )
 
 if TYPE_CHECKING:
-    from nextact.training.comnet_benchmark import Experiments
-    from nextact.training.reporting import Report
+    from nextact.benchmarks.comnet import Experiments
+    from nextact.benchmarks.reporting import Report
 
 _SPREAD = "± is the standard error over seeds."
 
@@ -40,7 +40,7 @@ def comnet(
 ) -> None:
     """Figure 3 of Chen et al.: ComNet, the MLP hierarchy and the rules, in nine settings."""
     experiments = _experiments(domains, seeds, dialogues, quick, config)
-    from nextact.training.comnet_report import ComparisonReport
+    from nextact.benchmarks.comnet_report import ComparisonReport
 
     results = sweep(experiments.comparison_jobs(), out, experiments.versions, workers, ray)
     _publish(ComparisonReport(results, experiments), out / "comnet", _SPREAD, as_json)
@@ -59,7 +59,7 @@ def transfer(
 ) -> None:
     """Figure 4 of Chen et al.: ComNet carried from one pair of domains to the other two."""
     experiments = _experiments(domains, seeds, dialogues, quick, config)
-    from nextact.training.comnet_report import TransferReport
+    from nextact.benchmarks.comnet_report import TransferReport
 
     results = sweep(experiments.fresh_jobs(), out, experiments.versions, workers, ray)
     results |= sweep(experiments.transfer_jobs(results), out, experiments.versions, workers, ray)
@@ -85,8 +85,8 @@ def embedding(
 ) -> None:
     """Tables 2 to 4 of Mendez et al. (2019), and learning curves."""
     with needing_train_extra():
-        from nextact.training.embedding_benchmark import BenchmarkSettings, jobs, versions
-        from nextact.training.embedding_report import EmbeddingReport
+        from nextact.benchmarks.embedding import BenchmarkSettings, jobs, versions
+        from nextact.benchmarks.embedding_report import EmbeddingReport
         from nextact.training.settings import read_settings
 
     settings = read_settings(BenchmarkSettings, config, {"seeds": seeds, "dialogues": dialogues})
@@ -103,7 +103,7 @@ def _experiments(
     config: Path | None,
 ) -> "Experiments":
     with needing_train_extra():
-        from nextact.training.comnet_benchmark import QUICK, BenchmarkSettings, Experiments
+        from nextact.benchmarks.comnet import QUICK, BenchmarkSettings, Experiments
         from nextact.training.settings import read_settings
 
     given = {k: v for k, v in {"seeds": seeds, "dialogues": dialogues}.items() if v is not None}

@@ -17,7 +17,7 @@ def serving(
     as_json: AsJson = False,
 ) -> None:
     """One worker's /act beside a route that decides nothing. It starts its own redis-server."""
-    from nextact.serving_benchmark import measure_serving
+    from nextact.benchmarks.serving import measure_serving
 
     with progress_bar() as bar:
         row = bar.add_task("Measuring", total=_STEPS, note="")

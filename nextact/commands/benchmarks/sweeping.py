@@ -9,7 +9,7 @@ import typer
 from nextact.commands.common import progress_bar
 
 if TYPE_CHECKING:
-    from nextact.training.sweep import Job
+    from nextact.benchmarks.sweep import Job
 
 Workers = Annotated[int | None, typer.Option(min=1, show_default="every core")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
@@ -21,7 +21,7 @@ Out = Annotated[
 def sweep(
     jobs: Iterable["Job"], out: Path, versions: object, workers: int | None, ray: str | None
 ) -> dict[str, Any]:
-    from nextact.training.sweep import run_jobs
+    from nextact.benchmarks.sweep import run_jobs
 
     planned = list(jobs)
     with progress_bar() as bar:

@@ -1,0 +1,1 @@
+"""Every published table and plot. Only the command line imports it."""

@@ -1,0 +1,84 @@
+"""Is this simulator as hard as PyDial's? The same measurements, beside PyDial's own figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.errors import NextactError
+from nextact.simulator.evaluation import LocalSystem, Score, play_task, score_task
+from nextact.simulator.random_policy import RandomPolicy
+from nextact.simulator.task import Task
+
+
+class Figures(NamedTuple):
+    rules_success: float
+    rules_turns: float
+    random_success: float
+    top_wrong: float
+    confidence_when_right: float
+    confidence_when_wrong: float | None
+
+
+TOLERANCE = Figures(0.05, 1.0, 0.12, 0.03, 0.03, 0.03)
+
+# Measured on PyDial's December 2017 release. At 15 and 30% error, the rules' figures are those
+# with its tracker's defects mended, as they are here.
+PYDIAL = {
+    ("CamRestaurants", 0.0): Figures(0.9995, 5.96, 0.640, 0.0, 1.0, None),
+    ("CamRestaurants", 0.15): Figures(0.981, 8.28, 0.394, 0.147, 0.755, 0.722),
+    ("CamRestaurants", 0.3): Figures(0.911, 8.44, 0.316, 0.303, 0.820, 0.759),
+    ("SFRestaurants", 0.0): Figures(0.9835, 7.10, 0.474, 0.0, 1.0, None),
+    ("SFRestaurants", 0.15): Figures(0.934, 9.05, 0.264, 0.153, 0.755, 0.726),
+    ("SFRestaurants", 0.3): Figures(0.818, 9.44, 0.184, 0.298, 0.821, 0.766),
+    ("Laptops11", 0.0): Figures(0.9745, 7.54, 0.320, 0.0, 1.0, None),
+    ("Laptops11", 0.15): Figures(0.912, 9.18, 0.198, 0.154, 0.755, 0.723),
+    ("Laptops11", 0.3): Figures(0.806, 9.70, 0.100, 0.302, 0.820, 0.761),
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    domain: str
+    error_rate: float
+    ours: Figures
+    pydial: Figures
+
+    @property
+    def off(self) -> list[str]:
+        """The figures that are further from PyDial's than `TOLERANCE`."""
+        columns = zip(Figures._fields, self.ours, self.pydial, TOLERANCE, strict=True)
+        return [
+            name
+            for name, ours, theirs, limit in columns
+            if abs((ours or 0.0) - (theirs or 0.0)) > (limit or 0.0)
+        ]
+
+
+def calibrate(domains: Domains, dialogues: int, seed: int) -> Iterator[Cell]:
+    missing = sorted({name for name, _ in PYDIAL} - set(domains))
+    if missing:
+        detail = f"Point --domains at PyDial's domain files. Not found: {', '.join(missing)}."
+        raise NextactError("no_domains", detail)
+    for (name, error_rate), reference in PYDIAL.items():
+        figures = _measure(domains, Task([domains[name]], error_rate), dialogues, seed)
+        yield Cell(name, error_rate, figures, reference)
+
+
+def _measure(domains: Domains, task: Task, dialogues: int, seed: int) -> Figures:
+    rules = Score()
+    right: list[float] = []
+    wrong: list[float] = []
+    for episode in play_task(
+        LocalSystem(RulePolicy(hands_off=False), domains), task, dialogues, seed
+    ):
+        rules.add(episode)
+        for exchange in episode.exchanges:
+            top, confidence, _ = max(exchange.nbest, key=lambda heard: heard.confidence)
+            (right if top == exchange.user_act else wrong).append(confidence)
+    random = score_task(LocalSystem(RandomPolicy(seed), domains), task, dialogues, seed)
+    top_wrong = len(wrong) / rules.total_turns
+    when_wrong = fmean(wrong) if wrong else None
+    return Figures(rules.success, rules.turns, random.success, top_wrong, fmean(right), when_wrong)

@@ -1,0 +1,170 @@
+"""What one worker costs: beside the floor, under load, and after a long life."""
+
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, cycle, islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from redis import Redis
+
+from nextact.benchmarks.launching import Worker, redis_server, wait_until, worker
+from nextact.client.blocking import Client
+from nextact.dialogue.domain.folders import BUILTIN_FOLDER, load_domains
+from nextact.dialogue.errors import NextactError
+from nextact.models.checkpoint import write_checkpoint
+from nextact.models.policies import DEFAULT_POLICY, find_checkpoint, load_policy
+from nextact.service.sessions.redis_store import KEY_PREFIX
+from nextact.simulator.agenda.frontends import FrontendKind
+from nextact.simulator.load.recorded import Script, record, replays
+from nextact.simulator.load.run import run_load
+from nextact.simulator.load.users import Plan
+from nextact.simulator.remote import act_input
+from nextact.simulator.task import Conditions, read_task
+
+TASK = "restaurants+hotels"
+USERS = 64
+_SERVICE = ("-m", "nextact", "serve")
+_FLOOR = ("-m", "nextact.benchmarks.floor")
+_INPUTS: dict[str, FrontendKind] = {"user_acts": "nbest", "belief": "one-best"}
+_RECORDED_DIALOGUES = 200
+_LONG_SESSION_TURNS = 1000
+_TURNS_COMPARED = 50
+
+Figures = dict[str, float]
+Sides = dict[str, Figures]
+
+
+def measure_serving(
+    seconds: float, rounds: int, sessions: int, reloads: int, on_step: Callable[[str], None]
+) -> dict[str, Any]:
+    policy, domains = load_policy(find_checkpoint(DEFAULT_POLICY)), load_domains()
+    scripts = {
+        name: record(
+            policy, read_task(TASK, domains, 0.15, Conditions(frontend=kind)), _RECORDED_DIALOGUES
+        )
+        for name, kind in _INPUTS.items()
+    }
+    result: dict[str, Any] = {"task": TASK, "users": USERS, "loads": []}
+    with (
+        redis_server() as url,
+        Redis.from_url(url) as redis,
+        worker(_SERVICE, redis=url) as service,
+        worker(_FLOOR, redis=url) as floor,
+    ):
+        result["ready_seconds"] = service.ready_seconds
+        for name, own in scripts.items():
+            on_step(f"load, {name}")
+            measured = [_round(service, floor, own, seconds) for _ in range(rounds)]
+            for load in ("full", "half"):
+                medians = _medians([each[load] for each in measured])
+                result["loads"].append({"input": name, "load": load, **medians})
+        on_step("a long session")
+        result["session_bytes"] = _session_sizes(redis)
+        result["long_session"] = _long_session(service, redis, scripts["user_acts"])
+        result["megabytes_with_redis"] = _megabytes(service)
+    on_step("reloads and sessions")
+    return result | {"long_life": _long_life(scripts["user_acts"], seconds, sessions, reloads)}
+
+
+def _round(
+    service: Worker, floor: Worker, scripts: Sequence[Script], seconds: float
+) -> dict[str, Sides]:
+    """What is compared runs back to back, as a shared machine's speed drifts within minutes."""
+    full = {"floor": _load(floor, scripts, seconds), "act": _load(service, scripts, seconds)}
+    rate = full["act"]["requests_per_second"] / 2
+    half = {
+        "act": _load(service, scripts, seconds, rate),
+        "floor": _load(floor, scripts, seconds, rate),
+    }
+    return {"full": full, "half": half}
+
+
+def _medians(rounds: Sequence[Sides]) -> dict[str, Any]:
+    sides = {
+        side: {name: median(each[side][name] for each in rounds) for name in figures}
+        for side, figures in rounds[0].items()
+    }
+    ratios = [each["act"]["cpu_us"] / each["floor"]["cpu_us"] for each in rounds]
+    return sides | {"cpu_ratio": median(ratios)}
+
+
+def _load(
+    server: Worker, scripts: Sequence[Script], seconds: float, rate: float | None = None
+) -> Figures:
+    plan = Plan(
+        [server.url], partial(replays, scripts), seconds, USERS, rate, delete_sessions=False
+    )
+    before = server.metric("process_cpu_seconds_total")
+    summary = run_load(plan).summary()
+    cpu_seconds = server.metric("process_cpu_seconds_total") - before
+    if summary["interrupted"]:
+        raise KeyboardInterrupt
+    if summary["errors"]:
+        raise NextactError("benchmark_failed", f"Requests failed: {summary['errors_by_kind']}.")
+    return {
+        "requests": summary["requests"],
+        "requests_per_second": summary["requests_per_second"],
+        "cpu_us": 1e6 * cpu_seconds / summary["requests"],
+        "p50_ms": summary["latency_ms"]["p50"],
+        "p99_ms": summary["latency_ms"]["p99"],
+    }
+
+
+def _session_sizes(redis: Any) -> dict[str, float]:
+    sizes = [redis.strlen(key) for key in redis.scan_iter(f"{KEY_PREFIX}*", count=1000)]
+    return {"median": median(sizes), "largest": max(sizes)}
+
+
+def _long_session(service: Worker, redis: Any, scripts: Sequence[Script]) -> dict[str, float]:
+    """Many users' turns, one after another, so that beliefs and history grow as far as they can."""
+    milliseconds, sizes = [], []
+    with Client(service.url) as client:
+        session = client.session()
+        for heard in islice(cycle(chain.from_iterable(scripts)), _LONG_SESSION_TURNS):
+            started = time.perf_counter()
+            session.act(**act_input(heard))
+            milliseconds.append(1000 * (time.perf_counter() - started))
+            sizes.append(redis.strlen(KEY_PREFIX + session.id))
+    return {
+        "first_turns_ms": median(milliseconds[:_TURNS_COMPARED]),
+        "last_turns_ms": median(milliseconds[-_TURNS_COMPARED:]),
+        "largest_bytes": max(sizes),
+    }
+
+
+def _long_life(
+    scripts: Sequence[Script], seconds: float, sessions: int, reloads: int
+) -> dict[str, float]:
+    """With the memory store, which is the worst case. Each session has two turns."""
+    bundled = find_checkpoint(DEFAULT_POLICY)
+    files = {name: bundled.read(name) for name in bundled.manifest.files}
+    with TemporaryDirectory() as name:
+        domains = shutil.copytree(BUILTIN_FOLDER, Path(name, "domains"))
+        checkpoints = Path(name, "checkpoints")
+        checkpoints.mkdir()
+        folders = {"domains": str(domains), "checkpoints": str(checkpoints)}
+        with worker(_SERVICE, reload_seconds="0.02", **folders) as service:
+            at_start = _megabytes(service)
+            for number in range(reloads):
+                next(domains.glob("*.csv")).touch()
+                renumbered = files | {"number": str(number).encode()}
+                new = write_checkpoint(checkpoints / DEFAULT_POLICY, bundled.manifest, renumbered)
+                wait_until(partial(_serves, service, new.version), "a reload")
+            begun = 0.0
+            while begun < sessions:
+                begun += _load(service, [script[:2] for script in scripts], seconds)["requests"] / 2
+            megabytes = {"megabytes_at_start": at_start, "megabytes": _megabytes(service)}
+    return {"reloads": reloads, "sessions": int(begun), **megabytes}
+
+
+def _serves(service: Worker, version: str) -> bool:
+    return version in service.http.get("/policies").text
+
+
+def _megabytes(service: Worker) -> float:
+    return service.metric("process_resident_memory_bytes") / 1e6

@@ -1,0 +1,103 @@
+"""The blocking client."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, Self, Unpack
+
+import httpx
+from pydantic_core import from_json
+
+from nextact.client.retrying import (
+    DEFAULT_URL,
+    Answer,
+    Call,
+    Replicas,
+    ServiceError,
+    unreachable,
+)
+from nextact.client.turns import ActInput, RemoteSession
+from nextact.dialogue.respond.reply_types import Reply
+
+
+class Client:
+    """Threads may share it. With several URLs, calls take them in turn and fail over.
+
+    `api_key` defaults to the variable NEXTACT_API_KEY. `timeout` bounds one try, and no new try
+    begins after `retry_seconds`.
+    """
+
+    def __init__(
+        self,
+        url: str | Sequence[str] = DEFAULT_URL,
+        *,
+        api_key: str | None = None,
+        timeout: float = 5.0,
+        retry_seconds: float = 10.0,
+    ) -> None:
+        self._replicas = Replicas(url, api_key, retry_seconds)
+        self._http = httpx.Client(headers=self._replicas.headers, timeout=timeout)
+
+    def session(
+        self,
+        session_id: str | None = None,
+        *,
+        policy: str | None = None,
+        domains: Sequence[str] | None = None,
+        turn: int = 0,
+    ) -> "Session":
+        """A new dialogue, or with `turn` one that is under way. The default id is random."""
+        return Session(self, session_id, policy, domains, turn)
+
+    def domains(self) -> list[dict[str, Any]]:
+        return self._listed("domains")
+
+    def policies(self) -> list[dict[str, Any]]:
+        return self._listed("policies")
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _listed(self, what: str) -> list[dict[str, Any]]:
+        body = self._send(Call("GET", f"/{what}"))
+        try:
+            return list(from_json(body)[what])
+        except (ValueError, KeyError, TypeError) as error:
+            raise ServiceError(200, "invalid_reply", "That service is not nextact.") from error
+
+    def _send(self, call: Call) -> bytes:
+        attempts = self._replicas.attempts()
+        for pause, url in attempts:
+            time.sleep(pause)
+            try:
+                sent = self._http.request(call.method, url + call.path, content=call.body)
+            except httpx.TransportError as error:
+                attempts.failed(unreachable(url, error))
+                continue
+            answer = Answer(sent.status_code, sent.content, sent.headers.get("Retry-After"))
+            if (failure := answer.failure(url)) is None:
+                break
+            attempts.failed(failure, answer.retry_after)
+        return answer.body
+
+
+class Session(RemoteSession):
+    def __init__(self, client: Client, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._client = client
+
+    def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
+        try:
+            return self._accept(self._client._send(self._act_call(given, explain)))
+        except ServiceError as error:
+            self._follow(error)
+            raise
+
+    def delete(self) -> None:
+        self._client._send(Call("DELETE", self._path))
+        self.turn = 0

@@ -1,0 +1,116 @@
+"""Summary actions: the few choices that a policy has, and when each is allowed.
+
+An action is an index: the general ones first, then `SLOT_KINDS` for each search slot in turn.
+Greeting and saying goodbye are not among them; the option rule decides those.
+"""
+
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.state.acts import NAMING_TYPES
+from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, CERTAIN
+from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
+
+GENERAL_ACTIONS = ("offer", "answer", "alternative", "reqmore")
+SLOT_KINDS = ("request", "confirm", "select")
+OFFER, ANSWER, ALTERNATIVE, REQMORE = range(len(GENERAL_ACTIONS))
+REQUEST, CONFIRM, SELECT = range(len(SLOT_KINDS))
+
+
+def action_count(slot_count: int) -> int:
+    return len(GENERAL_ACTIONS) + len(SLOT_KINDS) * slot_count
+
+
+def slot_action(slot_index: int, kind: int) -> int:
+    return action_count(slot_index) + kind
+
+
+def split_slot_action(action: int) -> tuple[int, int]:
+    """The slot's index and the kind."""
+    return divmod(action - len(GENERAL_ACTIONS), len(SLOT_KINDS))
+
+
+def action_names(domain: Domain) -> list[str]:
+    per_slot = (f"{kind}_{slot}" for slot in domain.search_slots for kind in SLOT_KINDS)
+    return [*GENERAL_ACTIONS, *per_slot]
+
+
+def owes_answer(view: View) -> bool:
+    """Whether the user has clearly named a new row, or clearly asked about the one at hand."""
+    if view.named and view.surely_named not in ("", view.history.last_name):
+        return True
+    # PyDial never drops a request for the name.
+    asks = any(p >= SURE and slot != NAME for slot, p in view.belief.requested.items())
+    if not asks or view.mode == BY_ALTERNATIVES:
+        return False
+    return bool(view.surely_named) if view.named else view.fits(view.last_row)
+
+
+def benchmark_mask(view: View) -> list[bool]:
+    """The masks of the PyDial benchmark."""
+    has_offer = bool(view.history.last_name)
+    mask = [
+        view.mode == BY_CONSTRAINTS and _ready_to_offer(view),
+        view.mode == BY_NAME,
+        has_offer and view.subtask.wants_alternative,
+        has_offer,
+    ]
+    for slot in view.domain.search_slots:
+        values = len(view.belief.slots.get(slot, ()))
+        mask += (True, values > 0, values > 1)
+    return mask
+
+
+def action_mask(view: View) -> list[bool]:
+    """The masks of learned policies: the benchmark's, amended to keep the API's promises."""
+    mask = benchmark_mask(view)
+    if (owed := _owed_action(view)) is not None:
+        return [action == owed for action in range(len(mask))]
+    history = view.history
+    if view.requested:
+        mask[ANSWER] |= bool(view.named) or view.fits(view.last_row)
+    elif view.named in ("", history.last_name):
+        # It would recite a fact that nobody asked for.
+        mask[ANSWER] = False
+    if view.subtask.method_inferred and history.last_act.type in NAMING_TYPES:
+        mask[ALTERNATIVE] |= not view.belief.is_content
+    if view.mode == BY_ALTERNATIVES and not history.last_name:
+        # "How about Thai, then?" after a no-match asks for a first offer.
+        mask[OFFER] = _ready_to_offer(view)
+    for index, slot in enumerate(view.domain.search_slots):
+        if slot in view.history.confirmed:
+            value, probability = view.belief.best(slot)
+            if probability >= CERTAIN and value in view.history.confirmed[slot]:
+                mask[slot_action(index, CONFIRM)] = False
+    return mask
+
+
+def _owed_action(view: View) -> int | None:
+    if owes_answer(view):
+        return ANSWER
+    if _owes_no_match(view):
+        return OFFER
+    return REQMORE if _is_satisfied(view) else None
+
+
+def _is_satisfied(view: View) -> bool:
+    """Thanks or a yes to a row, and nothing else. A simulated user puts up with hearing the same
+    offer again, so a policy would not learn that a person does not."""
+    last_type = view.history.last_act.type
+    if last_type not in (*NAMING_TYPES, "reqmore") or view.requested:
+        return False
+    # A yes to "anything else?" is not contentment.
+    kinds = ("thankyou", "ack") if last_type == "reqmore" else ("thankyou", "ack", "affirm")
+    content = sum([view.belief.discourse.get(kind, 0.0) for kind in kinds])
+    asks_for_more = view.mode == BY_ALTERNATIVES and view.subtask.wants_alternative
+    return content >= SURE and view.fits(view.last_row) and not asks_for_more
+
+
+def _owes_no_match(view: View) -> bool:
+    """No question can help when nothing matches wishes that are certain."""
+    if view.matches or view.mode == BY_NAME or view.history.last_act.type == "nomatch":
+        return False
+    return all(view.belief.best(slot)[1] >= CERTAIN for slot in view.accepted)
+
+
+def _ready_to_offer(view: View) -> bool:
+    return len(view.accepted) >= ENOUGH_ACCEPTED or not view.discriminable

@@ -1,0 +1,77 @@
+"""The option rule: when a subtask's run ends, and the replies that need no policy.
+
+It uses only what the service can see. No simulator says when a subtask is over.
+"""
+
+from nextact.dialogue.state.acts import CLOSING_TYPES, NULL, Act
+from nextact.dialogue.state.belief import CERTAIN, FINISHED
+from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.understand.understanding import Listening
+
+STALLED_AFTER_TURNS = 3
+
+_HELLO = Utterance(Act("hello"))
+_WHAT_ELSE = Utterance(Act("reqmore"))
+
+
+def open_subtasks(heard: Listening) -> list[str]:
+    """The subtasks that the top level may choose among."""
+    if heard.active is not None:
+        return [heard.active]
+    subtasks = heard.state.subtasks
+    names = [name for name, subtask in subtasks.items() if subtask.started and not subtask.closed]
+    if len(subtasks) == 1:
+        # The only subtask needs no evidence.
+        return [name for name, subtask in subtasks.items() if not subtask.closed]
+    moved = [name for name in names if subtasks[name].moved_at == heard.state.turns]
+    if len(moved) == 1 and subtasks[moved[0]].evidence >= CERTAIN:
+        return moved
+    return names
+
+
+def option_has_ended(state: DialogueState, candidates: list[str]) -> bool:
+    """It is finished, another subtask's belief has moved, or it has stalled."""
+    if state.running not in candidates:
+        return True
+    for name in candidates:
+        moved_at = state.subtasks[name].moved_at
+        if name == state.running:
+            if state.turns - moved_at >= STALLED_AFTER_TURNS:
+                return True
+        elif moved_at == state.turns:
+            return True
+    return False
+
+
+def fixed_reply(heard: Listening, candidates: list[str]) -> Utterance | None:
+    """The reply that every policy gives here, if there is one."""
+    state = heard.state
+    last = state.last
+    if heard.is_silence and last.act == NULL and state.turns == 0:
+        return _HELLO
+    goodbye = Utterance(Act("bye"), next(iter(heard.just_closed), state.running))
+    if heard.says("bye"):
+        return goodbye
+    if heard.says("repeat") and _can_repeat(heard):
+        return last
+    if candidates:
+        return None
+    return goodbye if _user_is_done(heard) else _WHAT_ELSE
+
+
+def _can_repeat(heard: Listening) -> bool:
+    act, subtask, _ = heard.state.last
+    if act.type in (*CLOSING_TYPES, "null", "repeat") or heard.just_closed:
+        return False
+    return heard.active in (None, subtask) and (subtask is None or subtask in heard.state.subtasks)
+
+
+def _user_is_done(heard: Listening) -> bool:
+    subtasks = heard.state.subtasks
+    if heard.state.last == _WHAT_ELSE and heard.says("negate"):
+        return True
+    if any(subtasks[name].belief.wants(FINISHED) for name in heard.just_closed):
+        return True
+    # "No" to more about restaurants is not "no" to the hotel that nobody has mentioned yet.
+    untouched = heard.state.subtasks_fixed and not all(s.started for s in subtasks.values())
+    return bool(heard.just_closed) and not untouched

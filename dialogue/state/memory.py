@@ -1,0 +1,98 @@
+"""All that a dialogue remembers between turns. It is small, bounded and plain data.
+
+A turn works on a `copy()` and replaces containers rather than changing them, so the state that
+it was given stays as it was.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nextact.dialogue.state.acts import NULL, Act
+from nextact.dialogue.state.belief import NO_BELIEF, Belief
+
+MAX_OFFERED = 50
+NEVER = -1
+
+
+class Utterance(NamedTuple):
+    """A system act, the subtask that it is about, and the catalogue row that it names."""
+
+    act: Act
+    subtask: str | None = None
+    row: int | None = None
+
+
+NOTHING_SAID = Utterance(NULL)
+
+
+@dataclass(slots=True)
+class History:
+    """What the system has said in one subtask."""
+
+    last_act: Act = NULL
+    turns: int = 0
+    # How often the system said the same thing twice running: lately, and in all.
+    repeats: int = 0
+    total_repeats: int = 0
+    last_name: str = ""
+    last_row: int | None = None
+    # The names given since the last `nomatch` or `nomore`.
+    offered: tuple[str, ...] = ()
+    asked: dict[str, int] = field(default_factory=dict)
+    confirmed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def copy(self) -> "History":
+        return History(
+            self.last_act, self.turns, self.repeats, self.total_repeats,
+            self.last_name, self.last_row, self.offered, self.asked, self.confirmed,
+        )  # fmt: skip
+
+
+NO_HISTORY = History()
+
+
+@dataclass(slots=True)
+class Subtask:
+    belief: Belief = field(default_factory=lambda: NO_BELIEF)
+    history: History = field(default_factory=lambda: NO_HISTORY)
+    # The last turn with new evidence, how strong it was, and how far it moved each best value.
+    moved_at: int = NEVER
+    evidence: float = 0.0
+    shifts: dict[str, float] = field(default_factory=dict)
+    closed: bool = False
+    wants_alternative: bool = False
+    # The frontend sends no `method`, so it has no way to ask for an alternative.
+    method_inferred: bool = False
+    # A name that the belief still holds but that the dialogue has moved on from.
+    name_aside: str = ""
+    # A neural tracker's recurrent state, in its own encoding.
+    memory: str = ""
+
+    @property
+    def started(self) -> bool:
+        return self.moved_at != NEVER
+
+    def copy(self) -> "Subtask":
+        return Subtask(
+            self.belief, self.history, self.moved_at, self.evidence, self.shifts,
+            self.closed, self.wants_alternative, self.method_inferred, self.name_aside, self.memory,
+        )  # fmt: skip
+
+
+@dataclass(slots=True)
+class DialogueState:
+    turns: int = 0
+    # The subtasks on offer. Unless the frontend fixed them, each domain named joins them.
+    subtasks: dict[str, Subtask] = field(default_factory=dict)
+    subtasks_fixed: bool = False
+    running: str | None = None
+    # Its effects wait for the next turn, which may say that the user heard something else.
+    last: Utterance = NOTHING_SAID
+    # How often running it has repeated the reply before it, to a belief that had not changed.
+    stuck: int = 0
+
+    def copy(self) -> "DialogueState":
+        subtasks = {name: subtask.copy() for name, subtask in self.subtasks.items()}
+        return DialogueState(
+            self.turns, subtasks, self.subtasks_fixed, self.running, self.last, self.stuck
+        )

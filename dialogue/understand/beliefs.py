@@ -1,0 +1,246 @@
+"""Reading the belief that a frontend sends, in our form or in PyDial's."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.spelling import NOTHING, fold, means_nothing
+from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
+from nextact.dialogue.state.belief import DISCOURSE, METHODS, Belief, Distribution, ranked
+
+_PARTS = ("slots", "requested", "method", "discourse", "active")
+_PYDIAL_PARTS = ("beliefs", "features", "userActs", "active")
+_PYDIAL_NOT_SLOTS = {"method": "method", "discourseAct": "discourse", "requested": "requested"}
+_NO_WISHES = ("features", "userActs", "method", "discourse", "discourseAct")
+_ROUNDING = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class OfferHistory:
+    """PyDial's own record of what was offered, which overrides the session's."""
+
+    last_name: str
+    since_none: tuple[str, ...]
+    just_offered: bool
+    just_empty_handed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class GivenBelief:
+    belief: Belief
+    has_method: bool
+    active: float
+    offers: OfferHistory | None
+
+
+def read_beliefs(
+    given: Mapping[str, Any], domains: Domains, skip_unknown: bool, warnings: Warnings
+) -> dict[str, GivenBelief]:
+    beliefs: dict[str, GivenBelief] = {}
+    for name, content in given.items():
+        domain = domains.find(name)
+        if domain is None:
+            if _holds_something(content):
+                _refuse_or_skip(unknown_name("domain", name, domains), skip_unknown, warnings, name)
+        elif domain.name in beliefs:
+            raise _invalid("belief", f"names the domain {domain.name!r} twice")
+        else:
+            beliefs[domain.name] = _Reader(domain, skip_unknown, warnings).read(content)
+    return beliefs
+
+
+def read_probability(number: object, path: str) -> float:
+    """A probability, with rounding just outside [0, 1] clipped."""
+    if isinstance(number, int | float) and -_ROUNDING <= number <= 1 + _ROUNDING:
+        return min(max(float(number), 0.0), 1.0)
+    raise NextactError(
+        "invalid_probability", f"{path} must be a probability from 0 to 1, not {quoted(number)}."
+    )
+
+
+class _Reader:
+    def __init__(self, domain: Domain, skip_unknown: bool, warnings: Warnings) -> None:
+        self._domain = domain
+        self._skip_unknown = skip_unknown
+        self._warnings = warnings
+        self._path = f"belief.{domain.name}"
+
+    def read(self, content: object) -> GivenBelief:
+        parts = _mapping(content, self._path)
+        allowed = _PYDIAL_PARTS if "beliefs" in parts else _PARTS
+        for part in parts:
+            if part not in allowed:
+                raise self._unknown_part(part, allowed)
+        offers = self._offers(parts.get("features"))
+        if "beliefs" in parts:
+            parts = self._from_pydial(parts)
+        belief = Belief(
+            self._slots(parts.get("slots")),
+            self._requested(parts.get("requested")),
+            self._choice(parts.get("method"), "method", METHODS),
+            self._choice(parts.get("discourse"), "discourse", DISCOURSE),
+        )
+        active = parts.get("active")
+        active = 0.0 if active is None else read_probability(active, f"{self._path}.active")
+        return GivenBelief(belief, bool(parts.get("method")), active, offers)
+
+    def _unknown_part(self, part: str, allowed: tuple[str, ...]) -> NextactError:
+        if self._domain.find_slot(part) is None:
+            return unknown_name("field", part, allowed, self._path)
+        detail = f"Unknown field {part!r} in {self._path}. Slots go inside 'slots'."
+        return NextactError("unknown_field", detail, nearest="slots")
+
+    def _from_pydial(self, parts: Mapping[str, Any]) -> dict[str, Any]:
+        slots = dict(_mapping(parts["beliefs"], f"{self._path}.beliefs"))
+        others = {ours: slots.pop(theirs, None) for theirs, ours in _PYDIAL_NOT_SLOTS.items()}
+        return {"slots": slots, "active": parts.get("active"), **others}
+
+    def _slots(self, content: object) -> dict[str, Distribution]:
+        slots: dict[str, Distribution] = {}
+        for name, values in _mapping(content, f"{self._path}.slots").items():
+            slot = self._domain.slots.get(name) or self._find_slot(name, _holds_something(values))
+            if slot is None:
+                continue
+            if slot.name in slots:
+                raise _invalid(f"{self._path}.slots", f"names the slot {slot.name!r} twice")
+            if distribution := self._values(slot, values):
+                slots[slot.name] = distribution
+        return slots
+
+    def _values(self, slot: Slot, values: object) -> Distribution:
+        path = f"{self._path}.slots.{slot.name}"
+        scores = _scores(values, path, lambda t: self._domain.read_value(slot, t, self._warnings))
+        scores = _scaled_down(scores)
+        scores.pop(NOTHING, None)
+        if scores and slot.vocabulary is None:
+            detail = f"{slot.name!r} can be requested but not searched by. Its value was skipped."
+            self._warnings.add("not_searchable", detail, domain=self._domain.name, slot=slot.name)
+            return {}
+        return ranked(scores)
+
+    def _requested(self, content: object) -> Distribution:
+        if content is None or content == []:
+            return {}
+        path = f"{self._path}.requested"
+        if isinstance(content, list):
+            content = {_text(name, path): 1.0 for name in content}
+
+        def slot_name(text: str) -> str:
+            slot = self._find_slot(text, not means_nothing(text))
+            return slot.name if slot else NOTHING
+
+        scores = _scores(content, path, slot_name)
+        return {slot: min(scores[slot], 1.0) for slot in self._domain.slots if slot in scores}
+
+    def _choice(self, content: object, part: str, known: tuple[str, ...]) -> Distribution:
+        if content is None:
+            return {}
+
+        def known_name(text: str) -> str:
+            if means_nothing(text):
+                return NOTHING
+            if fold(text) not in known:
+                raise unknown_name(part, text, known, self._path)
+            return fold(text)
+
+        scores = _scaled_down(_scores(content, f"{self._path}.{part}", known_name))
+        return {name: scores[name] for name in known if name in scores}
+
+    def _find_slot(self, name: str, matters: bool) -> Slot | None:
+        slot = self._domain.find_slot(name)
+        if slot is None and matters and not (self._skip_unknown and self._warnings.full):
+            error = self._domain.unknown_slot(name)
+            _refuse_or_skip(error, self._skip_unknown, self._warnings, self._domain.name, name)
+        return slot
+
+    def _offers(self, content: object) -> OfferHistory | None:
+        if content is None:
+            return None
+        path = f"{self._path}.features"
+        features = _mapping(content, path)
+        if not features:
+            return None
+        names = features.get("informedVenueSinceNone") or []
+        if not isinstance(names, list):
+            raise _invalid(f"{path}.informedVenueSinceNone", "must be a list of names")
+        return OfferHistory(
+            self._name(features.get("lastInformedVenue"), path),
+            tuple(filter(None, (self._name(name, path) for name in names))),
+            bool(features.get("offerHappened")),
+            bool(features.get("lastActionInformNone")),
+        )
+
+    def _name(self, name: object, path: str) -> str:
+        return self._domain.read_value(self._domain.name_slot, _text(name, path), self._warnings)
+
+
+def _scores(content: object, path: str, read_key: Callable[[str], str]) -> Distribution:
+    """`{key: probability}` or one certain key. Keys that read the same add up; zeros drop out."""
+    if not isinstance(content, dict):
+        return {read_key(_text(content, path)): 1.0}
+    parts: dict[str, list[float]] = {}
+    for text, number in content.items():
+        if number != 0 and not (type(number) is float and 0 < number <= 1):
+            number = read_probability(number, f"{path}[{quoted(text)}]")
+        if number:
+            parts.setdefault(read_key(_text(text, path)), []).append(number)
+    return {key: math.fsum(probabilities) for key, probabilities in parts.items()}
+
+
+def _scaled_down(scores: Distribution) -> Distribution:
+    total = math.fsum(scores.values())
+    return {key: score / total for key, score in scores.items()} if total > 1 else scores
+
+
+def _text(value: object, path: str) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return NOTHING
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return str(value)
+    if isinstance(value, list):
+        raise _invalid(path, "is a list: send one value, or {value: probability}")
+    raise _invalid(path, f"must be text, a number or a boolean, not {quoted(value)}")
+
+
+def _mapping(content: object, path: str) -> Mapping[str, Any]:
+    if content is None:
+        return {}
+    if not isinstance(content, dict):
+        raise _invalid(path, f"must be an object, not {quoted(content)}")
+    return content
+
+
+def _holds_something(content: object) -> bool:
+    """Whether a domain or slot that the service lacks says anything at all."""
+    if isinstance(content, dict):
+        return any(_entry_holds_something(key, part) for key, part in content.items())
+    if isinstance(content, list):
+        return any(map(_holds_something, content))
+    return not (content is None or (isinstance(content, str) and means_nothing(content)))
+
+
+def _entry_holds_something(key: str, part: object) -> bool:
+    if key == "slots" and isinstance(part, dict):
+        # Among slots a number is a value, even 0. Anywhere else it is a probability.
+        return any(map(_holds_something, part.values()))
+    if isinstance(part, int | float):
+        return part > 0 and not means_nothing(key)
+    return key not in _NO_WISHES and _holds_something(part)
+
+
+def _refuse_or_skip(
+    error: NextactError, skip: bool, warnings: Warnings, domain: str, slot: str | None = None
+) -> None:
+    if not skip:
+        raise error
+    warnings.skip(error, domain=domain, slot=slot)
+
+
+def _invalid(path: str, cause: str) -> NextactError:
+    return NextactError("invalid_belief", f"{path} {cause}.")

@@ -1,0 +1,75 @@
+"""What the change from one belief to the next says, when a frontend sends whole beliefs."""
+
+from collections.abc import Mapping
+
+from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, Belief
+
+# Less than this is a tracker's jitter, and does not count as a move.
+MIN_EVIDENCE = 0.1
+
+
+def new_content(old: Belief, new: Belief) -> float:
+    """The size, from 0 to 1, of the largest new statement or question. A dropped one is none."""
+    largest = _largest_rise(old.requested, new.requested)
+    for slot, now in new.slots.items():
+        before = old.slots.get(slot, {})
+        if now != before:
+            largest = max(largest, _largest_rise(before, now))
+    return largest
+
+
+def new_manner(old: Belief, new: Belief) -> float:
+    """The same for method and discourse. `byconstraints` is the default, and so no news."""
+    if not (new.method or new.discourse):
+        return 0.0
+    method = {name: p for name, p in new.method.items() if name != BY_CONSTRAINTS}
+    return max(_largest_rise(old.method, method), _largest_rise(old.discourse, new.discourse))
+
+
+def moves(
+    content: Mapping[str, float], manner: Mapping[str, float], running: str | None
+) -> Mapping[str, float]:
+    """How far each subtask moved.
+
+    Some trackers copy one method or discourse onto every domain. So those move a subtask only when
+    no slot or request did, and then only if they single it out or it is running.
+    """
+    if any(size >= MIN_EVIDENCE for size in content.values()):
+        return content
+    changed = [name for name, size in manner.items() if size >= MIN_EVIDENCE]
+    return {name: manner[name] for name in changed if len(changed) == 1 or name == running}
+
+
+def shifts(old: Belief, new: Belief) -> dict[str, float]:
+    """For each slot that changed, how much its best value gained."""
+    gains = {}
+    if new.slots is not old.slots:
+        for slot, values in new.slots.items():
+            before = old.slots.get(slot, {})
+            if values != before:
+                value, probability = new.best(slot)
+                gains[slot] = probability - before.get(value, 0.0)
+    return gains
+
+
+def infer_method(old: Belief, new: Belief, has_offer: bool, unmoved_by_offer: bool) -> str:
+    moved = (slot for slot, values in new.slots.items() if values != old.slots.get(slot))
+    changed = [slot for slot in moved if new.leading(slot) not in ("", old.leading(slot))]
+    if changed:
+        return BY_NAME if NAME in changed else BY_CONSTRAINTS
+    if (has_offer or new.leading(NAME)) and any(p > 0.5 for p in new.requested.values()):
+        return BY_NAME
+    # A plain tracker has no way to say "something else": its belief just stays as it was.
+    if unmoved_by_offer and not new.is_content:
+        return BY_ALTERNATIVES
+    return BY_CONSTRAINTS
+
+
+def _largest_rise(old: Mapping[str, float], new: Mapping[str, float]) -> float:
+    largest = 0.0
+    for key, probability in new.items():
+        rise = probability - old.get(key, 0.0)
+        if rise > largest:
+            largest = rise
+    return largest

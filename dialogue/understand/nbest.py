@@ -1,0 +1,190 @@
+"""A recogniser's n-best list, split by domain and put in the catalogue's spelling."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from nextact.dialogue.domain.domain import Domain, Domains
+from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold
+from nextact.dialogue.domain.wishes import DONTCARE
+from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
+from nextact.dialogue.state.acts import USER_TYPES, Act, Item, parse_act
+
+_KNOWN_TYPES = frozenset((*USER_TYPES, "restart", "silence"))
+_NO_VALUES = Vocabulary(())
+
+
+class Hypothesis(NamedTuple):
+    """One guess at what the user said. Its acts may still be strings."""
+
+    acts: Sequence[Act | str]
+    confidence: float = 1.0
+    domain: str | None = None
+
+
+def as_user_acts(hypotheses: Iterable[Hypothesis]) -> list[dict[str, object]]:
+    """In the form that a request takes."""
+    return [
+        {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}
+        for acts, confidence, domain in hypotheses
+    ]
+
+
+class Guess(NamedTuple):
+    """The part of a hypothesis that concerns one domain."""
+
+    acts: list[Act]
+    confidence: float
+
+
+class NBestReader:
+    """Reads one turn's list. What makes no sense is skipped, with a warning."""
+
+    def __init__(
+        self,
+        domains: Domains,
+        on_offer: Sequence[Domain],
+        focus: str | None,
+        started: Sequence[str],
+        warnings: Warnings,
+    ) -> None:
+        self._domains = domains
+        self._on_offer = on_offer
+        self._focus = focus
+        self._started = started
+        self._warnings = warnings
+
+    def read(self, hypotheses: Sequence[Hypothesis]) -> dict[str | None, list[Guess]]:
+        """Guesses by domain. Those that belong to no domain, such as a greeting, are under None."""
+        total = max(sum([hypothesis.confidence for hypothesis in hypotheses]), 1.0)
+        guesses: dict[str | None, list[Guess]] = {}
+        for acts, confidence, tag in hypotheses:
+            parsed = self._parsed(acts) if confidence else None
+            if not parsed:
+                continue
+            for domain, own in self._split(parsed, tag, guesses).items():
+                cleaned = [self._cleaned(act, domain) for act in own]
+                guess = Guess(cleaned, confidence / total)
+                guesses.setdefault(domain.name if domain else None, []).append(guess)
+        return guesses
+
+    def _parsed(self, acts: Sequence[Act | str]) -> list[Act]:
+        parsed = []
+        for act in acts:
+            try:
+                act = parse_act(act) if isinstance(act, str) else act
+                if act.type not in _KNOWN_TYPES:
+                    raise unknown_name("act_type", act.type, USER_TYPES)
+                for slot, value, _ in act.items:
+                    if slot == "type" and value:
+                        self._check_topic(value)
+            except NextactError as error:
+                self._warnings.skip(error)
+                continue
+            if act.type != "null":
+                parsed.append(act)
+        return parsed
+
+    def _check_topic(self, noun: str) -> None:
+        """Words about a hotel must not change the restaurant because hotels are not on offer."""
+        if any(domain.find_slot("type") or names_domain(noun, domain) for domain in self._on_offer):
+            return
+        raise NextactError("domain_not_on_offer", f"No domain on offer is about {quoted(noun)}.")
+
+    def _split(
+        self, acts: list[Act], tag: str | None, heard_already: Iterable[str | None]
+    ) -> dict[Domain | None, list[Act]]:
+        if tag is not None:
+            tagged = self._tagged_domain(tag)
+            return {tagged: acts} if tagged else {}
+        likeliest = [likeliest_domains(act, self._on_offer) for act in acts]
+        settled = [tied[0].name for tied in likeliest if len(tied) == 1]
+        preferred = [*settled, self._focus, *heard_already]
+        by_domain: dict[Domain | None, list[Act]] = {}
+        for act, tied in zip(acts, likeliest, strict=True):
+            domain = break_tie(tied, preferred) or self._guess(act, tied)
+            by_domain.setdefault(domain, []).append(act)
+        return by_domain
+
+    def _tagged_domain(self, tag: str) -> Domain | None:
+        domain = self._domains.find(tag)
+        if domain is None:
+            self._warnings.skip(unknown_name("domain", tag, self._domains), domain=tag)
+        elif domain not in self._on_offer:
+            self._warnings.skip(not_on_offer(domain.name), domain=domain.name)
+            return None
+        return domain
+
+    def _guess(self, act: Act, tied: Sequence[Domain]) -> Domain | None:
+        """An act that fits several domains equally goes to one of them, rather than be lost."""
+        if not any(tied[0].find_slot(item.slot) for item in act.items):
+            return None
+        domain = break_tie(tied, self._started) or tied[0]
+        detail = f"{quoted(str(act))} fits several domains. It was read as {domain.name!r}."
+        self._warnings.add("ambiguous_domain", detail, domain=domain.name)
+        return domain
+
+    def _cleaned(self, act: Act, domain: Domain | None) -> Act:
+        if not act.items:
+            return act
+        items = []
+        for item in act.items:
+            try:
+                if item.op == "!=" or (act.type == "deny" and len(act.items) == 1):
+                    raise NextactError("denial_ignored", "Only values that are wanted are tracked.")
+                if cleaned := clean_item(item, domain, self._warnings):
+                    items.append(cleaned)
+            except NextactError as error:
+                self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
+        return Act(act.type, tuple(items))
+
+
+def clean_item(item: Item, domain: Domain | None, warnings: Warnings) -> Item | None:
+    """The item in the domain's spelling; None if it says nothing; an error if it is nonsense."""
+    name, text, op = item
+    if not name:
+        if text is None or _NO_VALUES.find(text) != DONTCARE:
+            raise NextactError("invalid_item", f"The value {quoted(text)} has no slot.")
+        return Item("", DONTCARE, op)
+    slot = domain.find_slot(name) if domain else None
+    if domain is None or slot is None:
+        if warnings.full or fold(name) == (domain.noun_slot if domain else "type"):
+            return None
+        raise domain.unknown_slot(name) if domain else unknown_name("slot", name, ())
+    if text is None or slot.vocabulary is None:
+        return Item(slot.name, text, op)
+    value = domain.read_value(slot, text, warnings)
+    return None if value == NOTHING else Item(slot.name, value, op)
+
+
+def not_on_offer(domain: str) -> NextactError:
+    return NextactError("domain_not_on_offer", f"{domain!r} is not in this session's `domains`.")
+
+
+def likeliest_domains(act: Act, candidates: Sequence[Domain]) -> list[Domain]:
+    """The candidates that best explain the act's slots and values: all, if nothing tells."""
+    scores = [_fit(act, domain) for domain in candidates]
+    best = max(scores, default=0)
+    return [domain for domain, score in zip(candidates, scores, strict=True) if score == best]
+
+
+def _fit(act: Act, domain: Domain) -> int:
+    score = 0
+    for name, value, _ in act.items:
+        slot = domain.find_slot(name)
+        if slot is not None:
+            known = value and slot.vocabulary and slot.vocabulary.find(value)
+            score += 2 if known else 1
+        elif value and fold(name) == domain.noun_slot and names_domain(value, domain):
+            score += 3
+    return score
+
+
+def names_domain(text: str, domain: Domain) -> bool:
+    return text == domain.noun or fold(text) in map(fold, (domain.noun, domain.plural, domain.name))
+
+
+def break_tie(tied: Sequence[Domain], preferred: Sequence[str | None]) -> Domain | None:
+    """The only domain, or else the first of `preferred` that is among them."""
+    if len(tied) == 1:
+        return tied[0]
+    return next((domain for name in preferred for domain in tied if domain.name == name), None)

@@ -1,0 +1,238 @@
+"""The first half of a turn: from what the frontend sent to an updated state."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.errors import Warnings
+from nextact.dialogue.state.belief import (
+    BY_ALTERNATIVES,
+    FINISHED,
+    NO_BELIEF,
+    RESTART,
+    Belief,
+    Distribution,
+)
+from nextact.dialogue.state.memory import NO_HISTORY, DialogueState, Subtask
+from nextact.dialogue.understand.beliefs import GivenBelief, read_beliefs
+from nextact.dialogue.understand.changes import (
+    MIN_EVIDENCE,
+    infer_method,
+    moves,
+    new_content,
+    new_manner,
+    shifts,
+)
+from nextact.dialogue.understand.context import focus, join, on_offer, prompt_of, set_subtasks
+from nextact.dialogue.understand.history import override_offers, remember
+from nextact.dialogue.understand.nbest import Guess, Hypothesis, NBestReader, not_on_offer
+from nextact.dialogue.understand.readers import Exchange, Reading
+from nextact.dialogue.understand.system_act import SystemAct, read_system_act
+from nextact.dialogue.understand.tracker import Evidence, discourse_of, track
+from nextact.dialogue.understand.words.matcher import Matcher
+
+_NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
+
+
+@dataclass(slots=True)
+class TurnInput:
+    """One request. With none of `belief`, `user_acts` and `text`, it is silence."""
+
+    belief: Mapping[str, Any] | None = None
+    user_acts: Sequence[Hypothesis] | None = None
+    domains: Sequence[str] | None = None
+    system_act: SystemAct | None = None
+    active: str | None = None
+    skip_unknown: bool = False
+    text: str | None = None
+    text_confidence: float = 1.0
+
+
+class Listening:
+    """A copy of the state with one input taken in, and what that input said about the present."""
+
+    __slots__ = (
+        "_domains",
+        "active",
+        "changed",
+        "discourse",
+        "is_silence",
+        "just_closed",
+        "matched",
+        "state",
+        "warnings",
+    )
+
+    def __init__(
+        self, state: DialogueState, heard: TurnInput, domains: Domains, has_reader: bool = False
+    ) -> None:
+        """With `has_reader`, text waits for `adopt_reading`. Without, the matcher reads it."""
+        self._domains = domains
+        self.state = state.copy()
+        self.warnings = Warnings()
+        self.is_silence = heard.belief is None and not heard.user_acts and heard.text is None
+        self.active: str | None = None
+        # Whether any subtask's wishes or questions are new.
+        self.changed = False
+        self.just_closed: list[str] = []
+        # Over all subtasks that spoke this turn, and what belonged to none.
+        self.discourse: Distribution = {}
+        self.matched: list[Hypothesis] | None = None
+
+        set_subtasks(self.state, heard.domains, domains, self.warnings)
+        given = None if heard.belief is None else self._read_beliefs(heard)
+        self._apply_last_act(heard.system_act)
+        if given is not None:
+            self._adopt(given)
+        elif heard.text is None:
+            self._track(heard.user_acts or ())
+        elif not has_reader:
+            self.matched = self._match(heard.text, heard)
+            self._track(self.matched)
+        if heard.active is not None:
+            self._activate(domains.require(heard.active).name)
+
+    def adopt_reading(self, exchange: Exchange, reading: Reading) -> None:
+        name = exchange.domain.name
+        self.state.subtasks[name].memory = reading.memory
+        self._update(name, reading.belief, strength=1.0)
+        if self.active in self.just_closed:
+            self.active = None
+
+    def says(self, discourse: str) -> bool:
+        return self.discourse.get(discourse, 0.0) > 0.5
+
+    def _read_beliefs(self, heard: TurnInput) -> dict[str, GivenBelief]:
+        given = read_beliefs(heard.belief or {}, self._domains, heard.skip_unknown, self.warnings)
+        # Joining in sorted order keeps the order of JSON keys from mattering.
+        for name in sorted(given):
+            if not join(self.state, name) and given[name].belief != NO_BELIEF:
+                self.warnings.skip(not_on_offer(name), domain=name)
+        return given
+
+    def _apply_last_act(self, heard: SystemAct | None) -> None:
+        state = self.state
+        if heard is not None:
+            state.last = read_system_act(
+                heard, state, self._domains, on_offer(self.state, self._domains), self.warnings
+            )
+        name = state.last.subtask
+        if name is not None and name in self._domains and join(self.state, name):
+            subtask = state.subtasks[name]
+            remember(subtask, state.last)
+            state.running = name
+            if heard is not None and not subtask.started:
+                subtask.moved_at = max(state.turns - 1, 0)
+
+    def _track(self, hypotheses: Sequence[Hypothesis]) -> None:
+        state = self.state
+        reader = NBestReader(
+            self._domains,
+            on_offer(self.state, self._domains),
+            focus(state),
+            list(state.subtasks),
+            self.warnings,
+        )
+        guesses = reader.read(hypotheses)
+        if None in guesses:
+            self.discourse = discourse_of(guesses.pop(None))
+        for name in guesses:
+            join(self.state, name or "")
+        for name in state.subtasks:
+            if name in guesses or name == state.running:
+                self._track_subtask(name, guesses.get(name, ()))
+
+    def _match(self, text: str, heard: TurnInput) -> list[Hypothesis]:
+        among = on_offer(self.state, self._domains)
+        if heard.active is not None:
+            among = [self._domains.require(heard.active)]
+        matched = Matcher(self.state, among, self.warnings).match(text)
+        return [h._replace(confidence=h.confidence * heard.text_confidence) for h in matched]
+
+    def _track_subtask(self, name: str, guesses: Sequence[Guess]) -> None:
+        subtask = self.state.subtasks[name]
+        if subtask.method_inferred:
+            # It was a guess about that one turn.
+            subtask.belief, subtask.method_inferred = replace(subtask.belief, method={}), False
+        prompt = prompt_of(self.state, name)
+        evidence = Evidence(guesses, self._domains[name], prompt, bool(subtask.history.last_name))
+        if evidence.told.get(NAME, {}).get(subtask.name_aside, 0.0) > 0.5:
+            subtask.name_aside = ""
+        strength = min(sum([guess.confidence for guess in guesses]), 1.0)
+        self._update(name, track(subtask.belief, evidence, prompt), strength)
+
+    def _adopt(self, given: Mapping[str, GivenBelief]) -> None:
+        subtasks = self.state.subtasks
+        given = {name: given.get(name, _NOTHING_GIVEN) for name in subtasks}
+        pairs = {name: (subtasks[name].belief, given[name].belief) for name in subtasks}
+        content = {name: new_content(*pair) for name, pair in pairs.items()}
+        manner = {name: new_manner(*pair) for name, pair in pairs.items()}
+        moved = moves(content, manner, self.state.running)
+        nothing_new = max(content.values(), default=0.0) < MIN_EVIDENCE
+        for name, (old, belief) in pairs.items():
+            subtask, offers = subtasks[name], given[name].offers
+            if offers is not None:
+                subtask.history = override_offers(subtask.history, offers)
+            subtask.method_inferred = not given[name].has_method and belief != NO_BELIEF
+            if subtask.method_inferred:
+                unmoved = (
+                    nothing_new
+                    and set(moved) <= {name}
+                    and prompt_of(self.state, name).type == "offer"
+                )
+                method = infer_method(old, belief, bool(subtask.history.last_name), unmoved)
+                belief = Belief(belief.slots, belief.requested, {method: 1.0}, belief.discourse)
+            self._update(name, belief, moved.get(name, 0.0), manner[name] >= MIN_EVIDENCE)
+        active = [name for name in subtasks if given[name].active > 0.5]
+        if len(active) == 1:
+            self._activate(active[0])
+
+    def _update(self, name: str, belief: Belief, strength: float, spoke: bool = False) -> None:
+        """Give a subtask its new belief, and draw what follows from it."""
+        subtask = self.state.subtasks[name]
+        old, subtask.belief = subtask.belief, belief
+        subtask.shifts = shifts(old, belief)
+        if not self.changed and (subtask.shifts or belief.requested):
+            self.changed = new_content(old, belief) >= MIN_EVIDENCE
+        if strength >= MIN_EVIDENCE:
+            subtask.moved_at, subtask.evidence, subtask.closed = self.state.turns, strength, False
+            spoke = True
+        if not spoke and name != self.state.running:
+            # What an idle subtask's belief says of the present was said in an earlier turn.
+            return
+        for kind, probability in belief.discourse.items():
+            self.discourse[kind] = max(probability, self.discourse.get(kind, 0.0))
+        if spoke and belief.wants(RESTART):
+            subtask.history, subtask.wants_alternative, subtask.name_aside = NO_HISTORY, False, ""
+        _follow_name_and_alternatives(subtask)
+        if belief.wants(FINISHED) or self._declines_more(name, old, belief):
+            subtask.closed = True
+            self.just_closed.append(name)
+
+    def _declines_more(self, name: str, old: Belief, new: Belief) -> bool:
+        if not new.says("negate") or prompt_of(self.state, name).type != "reqmore":
+            return False
+        # "No, Thai food" is a correction. But a restarted session is resent all that was known.
+        return self.state.turns == 0 or new_content(old, new) <= 0.5
+
+    def _activate(self, name: str) -> None:
+        if not join(self.state, name):
+            raise not_on_offer(name)
+        subtask = self.state.subtasks[name]
+        if name not in self.just_closed and not subtask.belief.wants(FINISHED):
+            subtask.closed = False
+            if not subtask.started:
+                subtask.moved_at = self.state.turns
+            self.active = name
+
+
+def _follow_name_and_alternatives(subtask: Subtask) -> None:
+    belief = subtask.belief
+    name = belief.leading(NAME)
+    if belief.mode == BY_ALTERNATIVES:
+        subtask.name_aside = name
+        subtask.wants_alternative = subtask.wants_alternative or not belief.is_thanks
+    elif name != subtask.name_aside:
+        subtask.name_aside = ""

@@ -1,0 +1,1 @@
+"""ComNet, and the MLP hierarchy that is its baseline."""

@@ -1,0 +1,1 @@
+"""The multi-domain policy with action embeddings."""

@@ -1,0 +1,110 @@
+"""The embedding policy's two views of a dialogue. Each has one shape for every domain."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextact.dialogue.decide.actions import action_mask, action_names
+from nextact.dialogue.decide.text_actions import ground_text_action, text_action_mask, text_actions
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.respond.grounding import ground
+from nextact.dialogue.state.memory import Utterance
+from nextact.dialogue.state.view import View
+from nextact.models.features import (
+    FEATURE_VERSION,
+    SLOT_FEATURES,
+    SUBTASK_FEATURES,
+    Floats,
+    slot_features,
+    subtask_features,
+)
+from nextact.models.tracker.exchanges import EXCHANGE_VERSION
+from nextact.models.tracker.reader import TextTracker
+
+MAX_SLOTS = 16
+
+
+class Observer(ABC):
+    """An observation, and the actions that go with it."""
+
+    feature_version: int
+    size: int
+    tracker: TextTracker | None = None
+
+    @abstractmethod
+    def check_domain(self, domain: Domain) -> None: ...
+
+    @abstractmethod
+    def observe(self, views: Sequence[View]) -> Floats: ...
+
+    @abstractmethod
+    def action_names(self, domain: Domain) -> list[str]: ...
+
+    @abstractmethod
+    def mask(self, view: View) -> list[bool] | None:
+        """None if every action is allowed."""
+
+    @abstractmethod
+    def ground(self, view: View, action: int) -> Utterance: ...
+
+
+class BeliefObserver(Observer):
+    """ComNet's features of the running subtask, flat and padded, with its actions and masks."""
+
+    feature_version = FEATURE_VERSION
+    size = SUBTASK_FEATURES + MAX_SLOTS * SLOT_FEATURES
+
+    def check_domain(self, domain: Domain) -> None:
+        if len(domain.search_slots) > MAX_SLOTS:
+            detail = f"{domain.name!r} has more than {MAX_SLOTS} search slots. Use `comnet`."
+            raise NextactError("unsupported_domain", detail)
+
+    def observe(self, views: Sequence[View]) -> Floats:
+        seen = np.zeros((len(views), self.size), np.float32)
+        for row, view in zip(seen, views, strict=True):
+            # As if no other subtask were there, which is how it is trained.
+            flat = list(subtask_features(view, view.subtask.moved_at, running=True))
+            for features in slot_features(view):
+                flat += features
+            row[: len(flat)] = flat
+        return seen
+
+    def action_names(self, domain: Domain) -> list[str]:
+        return action_names(domain)
+
+    def mask(self, view: View) -> list[bool]:
+        return action_mask(view)
+
+    def ground(self, view: View, action: int) -> Utterance:
+        return ground(view, action)
+
+
+class TextObserver(Observer):
+    """The paper's: the hidden state of the tracker's dialogue LSTM."""
+
+    feature_version = EXCHANGE_VERSION
+    tracker: TextTracker
+
+    def __init__(self, tracker: TextTracker, masked: bool = False) -> None:
+        self.tracker = tracker
+        self._masked = masked
+        self.size = tracker.state_size
+
+    def check_domain(self, domain: Domain) -> None:
+        self.tracker.check_domain(domain)
+
+    def observe(self, views: Sequence[View]) -> Floats:
+        return np.ascontiguousarray(self.tracker.decode([v.subtask.memory for v in views])[:, 0])
+
+    def action_names(self, domain: Domain) -> list[str]:
+        return [f"{kind}_{slot}" for kind, slot in text_actions(domain)]
+
+    def mask(self, view: View) -> list[bool] | None:
+        return text_action_mask(view) if self._masked else None
+
+    def ground(self, view: View, action: int) -> Utterance:
+        domain = view.domain
+        values = {slot: view.belief.leading(slot) for slot in domain.search_slots}
+        return ground_text_action(domain, *text_actions(domain)[action], values)

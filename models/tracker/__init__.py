@@ -1,0 +1,1 @@
+"""The neural tracker, which reads the words of text domains."""

@@ -1,0 +1,134 @@
+"""Putting the service together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from nextact.service.http.failures import handle_failures
+from nextact.service.http.gateway import OPEN_PATHS, STATIC_PATH, Gateway
+from nextact.service.http.routes import answer_act, health_routes, loaded_routes, session_routes
+from nextact.service.http.shortcut import Shortcut
+from nextact.service.logs import DecisionLog
+from nextact.service.metrics import Metrics
+from nextact.service.registry.loader import Loader, OnFailure
+from nextact.service.registry.watching import Registry
+from nextact.service.sessions.redis_store import RedisStore
+from nextact.service.sessions.request import ActRequest
+from nextact.service.sessions.sessions import Sessions
+from nextact.service.sessions.stores import MemoryStore, Store
+from nextact.service.settings import ServiceSettings, read_service_settings
+
+
+class _Service(FastAPI):
+    needs_key: bool
+    add_outer_layers: Callable[[ASGIApp], ASGIApp]
+
+    def build_middleware_stack(self) -> ASGIApp:
+        return self.add_outer_layers(super().build_middleware_stack())
+
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        components = document["components"]
+        schema = ActRequest.model_json_schema(ref_template="#/components/schemas/{model}")
+        components["schemas"] |= schema.pop("$defs") | {ActRequest.__name__: schema}
+        if self.needs_key:
+            components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+            for path in document["paths"].keys() - OPEN_PATHS:
+                for operation in document["paths"][path].values():
+                    operation["security"] = [{"key": []}]
+        return document
+
+
+def create_app(
+    settings: ServiceSettings | None = None,
+    more_routes: Sequence[Callable[[Registry], APIRouter]] = (),
+    on_failure: OnFailure | None = None,
+) -> FastAPI:
+    """With no settings given, they come from the environment."""
+    settings = settings or read_service_settings()
+    metrics = Metrics()
+    loader = Loader(settings.domains, settings.builtin, settings.checkpoints, on_failure)
+    watched = settings.domains or settings.checkpoints
+    registry = Registry(loader, settings.reload_seconds if watched else 0, metrics)
+    store = _store(settings, metrics)
+    decision_log = DecisionLog(settings.decision_log) if settings.decision_log else None
+    sessions = Sessions(store, registry, metrics, settings.max_pending, decision_log)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        watcher = asyncio.create_task(registry.watch())
+        yield
+        watcher.cancel()
+        await store.close()
+        if decision_log:
+            decision_log.close()
+
+    app = _Service(
+        title="nextact",
+        summary="Post what the user seems to want, and get the next dialogue act.",
+        version=version("nextact"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.needs_key = bool(settings.api_keys)
+    app.add_outer_layers = lambda inner: _outer_layers(inner, settings, sessions, metrics)
+    app.include_router(session_routes(sessions))
+    app.include_router(loaded_routes(registry))
+    app.include_router(health_routes(sessions, metrics))
+    for routes in more_routes:
+        app.include_router(routes(registry))
+    add_pages(app)
+    handle_failures(app)
+    return app
+
+
+def _outer_layers(
+    app: ASGIApp, settings: ServiceSettings, sessions: Sessions, metrics: Metrics
+) -> ASGIApp:
+    app = Gateway(Shortcut(app, partial(answer_act, sessions)), settings.api_keys, metrics)
+    if not settings.cors_origins:
+        return app
+    # Outermost, since a browser's preflight carries no key.
+    return CORSMiddleware(
+        app,
+        allow_origins=settings.cors_origins,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["Authorization", "X-Request-ID"],
+        expose_headers=["Retry-After", "X-Request-ID"],
+    )
+
+
+def _store(settings: ServiceSettings, metrics: Metrics) -> Store:
+    if settings.redis:
+        return RedisStore(settings.redis, settings.session_seconds)
+    return MemoryStore(settings.session_seconds, settings.max_sessions, metrics.evictions.inc)
+
+
+_FOLDER = Path(__file__).parents[1] / "console"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def add_pages(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def console() -> FileResponse:
+        return FileResponse(_FOLDER / "index.html", headers=_HEADERS)
+
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> FileResponse:
+        return FileResponse(_FOLDER / "reference.html", headers=_HEADERS)
+
+    app.mount(STATIC_PATH, StaticFiles(directory=_FOLDER))

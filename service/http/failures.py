@@ -1,0 +1,75 @@
+"""Every failure as JSON with a stable `code` and a `detail`."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from nextact.dialogue.errors import NextactError
+from nextact.service.logs import current_trace
+from nextact.service.sessions.stores import StoreUnavailableError
+
+# Any other mistake of the caller's is a 422.
+_STATUS_OF_CODE = {
+    "session_not_found": 404,
+    "domain_not_found": 404,
+    "turn_conflict": 409,
+    "unreadable_session": 409,
+    "body_too_large": 413,
+    "overloaded": 503,
+    "reloading": 503,
+}
+
+logger = logging.getLogger(__name__)
+
+
+EXPECTED = (NextactError, StoreUnavailableError, ClientDisconnect)
+
+
+def failure_for(error: Exception) -> JSONResponse:
+    if isinstance(error, NextactError):
+        status = _STATUS_OF_CODE.get(error.code, 422)
+        return failure(status, error.code, error.detail, **error.fields)
+    if isinstance(error, ClientDisconnect):
+        return failure(400, "incomplete_body", "The connection closed before the body ended.")
+    if isinstance(error, StoreUnavailableError):
+        logger.warning("The session store is unavailable: %s", error)
+        detail = "The session store is unreachable. A turn may have been applied: resend it as is."
+        return failure(503, "store_unavailable", detail)
+    detail = "The service failed. Its log has the cause, under this X-Request-ID."
+    return failure(500, "internal_error", detail)
+
+
+def handle_failures(app: FastAPI) -> None:
+    async def any_failure(_: Request, error: Exception) -> JSONResponse:
+        return failure_for(error)
+
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, any_failure)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        return failure(422, "invalid_request", f"{first['loc'][-1]}: {first['msg']}.")
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(request: Request, error: HTTPException) -> JSONResponse:
+        code = HTTPStatus(error.status_code).name.lower()
+        detail = f"{error.detail}: {request.method} {request.url.path[:200]}. See /docs."
+        return failure(error.status_code, code, detail, error.headers)
+
+
+def failure(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **fields: Any
+) -> JSONResponse:
+    if trace := current_trace.get():
+        trace.code = code
+    if status == HTTPStatus.SERVICE_UNAVAILABLE:
+        headers = {"Retry-After": "1"}
+    return JSONResponse({"code": code, "detail": detail, **fields}, status, headers)

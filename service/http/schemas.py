@@ -1,0 +1,72 @@
+"""The bodies that the service sends back."""
+
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.respond.reply_types import Body, PolicyInfo, Reply
+from nextact.service.sessions.stored import RecentAct
+
+
+class ErrorBody(Body):
+    code: str
+    detail: str
+    nearest: str | None = None
+    expected_turn: int | None = None
+    last_reply: Reply | None = None
+
+
+class SessionInfo(Body):
+    session_id: str
+    turns: int
+    subtask: str | None
+    """The running option."""
+    domains: list[str]
+    done: bool
+    policy: PolicyInfo
+    recent_acts: list[RecentAct]
+
+
+class DomainSummary(Body):
+    name: str
+    noun: str
+    text: bool
+    """Whether it is a text domain, whose simulated user speaks in words."""
+    rows: int
+    search_slots: dict[str, int]
+    """Each with its number of values."""
+    info_slots: list[str]
+
+
+class DomainDetail(DomainSummary):
+    values: dict[str, list[str]]
+    """Of each search slot."""
+
+    @classmethod
+    def of(cls, domain: Domain) -> "DomainDetail":
+        values = {slot: list(domain.slots[slot].values) for slot in domain.search_slots}
+        return cls(**domain.summary(), values=values)
+
+
+class RowList(Body):
+    matches: int
+    rows: list[dict[str, str]]
+
+
+class DomainList(Body):
+    domains: list[DomainSummary]
+
+
+class PolicyDetail(PolicyInfo):
+    domains: list[str]
+    """The loaded domains that it takes."""
+    text_only: bool
+    """Whether it has a neural tracker, and so reads neither `belief` nor `user_acts`."""
+
+
+class PolicyList(Body):
+    default: str
+    split: dict[str, float]
+    """Each policy's share of the new sessions that name none. The largest is `default`."""
+    policies: list[PolicyDetail]
+
+
+class Health(Body):
+    status: str

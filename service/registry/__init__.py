@@ -1,0 +1,1 @@
+"""The domains and policies in service, kept in step with the disk."""

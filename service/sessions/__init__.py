@@ -1,0 +1,1 @@
+"""Applying each request to its stored session, exactly once."""

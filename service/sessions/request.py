@@ -1,0 +1,172 @@
+"""The body of `POST /sessions/{id}/act`."""
+
+import hashlib
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import to_json
+
+from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
+from nextact.dialogue.state.belief import DISCOURSE, METHODS
+from nextact.dialogue.understand.beliefs import read_probability
+from nextact.dialogue.understand.nbest import Hypothesis
+from nextact.dialogue.understand.system_act import SystemAct
+from nextact.dialogue.understand.understanding import TurnInput
+
+MAX_BODY_BYTES = 1024 * 1024
+MAX_DOMAINS = 32
+MAX_HYPOTHESES = 100
+MAX_ACTS_IN_HYPOTHESIS = 20
+MAX_ACT_CHARACTERS = 50_000
+MAX_TEXT = 2000
+
+_PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
+_SCORES = {"type": "object", "additionalProperties": _PROBABILITY}
+_ONE_VALUE = {"type": ["string", "number", "boolean", "null"]}
+# For the API reference. The belief's own reader checks it, since that needs the domain.
+_BELIEF_SCHEMA = {
+    "type": "object",
+    "description": "One domain's belief. PyDial's own belief dict is accepted here too.",
+    "properties": {
+        "slots": {"type": "object", "additionalProperties": {"anyOf": [_SCORES, _ONE_VALUE]}},
+        "requested": {"anyOf": [_SCORES, {"type": "array", "items": {"type": "string"}}]},
+        "method": {"anyOf": [_SCORES, {"enum": list(METHODS)}]},
+        "discourse": {"anyOf": [_SCORES, {"enum": list(DISCOURSE)}]},
+        "active": _PROBABILITY,
+    },
+}
+EXAMPLE = {
+    "turn": 0,
+    "belief": {"restaurants": {"slots": {"food": {"thai": 0.55, "indian": 0.35}, "area": "north"}}},
+}
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+def _as_list(act: object) -> object:
+    return [act] if isinstance(act, str) else act
+
+
+def _as_object(act: object) -> object:
+    return {"act": act} if isinstance(act, str) else act
+
+
+class UserAct(_Strict):
+    act: Annotated[
+        list[str],
+        Field(max_length=MAX_ACTS_IN_HYPOTHESIS),
+        BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
+    ]
+    """An act string, or a list of them that were said together."""
+    confidence: float = 1.0
+    domain: str | None = None
+
+
+class HeardAct(_Strict):
+    act: str
+    domain: str | None = None
+
+
+class ActRequest(_Strict):
+    belief: (
+        Annotated[
+            dict[str, Annotated[Any, WithJsonSchema(_BELIEF_SCHEMA)]], Field(max_length=MAX_DOMAINS)
+        ]
+        | None
+    ) = None
+    """The frontend tracks the dialogue: its whole current belief, by domain."""
+    user_acts: Annotated[list[UserAct], Field(max_length=MAX_HYPOTHESES)] | None = None
+    """The service tracks the dialogue: this turn's n-best list."""
+    text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
+    """The service tracks the dialogue: the user's words. A simple word matcher reads them,
+    unless the policy has a neural tracker."""
+    confidence: float = 1.0
+    """How sure the recogniser is of `text`. A neural tracker ignores it."""
+    domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
+    """The subtasks on offer. Remembered. Default: those named so far."""
+    active: str | None = None
+    """The domain that the user is talking about now, if the frontend knows."""
+    policy: str | None = None
+    """Fixed by the first turn. Default `comnet`."""
+    turn: Annotated[int, Field(ge=0)] | None = None
+    """This turn's number, from 0. It makes a retry safe."""
+    system_act: Annotated[
+        HeardAct | None, BeforeValidator(_as_object, json_schema_input_type=str | HeardAct | None)
+    ] = None
+    """What the user really heard last, if that was not the last reply."""
+    unknown: Literal["error", "warn"] = "error"
+    """What to do with a domain or slot of `belief` that the service lacks."""
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if sum(given is not None for given in (self.belief, self.user_acts, self.text)) > 1:
+            raise ValueError("send at most one of belief, user_acts and text")
+        if self.text is None and self.confidence != 1:
+            raise ValueError("confidence goes with text, or inside each of user_acts")
+        return self
+
+    def fingerprint(self) -> str:
+        """Equal for bodies that parse the same, whatever their key order, `turn` aside."""
+        content = to_json(self, exclude={"turn", "belief"}, exclude_none=True)
+        content += to_json(_canonical(self.belief))
+        return hashlib.sha256(content).hexdigest()[:24]
+
+    def turn_input(self) -> TurnInput:
+        if sum(len(act) for h in self.user_acts or () for act in h.act) > MAX_ACT_CHARACTERS:
+            detail = f"user_acts: the acts have over {MAX_ACT_CHARACTERS} characters in all."
+            raise NextactError("over_limit", detail)
+        hypotheses = [
+            Hypothesis(h.act, read_probability(h.confidence, f"user_acts.{n}.confidence"), h.domain)
+            for n, h in enumerate(self.user_acts or ())
+        ]
+        heard = SystemAct(self.system_act.act, self.system_act.domain) if self.system_act else None
+        return TurnInput(
+            belief=self.belief,
+            user_acts=hypotheses,
+            text=self.text,
+            text_confidence=read_probability(self.confidence, "confidence"),
+            domains=self.domains,
+            system_act=heard,
+            active=self.active,
+            skip_unknown=self.unknown == "warn",
+        )
+
+
+def parse_request(body: bytes) -> ActRequest:
+    """An empty body is silence."""
+    try:
+        return ActRequest.model_validate_json(body.strip() or b"{}")
+    except ValidationError as error:
+        raise _explained(error) from error
+
+
+def _explained(error: ValidationError) -> NextactError:
+    first = error.errors(include_url=False, include_input=False)[0]
+    if first["type"] == "extra_forbidden":
+        *path, field = map(str, first["loc"])
+        inner: dict[str, type[BaseModel]] = {"user_acts": UserAct, "system_act": HeardAct}
+        model = inner[path[0]] if path else ActRequest
+        return unknown_name("field", field, model.model_fields, ".".join(path))
+    codes = {
+        "json_invalid": "invalid_json",
+        "too_long": "over_limit",
+        "string_too_long": "over_limit",
+    }
+    return NextactError(codes.get(first["type"], "invalid_request"), f"{describe_invalid(error)}.")
+
+
+def _canonical(content: object) -> object:
+    """Keys in order, and `1.0` as `1`: a retry may have been through another JSON library."""
+    if isinstance(content, dict):
+        return {key: _canonical(content[key]) for key in sorted(content)}
+    return int(content) if isinstance(content, float) and content.is_integer() else content

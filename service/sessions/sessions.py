@@ -1,0 +1,195 @@
+"""Applying turns to stored sessions, each exactly once."""
+
+import asyncio
+import re
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.domain.spelling import fold
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.turn import Turn
+from nextact.service.logs import DecisionLog, Trace, current_trace
+from nextact.service.metrics import Metrics
+from nextact.service.registry.snapshot import Loaded
+from nextact.service.registry.watching import Registry
+from nextact.service.sessions.batching import Batcher
+from nextact.service.sessions.deciding import PendingTurn, decide
+from nextact.service.sessions.refitting import refit
+from nextact.service.sessions.request import ActRequest
+from nextact.service.sessions.stored import SessionRecord
+from nextact.service.sessions.stores import DEADLINE_SECONDS, Store, StoreUnavailableError
+
+SESSION_ID = re.compile(r"[A-Za-z0-9._:@+-]{1,128}")
+
+_MAY_BE_NEW = ("unknown_policy", "unknown_domain", "unknown_slot")
+
+T = TypeVar("T")
+
+
+class Sessions:
+    def __init__(
+        self,
+        store: Store,
+        registry: Registry,
+        metrics: Metrics,
+        max_pending: int,
+        decision_log: DecisionLog | None = None,
+    ) -> None:
+        self._store = store
+        self._registry = registry
+        self._metrics = metrics
+        self._room = max_pending
+        self._decision_log = decision_log
+        self._decide: Batcher[PendingTurn, Turn] = Batcher(decide)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
+        _check_id(session_id)
+        return await self._in_time(self._act(session_id, request, explain))
+
+    async def read(self, session_id: str) -> SessionRecord:
+        _check_id(session_id)
+        stored = await self._in_time(self._store.get(session_id))
+        if stored is None:
+            raise _not_found(session_id)
+        return SessionRecord.load(stored)
+
+    async def forget(self, session_id: str) -> None:
+        _check_id(session_id)
+        await self._in_time(self._store.delete(session_id))
+
+    async def check_store(self) -> None:
+        # A busy worker is still ready. Taking it out of service would swamp the others.
+        await self._in_time(self._store.ping(), even_if_full=True)
+
+    async def _in_time(self, work: Coroutine[Any, Any, T], even_if_full: bool = False) -> T:
+        if self._room <= 0 and not even_if_full:
+            work.close()
+            raise NextactError("overloaded", "Too many requests are waiting. Nothing was applied.")
+        self._room -= 1
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                return await work
+        except (TimeoutError, StoreUnavailableError) as error:
+            self._metrics.store_errors(_trace().policy).inc()
+            raise StoreUnavailableError(str(error) or "no answer in time") from error
+        finally:
+            self._room += 1
+
+    async def _act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
+        fingerprint, trace = request.fingerprint(), _trace()
+        # Compare-and-set alone is correct. The lock saves this worker from racing itself.
+        async with self._locks.setdefault(session_id, asyncio.Lock()):
+            while True:
+                stored = await self._store.get(session_id)
+                record = None if stored is None else SessionRecord.load(stored)
+                if record:
+                    trace.policy = record.policy
+                    if record.repeats_last(request.turn, fingerprint):
+                        self._metrics.repeats(record.policy).inc()
+                        return record.last_reply
+                self._check_turn(session_id, record, request.turn)
+                loaded, turn, reply = await self._take_turn(session_id, record, request, explain)
+                following = SessionRecord.after(
+                    record, turn.state, loaded.domains_version, fingerprint, reply
+                )
+                if await self._store.replace(session_id, stored, following.dump()):
+                    self._note(turn, reply, following.policy)
+                    return reply
+                self._metrics.conflicts(following.policy, "race").inc()
+
+    async def _take_turn(
+        self, session_id: str, record: SessionRecord | None, request: ActRequest, explain: bool
+    ) -> tuple[Loaded, Turn, dict[str, Any]]:
+        if record and not is_unchanged(record, self._registry.loaded):
+            await self._registry.catch_up()
+        while True:
+            loaded = self._registry.loaded
+            try:
+                name, policy = policy_for(loaded, session_id, record, request.policy)
+                _trace().policy = name
+                state = record.state if record else DialogueState()
+                if record and record.domains_version != loaded.domains_version:
+                    state = refit(state.copy(), loaded.domains)
+                pending = PendingTurn(policy, loaded.domains, state, request.turn_input())
+                turn = await self._decide(pending)
+                break
+            except NextactError as error:
+                if error.code in _MAY_BE_NEW:
+                    await self._registry.catch_up()
+                if self._registry.loaded is loaded:
+                    raise
+        if record and name != record.policy:
+            detail = f"{record.policy!r} can no longer hold this dialogue. {name!r} carries on."
+            turn.warnings.append({"code": "policy_changed", "detail": detail})
+        return loaded, turn, reply_body(session_id, turn, name, policy, explain)
+
+    def _check_turn(self, session_id: str, record: SessionRecord | None, turn: int | None) -> None:
+        if turn is None or turn == (record.state.turns if record else 0):
+            return
+        if record is None:
+            raise _not_found(session_id, " Start again at turn 0, with `belief` and `system_act`.")
+        self._metrics.conflicts(record.policy, "order").inc()
+        expected = record.state.turns
+        cause = "was applied with a different body" if turn == expected - 1 else "is out of order"
+        raise NextactError(
+            "turn_conflict",
+            f"Turn {turn} {cause}. The next turn is {expected}.",
+            expected_turn=expected,
+            last_reply=record.last_reply,
+        )
+
+    def _note(self, turn: Turn, reply: dict[str, Any], policy: str) -> None:
+        self._metrics.acts(policy, turn.said.act.type).inc()
+        if turn.said.act.type == "handoff":
+            self._metrics.handoffs(policy).inc()
+        if self._decision_log:
+            self._decision_log.write(turn, reply)
+
+
+def _trace() -> Trace:
+    return current_trace.get() or Trace("")
+
+
+def _check_id(session_id: str) -> None:
+    if not SESSION_ID.fullmatch(session_id):
+        detail = "A session id is 1 to 128 letters, digits or any of ._:@+-"
+        raise NextactError("invalid_session_id", detail)
+
+
+def _not_found(session_id: str, advice: str = "") -> NextactError:
+    detail = f"There is no session {session_id!r}. It may have expired.{advice}"
+    return NextactError("session_not_found", detail)
+
+
+def is_unchanged(record: SessionRecord, loaded: Loaded) -> bool:
+    """Whether the policy and domains of its last turn are here as they were."""
+    same_domains = record.domains_version == loaded.domains_version
+    return same_domains and record.policy_version in loaded.by_version
+
+
+def policy_for(
+    loaded: Loaded, session_id: str, record: SessionRecord | None, asked: str | None
+) -> tuple[str, Policy]:
+    """A dialogue keeps its version if it can, or else its policy's name, or else gets a default."""
+    if record is None:
+        name = loaded.name_for(session_id, asked)
+        return name, loaded.policies[name]
+    first = record.first_policy or record.policy
+    if asked is not None and fold(asked) not in (fold(first), fold(record.policy)):
+        loaded.name_for(session_id, asked)
+        detail = f"This session's first turn fixed its policy as {first!r}."
+        raise NextactError("policy_fixed", detail)
+    domains = [loaded.domains[name] for name in record.state.subtasks if name in loaded.domains]
+    for policy in (
+        loaded.by_version.get(record.policy_version),
+        loaded.policies.get(record.policy),
+    ):
+        if policy and all(map(policy.takes, domains)):
+            return record.policy, policy
+    name = loaded.name_for(session_id, None)
+    return name, loaded.policies[name]

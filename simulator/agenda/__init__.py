@@ -1,0 +1,1 @@
+"""The agenda simulator, after PyDial's benchmark: goals, users, noise and the judge."""

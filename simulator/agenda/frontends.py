@@ -1,0 +1,54 @@
+"""What stands between the recogniser and the service."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.errors import Warnings
+from nextact.dialogue.state.acts import NULL, Act
+from nextact.dialogue.state.belief import NO_BELIEF
+from nextact.dialogue.understand.nbest import Guess, Hypothesis, clean_item
+from nextact.dialogue.understand.tracker import Evidence, track
+from nextact.dialogue.understand.understanding import TurnInput
+from nextact.simulator.agenda.noise import Heard
+
+FrontendKind = Literal["nbest", "one-best"]
+
+
+class NBestFrontend:
+    """Passes every guess on, and leaves tracking to the service."""
+
+    def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
+        """`prompt` is the system act that the user answered, and `subtask` what it was about."""
+        return TurnInput(user_acts=[Hypothesis((act,), p, domain) for act, p, domain in nbest])
+
+
+class OneBestFrontend(NBestFrontend):
+    """Believes its best guess, and sends plain values and requests, as most extractors do."""
+
+    def __init__(self, domains: Sequence[Domain]) -> None:
+        self._domains = {domain.name: domain for domain in domains}
+        self._beliefs = dict.fromkeys(self._domains, NO_BELIEF)
+
+    def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
+        act, _, about = max(nbest, key=lambda heard: heard.confidence)
+        for name, domain in self._domains.items():
+            if name in (about, subtask):
+                items = (clean_item(item, domain, Warnings()) for item in act.items)
+                guesses = (
+                    [Guess([Act(act.type, tuple(filter(None, items)))], 1.0)]
+                    if name == about
+                    else []
+                )
+                answered = prompt if name == subtask else NULL
+                evidence = Evidence(guesses, domain, answered, has_offer=False)
+                self._beliefs[name] = track(self._beliefs[name], evidence, answered)
+        return TurnInput(
+            belief={
+                name: {
+                    "slots": {slot: belief.best(slot)[0] for slot in belief.slots},
+                    "requested": list(belief.requested),
+                }
+                for name, belief in self._beliefs.items()
+            }
+        )

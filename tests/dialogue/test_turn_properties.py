@@ -1,0 +1,120 @@
+"""Whatever is sent, in whatever order, the turn holds its invariants."""
+
+import copy
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
+
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.respond.reply import explanation_of, reply_of
+from nextact.dialogue.state.acts import SYSTEM_TYPES, USER_TYPES, Item, parse_act
+from nextact.dialogue.state.belief import DISCOURSE, METHODS
+from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.turn import take_turn
+from nextact.dialogue.understand.nbest import Hypothesis
+from nextact.dialogue.understand.system_act import SystemAct
+from nextact.dialogue.understand.understanding import TurnInput
+from nextact.service.registry.loader import Loader
+from tests.conftest import Conversation
+
+POLICIES = Loader(()).loaded.policies
+STATE = TypeAdapter(DialogueState)
+
+names = st.sampled_from(["restaurants", "hotels"])
+slots = st.sampled_from(["area", "pricerange", "name", "phone"])
+values = st.sampled_from(["north", "cheap", "dontcare", "none", "Badger Arms", "moon"])
+probabilities = st.sampled_from([0.05, 0.4, 0.6, 0.9, 1])
+items = st.builds(
+    "{}{}".format,
+    slots | st.sampled_from(["", "food", "stars", "type"]),
+    st.just("") | st.builds('{}"{}"'.format, st.sampled_from(["=", "=", "!="]), values),
+)
+
+
+def acts(types):
+    return st.builds(
+        "{}({})".format, st.sampled_from(types), st.lists(items, max_size=3).map(",".join)
+    )
+
+
+beliefs = st.fixed_dictionaries(
+    {},
+    optional={
+        "slots": st.dictionaries(slots, values | st.dictionaries(values, probabilities)),
+        "requested": st.lists(slots, max_size=2),
+        "method": st.sampled_from(METHODS),
+        "discourse": st.sampled_from(DISCOURSE),
+        "active": probabilities,
+    },
+)
+hypotheses = st.builds(
+    Hypothesis,
+    st.lists(acts([*USER_TYPES, "restart"]), max_size=2),
+    probabilities,
+    st.none() | names,
+)
+context = {
+    "domains": st.none() | st.lists(names, max_size=2),
+    "system_act": st.none()
+    | st.builds(SystemAct, acts([*SYSTEM_TYPES, "inform", "repeat"]), st.none() | names),
+    "active": st.none() | st.none() | names,
+}
+inputs = st.builds(TurnInput, belief=st.dictionaries(names, beliefs), **context) | st.builds(
+    TurnInput, user_acts=st.lists(hypotheses, max_size=3), **context
+)
+
+
+@pytest.mark.parametrize("name", ["rules", "comnet"])
+@settings(max_examples=250)
+@given(st.lists(inputs, min_size=2, max_size=8))
+def test_the_turn_is_pure_and_its_reply_well_formed(domains, name, dialogue):
+    policy, state = POLICIES[name], DialogueState()
+    for heard in dialogue:
+        before = copy.deepcopy(state)
+        try:
+            turn = take_turn(policy, domains, state, heard)
+        except NextactError:
+            continue
+        finally:
+            assert state == before
+        stored = STATE.validate_json(STATE.dump_json(state, exclude_defaults=True))
+        assert take_turn(policy, domains, stored, heard).state == turn.state
+        reply = reply_of(turn)
+        json.dumps([reply, explanation_of(turn, policy)], allow_nan=False)
+        assert reply["act"]["type"] in SYSTEM_TYPES
+        assert reply["text"]
+        listed = tuple(Item(i["slot"], i["value"], i["op"]) for i in reply["act"]["items"])
+        assert parse_act(reply["act_string"]).items == listed
+        act, subtask, row = turn.said
+        if act.type == "offer" and turn.action_choice:
+            for slot, wish in turn.situation.view(subtask).accepted.items():
+                assert wish in ("dontcare", domains[subtask].catalogue.rows[row][slot])
+        assert turn.state.turns == state.turns + 1
+        state = turn.state
+
+
+def test_a_session_stays_bounded(domains):
+    state, sizes = DialogueState(), []
+    for number in range(600):
+        said = [Hypothesis([f"inform(food=dish{number})"], 0.2), Hypothesis(["reqalts()"], 0.7)]
+        state = take_turn(POLICIES["rules"], domains, state, TurnInput(user_acts=said)).state
+        sizes.append(len(STATE.dump_json(state)))
+    assert max(sizes[300:]) < max(sizes[:300]) * 1.05 < 4000
+
+
+def test_the_session_id_makes_no_difference(client):
+    def hold():
+        chat = Conversation(client, "comnet")
+        said = [
+            "inform(food=thai)",
+            "inform(=dontcare)",
+            "inform(=dontcare)",
+            "request(phone)",
+            "ack()",
+        ]
+        return [chat.say(act, 0.85)["act_string"] for act in said]
+
+    assert hold() == hold()

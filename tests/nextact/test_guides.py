@@ -1,0 +1,75 @@
+"""The commands in the README and the guide, run as they are written."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+from typer.main import get_command
+
+from nextact.cli import app
+from tests.support.processes import ROOT, Service, run
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def curl(command, service):
+    if not shutil.which("curl"):
+        pytest.skip("needs curl")
+    result = run("-c", command.replace("localhost:8000", service.url), program=["sh"])
+    return json.loads(result.stdout)
+
+
+def test_the_readmes_reply_is_the_real_one():
+    command = next(block for block in blocks("README.md", "sh") if block.startswith("curl"))
+    with Service() as service:
+        assert curl(command, service) == json.loads(blocks("README.md", "json")[0])
+
+
+def test_the_guide_leads_from_a_table_to_a_dialogue(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    *before, serve, offer, question = re.split(
+        r"\n(?=nextact|curl)", "".join(blocks("docs/your-table.md", "sh"))
+    )
+    for command in before:
+        result = run(*shlex.split(command)[1:], cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+    with Service(*shlex.split(serve)[2:], cwd=tmp_path) as service:
+        walk = curl(offer, service)["entity"]
+        assert (walk["difficulty"], "lake" in walk["scenery"]) == ("easy", True)
+        assert walk["ranger_phone"] in curl(question, service)["text"]
+
+
+def test_the_python_pages_code_runs(live):
+    code = "\n".join(blocks("docs/python.md", "python")).replace("http://127.0.0.1:8000", live.url)
+    result = run("-c", code, program=[sys.executable])
+    assert (result.stderr, len(result.stdout.splitlines())) == ("", 2)
+
+
+PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_option_in_a_command_exists(page):
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        if line.startswith("nextact "):
+            command, words = get_command(app), shlex.split(line, comments=True)[1:]
+            while hasattr(command, "commands"):
+                command = command.commands[words.pop(0)]
+            known = {name for parameter in command.params for name in parameter.opts}
+            assert {word for word in words if word.startswith("--")} <= known
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_leads_somewhere(page):
+    for target in re.findall(r"\]\((?!http)(.+?)\)", (ROOT / page).read_text()):
+        file, _, anchor = target.partition("#")
+        path = (ROOT / page).parent / file if file else ROOT / page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

@@ -1,0 +1,218 @@
+"""New checkpoints, domains and splits in a running service."""
+
+import gc
+import shutil
+import weakref
+
+import onnx
+import pytest
+
+from nextact.dialogue.domain.folders import BUILTIN_FOLDER
+from nextact.models.checkpoint import write_checkpoint
+from nextact.models.policies import find_checkpoint
+from nextact.service.registry.loader import Loader
+from tests.conftest import TEA_FILE, TEA_TABLE, Conversation, serving
+from tests.support.processes import metric, wait_until
+
+BUNDLED = find_checkpoint("comnet")
+GREEN = {"teas": {"slots": {"colour": "green", "origin": "China"}}}
+
+
+def publish(folder, mark, **replaced):
+    files = {name: BUNDLED.read(name) for name in BUNDLED.manifest.files} | replaced
+    return write_checkpoint(folder, BUNDLED.manifest, files | {"mark": mark.encode()}).version
+
+
+def versions(client):
+    return {each["name"]: each["version"] for each in client.get("/policies").json()["policies"]}
+
+
+def failures(client):
+    return metric(client, "nextact_reloads_total", outcome="failed")
+
+
+@pytest.fixture
+def checkpoints(tmp_path):
+    (tmp_path / "checkpoints").mkdir()
+    return tmp_path / "checkpoints"
+
+
+@pytest.fixture
+def service(tea_folder, checkpoints):
+    with serving(tea_folder, checkpoints=checkpoints, reload_seconds=0.02) as client:
+        yield client
+
+
+def test_a_dialogue_keeps_its_version_while_that_is_on_disk(service, checkpoints):
+    first = publish(checkpoints / "v1", "1")
+    (checkpoints / "mine").symlink_to("v1")
+    wait_until(lambda: versions(service).get("mine") == first)
+    old = Conversation(service, "mine")
+    old.send(belief=GREEN)
+    second = publish(checkpoints / "v2", "2")
+    (checkpoints / ".next").symlink_to("v2")
+    (checkpoints / ".next").replace(checkpoints / "mine")
+    wait_until(lambda: versions(service)["mine"] == second)
+    assert Conversation(service, "mine").send()["policy"]["version"] == second
+    assert old.send()["policy"] == {"name": "mine", "version": first}
+    shutil.rmtree(checkpoints / "v1")
+    wait_until(lambda: "v1" not in versions(service))
+    assert old.send()["policy"] == {"name": "mine", "version": second}
+
+
+def test_a_replaced_bundled_policy_still_finishes_its_dialogues(service, checkpoints):
+    old = Conversation(service, "comnet")
+    old.send(belief=GREEN)
+    new = publish(checkpoints / "comnet", "new")
+    wait_until(lambda: versions(service)["comnet"] == new)
+    assert old.send()["policy"]["version"] == BUNDLED.version
+
+
+def test_the_default_carries_on_a_withdrawn_policys_dialogue(service, checkpoints):
+    publish(checkpoints / "mine", "1")
+    wait_until(lambda: "mine" in versions(service))
+    chat = Conversation(service, "mine")
+    chat.send(belief=GREEN)
+    shutil.rmtree(checkpoints / "mine")
+    wait_until(lambda: "mine" not in versions(service))
+    reply = chat.send()
+    assert (reply["policy"]["name"], reply["warnings"][0]["code"]) == ("comnet", "policy_changed")
+    assert chat.send()["warnings"] == []
+
+
+def with_nan_weights():
+    model = onnx.load_from_string(BUNDLED.read("low.onnx"))
+    for weights in model.graph.initializer:
+        if weights.data_type == onnx.TensorProto.FLOAT:
+            weights.raw_data = b"\xff" * len(weights.raw_data)
+    return model.SerializeToString()
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [lambda: b"not a graph", lambda: BUNDLED.read("top.onnx"), with_nan_weights],
+    ids=["garbage", "another-network", "nan"],
+)
+def test_a_broken_checkpoint_leaves_the_old_one_and_blocks_no_other(service, checkpoints, graph):
+    good = publish(checkpoints / "mine", "1")
+    wait_until(lambda: "mine" in versions(service))
+    publish(checkpoints / "mine", "2", **{"low.onnx": graph()})
+    publish(checkpoints / "other", "3")
+    wait_until(lambda: "other" in versions(service))
+    assert failures(service)
+    assert Conversation(service, "mine").send(belief=GREEN)["policy"]["version"] == good
+
+
+def test_a_broken_domain_leaves_the_old_one_until_it_is_mended(service, tea_folder):
+    (tea_folder / "teas.domain.toml").write_text("format = ")
+    wait_until(lambda: failures(service))
+    assert service.get("/domains/teas").json()["rows"] == 4
+    (tea_folder / "teas.csv").write_text(f"{TEA_TABLE}Snow Bud,white,China,044\n")
+    (tea_folder / "teas.domain.toml").write_text(TEA_FILE)
+    wait_until(lambda: service.get("/domains/teas").json()["rows"] == 5)
+
+
+@pytest.mark.parametrize("policy", ["rules", "comnet"])
+def test_dialogues_outlive_their_rows_and_slots(service, tea_folder, policy):
+    moved, removed, asked = (Conversation(service, policy) for _ in range(3))
+    assert moved.say("inform(colour=green,origin=Taiwan)")["entity"]["code"] == "031"
+    assert removed.say("inform(colour=oolong,origin=China)")["entity"]["name"] == "Red Robe"
+    asked.say("inform(colour=green)")
+    (tea_folder / "teas.csv").write_text("name,colour,code\nDragon Well,green,031\nAsh,black,1\n")
+    (tea_folder / "teas.domain.toml").write_text(TEA_FILE.replace("[search.origin]", ""))
+    wait_until(lambda: service.get("/domains/teas").json()["rows"] == 2)
+    assert moved.say("repeat()")["entity"] == {
+        "name": "Dragon Well",
+        "colour": "green",
+        "code": "031",
+    }
+    assert "031" in moved.say("request(code)")["text"]
+    assert removed.say("repeat()")["entity"] is None
+    assert asked.say("affirm()", system_act="request(colour)")["subtask"] == "teas"
+
+
+def test_a_worker_catches_up_with_one_that_has_reloaded(redis_server, tea_folder, checkpoints):
+    settings = {"redis": redis_server.url, "checkpoints": checkpoints, "reload_seconds": 1000}
+    with serving(tea_folder, **settings) as behind:
+        new = publish(checkpoints / "comnet", "new")
+        (tea_folder / "leaves.domain.toml").write_text(TEA_FILE)
+        with serving(tea_folder, **settings) as ahead:
+            ahead.post("/sessions/a/act", json={"belief": {"leaves": GREEN["teas"]}})
+        reply = behind.post("/sessions/a/act", json={"text": "what is the code"}).json()
+    assert (reply["policy"]["version"], reply["subtask"], reply["warnings"]) == (new, "leaves", [])
+
+
+def test_weights_split_new_sessions_by_their_ids(service, checkpoints):
+    def policies():
+        names = [service.post(f"/sessions/s{n}/act").json()["policy"]["name"] for n in range(300)]
+        for n in range(300):
+            service.delete(f"/sessions/s{n}")
+        return names
+
+    (checkpoints / "split.toml").write_text("comnet = 3\nrules = 1\n")
+    split = {"comnet": 0.75, "rules": 0.25}
+    wait_until(lambda: service.get("/policies").json()["split"] == split)
+    assigned = policies()
+    assert 55 < assigned.count("rules") < 95
+    assert policies() == assigned
+    (checkpoints / "split.toml").write_text("comnet = 3\nrulez = 1\n")
+    wait_until(lambda: failures(service))
+    assert service.get("/policies").json()["split"] == split
+
+
+def test_removing_one_arm_of_a_split_leaves_the_others(service, checkpoints):
+    for name in ("old", "new"):
+        publish(checkpoints / name, name)
+    (checkpoints / "split.toml").write_text("old = 9\nnew = 1\n")
+    wait_until(lambda: service.get("/policies").json()["default"] == "old")
+    shutil.rmtree(checkpoints / "new")
+    wait_until(lambda: "new" not in versions(service))
+    assert service.get("/policies").json()["split"] == {"old": 1}
+
+
+def test_a_lagging_worker_keeps_a_new_slot_and_finds_a_new_policy(
+    redis_server, tea_folder, checkpoints
+):
+    settings = {"redis": redis_server.url, "checkpoints": checkpoints, "reload_seconds": 1000}
+    with serving(tea_folder, **settings) as behind:
+        (tea_folder / "teas.domain.toml").write_text(TEA_FILE.replace("[info.", "[search."))
+        with serving(tea_folder, **settings) as ahead:
+            chat = Conversation(ahead)
+            chat.say("inform(code=012)")
+        chat.client = behind
+        assert chat.send()["explain"]["wishes"] == {"code": "012"}
+        publish(checkpoints / "fresh", "1")
+        assert Conversation(behind, "fresh").send()["policy"]["name"] == "fresh"
+
+
+def test_the_default_carries_on_when_a_domain_outgrows_a_policy(tmp_path, caplog):
+    folder = shutil.copytree(BUILTIN_FOLDER, tmp_path / "domains")
+    with serving(folder, reload_seconds=0.02) as service:
+        chat = Conversation(service, "embedding")
+        chat.say("inform(food=thai)")
+        file = folder / "restaurants.domain.toml"
+        file.write_text(file.read_text().replace("[info.postcode]", "[search.postcode]"))
+        wait_until(lambda: metric(service, "nextact_reloads_total", outcome="done"))
+        reply = chat.say("inform(area=north)")
+    assert (reply["policy"]["name"], reply["warnings"][0]["code"]) == ("comnet", "policy_changed")
+    assert reply["explain"]["wishes"] == {"food": "thai", "area": "north"}
+    assert "'embedding' needs retraining" in caplog.text
+
+
+def test_a_replaced_catalogue_is_freed_without_the_collector(tea_folder):
+    loader = Loader([tea_folder])
+    first = weakref.ref(loader.loaded.domains["teas"].catalogue)
+    (tea_folder / "teas.csv").write_text(f"{TEA_TABLE}Snow Bud,white,China,044\n")
+    gc.disable()
+    try:
+        loader.reload(loader.stamps(), print)
+        assert first() is None
+    finally:
+        gc.enable()
+
+
+def test_a_replacement_worker_passes_over_a_damaged_checkpoint(checkpoints):
+    publish(checkpoints / "broken", "1", **{"low.onnx": b"not a graph"})
+    failed = []
+    loader = Loader([], checkpoints=checkpoints, on_failure=lambda what, _: failed.append(what))
+    assert (failed, "broken" in loader.loaded.policies) == (["the policy 'broken'"], False)

@@ -1,0 +1,101 @@
+"""Against PyDial's own recordings and figures, and real calls from DSTC2."""
+
+import gzip
+import json
+
+import pytest
+
+from nextact.benchmarks.calibration import calibrate
+from nextact.dialogue.domain.folders import load_domains
+from nextact.dialogue.state.acts import SYSTEM_TYPES, parse_act
+from tests.conftest import Conversation, believed, serving
+
+NOT_SLOTS = ("method", "discourseAct", "requested")
+
+
+def lines(path):
+    with gzip.open(path) as file:
+        return [json.loads(line) for line in file]
+
+
+@pytest.fixture(scope="module")
+def pydial(shared):
+    with serving(shared / "pydial/domains") as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def recordings(shared):
+    found = [each for path in sorted(shared.glob("pydial/recordings/*")) for each in lines(path)]
+    assert len(found) == 360
+    return found
+
+
+def tracked_turns(recording):
+    return [turn for turn in recording["turns"] if turn["belief"]]
+
+
+@pytest.mark.parametrize("policy", ["comnet", "rules"])
+def test_every_recorded_belief_gets_a_valid_act(pydial, recordings, policy):
+    for recording in recordings:
+        chat = Conversation(pydial, policy)
+        beliefs = [recording["initial_belief"], *(t["belief"] for t in tracked_turns(recording))]
+        for belief in beliefs:
+            reply = chat.send(belief={recording["domain"]: belief})
+            assert reply["act"]["type"] in SYSTEM_TYPES
+            assert len(parse_act(reply["act_string"]).items) == len(reply["act"]["items"])
+            assert reply["warnings"] == []
+
+
+def meets_a_mended_defect(turn):
+    """PyDial's tracker loses `dontcare` in a deny, and after a select."""
+    return any(
+        (act.startswith("deny") and "dontcare" in act)
+        or (turn["system_act"].startswith("select") and '(="dontcare"' in act)
+        for act, _ in turn["nbest"]
+    )
+
+
+def test_replayed_recordings_give_pydials_slot_beliefs(pydial, recordings):
+    compared = 0
+    for recording in recordings:
+        chat, domain = Conversation(pydial), recording["domain"]
+        for turn in tracked_turns(recording):
+            if meets_a_mended_defect(turn):
+                break
+            said = [{"act": act, "confidence": confidence} for act, confidence in turn["nbest"]]
+            reply = chat.send(domains=[domain], user_acts=said, system_act=turn["system_act"])
+            for slot, theirs in turn["belief"]["beliefs"].items():
+                if slot not in NOT_SLOTS:
+                    ours = believed(reply, domain).get(slot, {})
+                    for value in {*ours, *theirs} - {"**NONE**"}:
+                        assert ours.get(value, 0) == pytest.approx(theirs.get(value, 0), abs=1e-6)
+            compared += 1
+    assert compared > 2800
+
+
+def test_real_calls_are_tracked_without_error(pydial, shared):
+    right = []
+    for call in lines(shared / "dstc2/dev.jsonl.gz"):
+        chat = Conversation(pydial, "comnet")
+        for turn in call["turns"]:
+            reply = chat.send(
+                domains=["CamRestaurants"],
+                user_acts=turn["user_acts"],
+                system_act=turn["system_act"],
+            )
+            goal = {
+                slot: max(values, key=values.get)
+                for slot, values in believed(reply, "CamRestaurants").items()
+                if slot != "name" and max(values.values()) > 1 - sum(values.values())
+            }
+            right.append(goal == turn["goal"])
+    assert len(right) == 3934
+    print(f"joint accuracy {sum(right) / len(right):.1%}")  # noqa: T201
+    assert sum(right) / len(right) >= 0.63
+
+
+def test_the_simulator_is_as_hard_as_pydials(shared):
+    cells = list(calibrate(load_domains([shared / "pydial/domains"]), dialogues=400, seed=0))
+    assert len(cells) == 9
+    assert [cell for cell in cells if cell.off] == []

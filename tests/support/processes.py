@@ -1,0 +1,141 @@
+"""Real servers on free loopback ports, and the command line as a user runs it."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import nullcontext
+from pathlib import Path
+
+import httpx
+import pytest
+import redis
+from prometheus_client.parser import text_string_to_metric_families
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+ROOT = Path(__file__).parents[2]
+NEXTACT = [str(Path(sys.executable).with_name("nextact"))]
+
+
+def missing_program(hint):
+    if os.environ.get("NEXTACT_TESTS_REQUIRE_PROGRAMS"):
+        pytest.fail(hint)
+    pytest.skip(hint)
+
+
+def require_program(name):
+    return shutil.which(name) or missing_program(f"needs {name}: apt-get install {name}")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def environment(**extra):
+    return {k: v for k, v in os.environ.items() if not k.startswith("NEXTACT_")} | extra
+
+
+def run(*arguments, program=NEXTACT, cwd=None, **env):
+    return subprocess.run(
+        [*program, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=environment(**env),
+        cwd=cwd,
+        timeout=400,
+    )
+
+
+def run_json(*arguments, **options):
+    result = run(*arguments, "--json", **options)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+class Server:
+    def __init__(self, command, env=None, cwd=None, log=None):
+        self._command, self._env, self._cwd, self._log = command, env, cwd, log
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        with self._log.open("a") if self._log else nullcontext() as log:
+            self.process = subprocess.Popen(
+                self._command, env=self._env, cwd=self._cwd, stdout=log, stderr=log
+            )
+        deadline = time.monotonic() + 60
+        while not self._answers():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.stop()
+                pytest.fail(f"{self._command} did not start")
+            time.sleep(0.05)
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            self.process.wait(20)
+        finally:
+            self.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Redis(Server):
+    def __init__(self, folder, *options, password=None):
+        require_program("redis-server")
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, password=password, retry=Retry(NoBackoff(), 0))
+        place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(folder)]
+        super().__init__(["redis-server", "--save", "", *options, *place])
+
+    def _answers(self):
+        try:
+            return self.client.ping()
+        except redis.RedisError:
+            return False
+
+
+class Service(Server):
+    def __init__(self, *arguments, program=(*NEXTACT, "serve"), cwd=None, log=None, **env):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        command = [*program, *map(str, arguments)]
+        super().__init__(command, environment(**env, NEXTACT_PORT=str(port)), cwd, log)
+        self.http = httpx.Client(base_url=self.url, timeout=30)
+
+    def _answers(self):
+        try:
+            return self.http.get("/healthz").is_success
+        except httpx.TransportError:
+            return False
+
+    def act(self, session, **body):
+        return self.http.post(f"/sessions/{session}/act", json=body)
+
+
+def metric(http, name, **labels):
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    samples = (sample for family in families for sample in family.samples)
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())

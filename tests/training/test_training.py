@@ -1,0 +1,160 @@
+import json
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from nextact.dialogue.errors import NextactError
+from nextact.models.checkpoint import open_checkpoint
+from nextact.models.policies import load_policy
+from nextact.simulator.evaluation import LocalSystem, score_task
+from nextact.simulator.task import read_task
+from nextact.training.dqn.experience import Demonstrator, Trajectory, collect, returns_of
+from nextact.training.dqn.hierarchy import HierarchicalDQN
+from nextact.training.dqn.replay import Replay
+from nextact.training.run import TrainingRun
+from nextact.training.settings import HierarchySettings
+from tests.models.test_comnet import assert_export_agrees
+from tests.support.processes import NEXTACT, Service, run, run_json
+
+SHORT = """
+task = "restaurants+hotels"
+dialogues = 250
+width = 16
+warmup_dialogues = 50
+warmup_updates = 40
+batch_size = 16
+milestone_every = 50
+milestone_dialogues = 20
+"""
+
+
+def test_returns_charge_and_discount_every_turn():
+    trajectory = Trajectory([None] * 3, turns=[0, 1, 4], last_turn=5, bonus=2)
+    cost = -0.05
+    assert returns_of(trajectory, discount=0.5, steps=1) == [
+        pytest.approx((cost, 0.5, 1)),
+        pytest.approx((cost * 1.75, 0.125, 2)),
+        pytest.approx((cost * 1.5 + 0.5 * 2, 0, 2)),
+    ]
+    assert returns_of(trajectory, 0.5, steps=2)[0] == pytest.approx((cost * 1.875, 0.0625, 2))
+
+
+@pytest.fixture(scope="module")
+def demonstrations(domains):
+    task = read_task("restaurants+laptops", domains, 0.3)
+    episodes = [task.episode("training", 0, number) for number in range(30)]
+    return episodes, collect(Demonstrator(), domains, episodes)
+
+
+def test_each_level_gets_its_own_reward_and_masked_demonstrations_are_skipped(demonstrations):
+    episodes, levels = demonstrations
+    assert [each.bonus for each in levels["top"]] == [2 * e.success for e in episodes]
+    assert {each.bonus for each in levels["low"]} == {0, 1}
+    decisions = [decision for each in levels["low"] for decision in each.decisions]
+    assert all(decision.question.allowed[decision.row, decision.index] for decision in decisions)
+    assert 0.7 < len(decisions) / sum(episode.turns for episode in episodes) < 1
+
+
+def test_replay_keeps_successors_when_the_ring_wraps(demonstrations):
+    replay, successors = Replay("low", capacity=70, subtasks=3, slots=12), set()
+    for trajectory in demonstrations[1]["low"]:
+        returns = returns_of(trajectory, 0.99, steps=3)
+        replay.add(trajectory, returns)
+        seen = [d.question.seen.subtasks[d.row].tobytes() for d in trajectory.decisions]
+        successors |= {(seen[n], seen[each.following]) for n, each in enumerate(returns)}
+    batch = replay.sample(300, np.random.default_rng(0))
+    pairs = zip(batch.question.seen.subtasks, batch.following.seen.subtasks, strict=True)
+    assert {(now[:2].tobytes(), then[:2].tobytes()) for now, then in pairs} <= successors
+
+
+def test_comnet_learns_a_small_task_from_reward_alone(domains):
+    settings = HierarchySettings(
+        task="restaurants",
+        dialogues=500,
+        warmup_dialogues=0,
+        width=32,
+        low_updates=(2, 2),
+    )
+    task = read_task("restaurants", domains, 0.15)
+    agent = HierarchicalDQN(settings, domains)
+
+    def score():
+        return score_task(LocalSystem(agent.policy, domains), task, 200, seed=0)
+
+    untrained = score()
+    agent.train_until(settings.dialogues)
+    assert score().success > max(0.9, untrained.success + 0.3)
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "short.toml"
+    path.write_text(SHORT)
+    return path
+
+
+@pytest.fixture(scope="module")
+def trained(config, tmp_path_factory):
+    out = tmp_path_factory.mktemp("checkpoints") / "mine"
+    printed = run_json("train", "comnet", "--config", config, "--out", out, PYTHONHASHSEED="1")
+    assert printed["version"] == open_checkpoint(out).version
+    return out
+
+
+def test_a_run_leaves_its_best_checkpoint_curve_and_logs(trained):
+    curve = json.loads((trained / "curve.json").read_text())
+    assert [milestone["dialogues"] for milestone in curve] == [50, 100, 150, 200, 250]
+    scores = open_checkpoint(trained).manifest.scores
+    assert scores["selection_reward"] == max(milestone["reward"] for milestone in curve)
+    assert (trained / "curve.png").read_bytes().startswith(b"\x89PNG")
+    logged = EventAccumulator(str(trained / "tensorboard")).Reload().Scalars("selection/success")
+    assert [event.value for event in logged] == pytest.approx([m["success"] for m in curve])
+
+
+def test_the_saved_export_is_the_network_that_was_selected(trained, domains):
+    checkpoint = open_checkpoint(trained)
+    assert_export_agrees(checkpoint)
+    assert b"site-packages" not in checkpoint.read("low.onnx")
+    task = read_task("restaurants+hotels", domains, 0.15)
+    score = score_task(LocalSystem(load_policy(checkpoint), domains), task, 20, 0, "selection")
+    assert score.reward == checkpoint.manifest.scores["selection_reward"]
+
+
+def test_a_killed_run_resumes_to_the_same_result(config, trained, tmp_path):
+    arguments = ["train", "comnet", "--config", config, "--out", tmp_path]
+    with subprocess.Popen([*NEXTACT, *arguments]) as process:
+        while not (tmp_path / "progress.safetensors").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGKILL)
+    other = run(*arguments, "--seed", 5)
+    assert "interrupted run with other seed" in other.stderr
+    resumed = run(*arguments)
+    assert "Resuming after" in resumed.stderr
+    assert (tmp_path / "curve.json").read_text() == (trained / "curve.json").read_text()
+    assert open_checkpoint(tmp_path).version == open_checkpoint(trained).version
+
+
+def test_a_checkpoint_is_not_overwritten_by_accident(trained, domains):
+    with pytest.raises(NextactError, match="--overwrite"):
+        TrainingRun(HierarchicalDQN(HierarchySettings(), domains), trained)
+
+
+def test_init_starts_from_a_checkpoint(domains):
+    settings = HierarchySettings(init="comnet", task="hotels", width=8, milestone_dialogues=50)
+    agent = HierarchicalDQN(settings, domains)
+    agent.train_round(10)
+    assert agent.settings.width == 64
+    assert agent.measure()["success"] > 0.85
+
+
+def test_a_trained_checkpoint_is_served_under_its_folders_name(trained):
+    arguments = ["evaluate", "--policy", trained, "--task", "laptops", "--dialogues", 5]
+    with Service("--checkpoints", trained.parent) as service:
+        policy = service.act("a", policy="mine").json()["policy"]
+        remote = run_json(*arguments, "--url", service.url)
+    assert policy == {"name": "mine", "version": open_checkpoint(trained).version}
+    assert remote["reward"] == run_json(*arguments)["reward"]

@@ -1,0 +1,1 @@
+"""Hierarchical DQN, for ComNet and the MLP hierarchy."""

@@ -1,0 +1,167 @@
+"""Hierarchical DQN: the top level learns from the extrinsic reward of whole options, and the low
+level from the intrinsic reward of single turns (Chen et al., section 3)."""
+
+import copy
+from collections.abc import Mapping
+
+import numpy as np
+from torch import Tensor
+
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.errors import NextactError
+from nextact.models.comnet.flat import layout_of
+from nextact.models.comnet.graphs import LEVELS, Level
+from nextact.models.comnet.mlp import FlatHierarchy
+from nextact.models.comnet.network import ComNet
+from nextact.models.comnet.policy import QPolicy
+from nextact.models.comnet.serving import COMNET, HDQN
+from nextact.models.comnet.weights import Hierarchy, TorchQFunction, checkpoint_files, load_network
+from nextact.models.features import FEATURE_VERSION
+from nextact.models.policies import find_checkpoint
+from nextact.simulator.agenda.episode import Episode
+from nextact.simulator.evaluation import LocalSystem, Score
+from nextact.simulator.seeding import Purpose
+from nextact.training.dqn.experience import Demonstrator, Explorer, collect
+from nextact.training.dqn.learner import Learner
+from nextact.training.dqn.mixture import tasks_for
+from nextact.training.dqn.replay import Replay
+from nextact.training.settings import HierarchySettings
+from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
+
+
+class HierarchicalDQN(Trainee):
+    kind = COMNET
+    feature_version = FEATURE_VERSION
+    settings: HierarchySettings
+    network: Hierarchy
+
+    def __init__(
+        self,
+        settings: HierarchySettings,
+        domains: Domains,
+        weights: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        """`weights` are a start as `settings.init` is, without a checkpoint around them."""
+        purposes: tuple[Purpose, ...] = ("training", "selection")
+        self._tasks = {purpose: tasks_for(settings, domains, purpose) for purpose in purposes}
+        self.tasks = self._tasks["training"]
+        self._domains = Domains(d for own in self._tasks.values() for t in own for d in t.domains)
+        self.data = [domain.contents() for domain in self._domains.values()]
+        self._online, filled = self._first_network(settings)
+        if weights:
+            self._online.load_state_dict(weights)
+        if not settings.generated:
+            filled["task"] = tuple(dict.fromkeys(task.name for task in self.tasks))
+        self.settings = settings.model_copy(update=filled)
+        self.total, self.milestone_every = settings.dialogues, settings.milestone_every
+        self._warmup = 0 if settings.init or weights else min(settings.warmup_dialogues, self.total)
+        # The target network, a running average of the online one, acts more steadily than it.
+        self.network = copy.deepcopy(self._online)
+        self._learners = {level: self._new_learner(level) for level in LEVELS}
+
+    @property
+    def policy(self) -> Policy:
+        """The network as it stands, without exploration."""
+        return QPolicy(TorchQFunction(self.network), "in training")
+
+    def train_round(self, stop_at: int) -> dict[str, float]:
+        settings, start = self.settings, self.done
+        random = np.random.default_rng([settings.seed, start])
+        warming_up = start < self._warmup
+        end = min(self._warmup if warming_up else start + settings.round_dialogues, stop_at)
+        explorer = Explorer(
+            TorchQFunction(self.network), self._annealed(settings.exploration), random
+        )
+        self._play(Demonstrator() if warming_up else explorer, range(start, end))
+        rate = self._annealed(settings.learning_rate)
+        losses: dict[str, float] = {}
+        for level, learner in self._learners.items():
+            each = self._decayed(settings.top_updates if level == "top" else settings.low_updates)
+            if warming_up:
+                each = settings.warmup_updates / self._warmup
+            updates = int(end * each) - int(start * each)
+            losses[f"{level}_loss"] = learner.learn(updates, rate, random, imitate=warming_up)
+        if warming_up:
+            self.network.load_state_dict(self._online.state_dict())
+        self.done = end
+        return losses
+
+    def measure(self) -> dict[str, float]:
+        episodes = self._episodes("selection", range(self.settings.milestone_dialogues))
+        LocalSystem(self.policy, self._domains).play(episodes)
+        return Score.of(episodes).figures()
+
+    def state(self) -> dict[str, Tensor]:
+        learners = {str(level): learner.state() for level, learner in self._learners.items()}
+        return prefixed(
+            online=self._online.state_dict(), target=self.network.state_dict(), **learners
+        )
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._online.load_state_dict(under("online", state))
+        self.network.load_state_dict(under("target", state))
+        for level, learner in self._learners.items():
+            learner.restore(under(level, state))
+
+    def files(self) -> dict[str, bytes]:
+        return checkpoint_files(self.network)
+
+    def _new_network(self, settings: HierarchySettings) -> Hierarchy:
+        return ComNet(settings.width, settings.layers)
+
+    def _check_fit(self, network: Hierarchy) -> None:
+        """ComNet's weights fit any task."""
+
+    def _first_network(self, settings: HierarchySettings) -> tuple[Hierarchy, dict[str, object]]:
+        """With its width and layers, where a checkpoint decides them."""
+        with seeded_torch(settings.seed):
+            network = self._new_network(settings)
+            if settings.init is None:
+                return network, {}
+            checkpoint = find_checkpoint(settings.init)
+            network = load_network(checkpoint, self.kind)
+        self._check_fit(network)
+        return network, {name: checkpoint.manifest.settings[name] for name in ("width", "layers")}
+
+    def _new_learner(self, level: Level) -> Learner:
+        subtasks = max(len(task.domains) for task in self.tasks)
+        slots = max(len(domain.search_slots) for task in self.tasks for domain in task.domains)
+        replay = Replay(level, self.settings.replay_size, subtasks, slots)
+        return Learner(level, self._online, self.network, replay, self.settings)
+
+    def _episodes(self, purpose: Purpose, numbers: range) -> list[Episode]:
+        tasks = self._tasks[purpose]
+        return [tasks[n % len(tasks)].episode(purpose, self.settings.seed, n) for n in numbers]
+
+    def _play(self, policy: Policy, numbers: range) -> None:
+        episodes = self._episodes("training", numbers)
+        for level, trajectories in collect(policy, self._domains, episodes).items():
+            for trajectory in trajectories:
+                self._learners[level].remember(trajectory)
+
+    def _annealed(self, span: tuple[float, float]) -> float:
+        first, last = span
+        return first + (last - first) * self.done / self.total
+
+    def _decayed(self, span: tuple[float, float]) -> float:
+        """Geometrically: most of what updates can teach is learnt early."""
+        first, last = span
+        return float(first ** (1 - self.done / self.total) * last ** (self.done / self.total))
+
+
+class FlatDQN(HierarchicalDQN):
+    """The same learner on the MLP hierarchy, whose weights fit one task only."""
+
+    kind = HDQN
+
+    def _new_network(self, settings: HierarchySettings) -> Hierarchy:
+        if settings.generated or len({task.name for task in self.tasks}) > 1:
+            raise NextactError("invalid_task", "`hdqn` learns one task. For several, use `comnet`.")
+        return FlatHierarchy(settings.width, settings.layers, layout_of(self.tasks[0].domains))
+
+    def _check_fit(self, network: Hierarchy) -> None:
+        assert isinstance(network, FlatHierarchy)
+        if list(network.layout.items()) != list(layout_of(self.tasks[0].domains).items()):
+            detail = "An `hdqn` checkpoint continues only on the task that it was trained for."
+            raise NextactError("invalid_task", detail)

@@ -1,0 +1,1 @@
+"""TRPO, for the embedding policy."""
