@@ -10,11 +10,13 @@ import safetensors.torch
 from pydantic import Field
 
 from nextact.benchmarks.sweep import Job
-from nextact.dialogue.decide.policy import Choice, Policy, Situation
+from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
+from nextact.dialogue.state.record import Choice
+from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.serving import COMNET, HDQN
 from nextact.models.policies import ORACLE, RULES
 from nextact.simulator.evaluation import LocalSystem, Score, score_task

@@ -28,6 +28,8 @@ class _Versioned(BaseModel):
 class Manifest(_Versioned):
     kind: str
     feature_version: int
+    # A tracker has none. In the first release's checkpoints, the kind and settings imply it.
+    action_space: str | None = None
     simulator_version: int
     seed: int
     settings: dict[str, Any]
@@ -59,7 +61,7 @@ class Checkpoint:
         for name in self.manifest.files.keys() - {WEIGHTS}:
             self.read(name)
 
-    def require(self, kind: str, feature_version: int) -> None:
+    def require(self, kind: str, feature_version: int, action_space: str | None = None) -> None:
         if self.manifest.kind != kind:
             raise self.refusal(f"it is of kind {self.manifest.kind!r}, not {kind!r}")
         if self.manifest.feature_version != feature_version:
@@ -67,6 +69,8 @@ class Checkpoint:
                 f"it was trained on features of version {self.manifest.feature_version}, "
                 f"and this release computes version {feature_version}"
             )
+        if action_space and self.manifest.action_space not in (None, action_space):
+            raise self.refusal(f"this release lacks its actions, {self.manifest.action_space!r}")
 
     def refusal(self, cause: str) -> NextactError:
         return NextactError("invalid_checkpoint", f"Checkpoint {self.folder}: {cause}.")

@@ -8,18 +8,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import starmap
+from itertools import chain, starmap
 from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nextact.dialogue.decide.actions import SLOT_KINDS
-from nextact.dialogue.decide.policy import Situation
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import MODES
-from nextact.dialogue.state.view import View
+from nextact.dialogue.state.view import Situation, View
 
 # Raise it whenever a feature changes: a checkpoint means nothing on other features.
 FEATURE_VERSION = 2
@@ -75,6 +74,11 @@ def observe(situations: Sequence[Situation]) -> Observations:
         np.array(slot_counts, np.int64).reshape(shape),
         np.array(running, np.int64),
     )
+
+
+def flat_features(view: View, latest_move: int, running: bool) -> list[float]:
+    """A subtask's features, and then each of its slots'."""
+    return [*subtask_features(view, latest_move, running), *chain(*slot_features(view))]
 
 
 def slot_features(view: View) -> list[tuple[float, ...]]:

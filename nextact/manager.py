@@ -59,11 +59,11 @@ class LocalSession(NumberedSession):
 
     def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
         # Through JSON, so that it is checked and read exactly as the service would.
-        heard = parse_request(self._body(given)).turn_input()
+        heard = parse_request(self._body(given)).turn_input(explain)
         policy = self._loaded.policies[self._name]
         turn = take_turn(policy, self._loaded.domains, self._state, heard)
         self._state, self.turn = turn.state, turn.state.turns
-        return Reply.model_validate(reply_body(self.id, turn, self._name, policy, explain))
+        return Reply.model_validate(reply_body(self.id, turn, self._name, policy.version))
 
     def delete(self) -> None:
         self._state, self.turn = DialogueState(), 0

@@ -1,5 +1,6 @@
 """The route behind the console's simulated user. The service itself knows no simulator."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request
@@ -9,6 +10,8 @@ from starlette.concurrency import run_in_threadpool
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.turn import take_turn
 from nextact.service.http.routes import read_body
 from nextact.service.registry.snapshot import Loaded
 from nextact.service.registry.watching import Registry
@@ -50,7 +53,6 @@ def simulation_routes(registry: Registry) -> APIRouter:
 def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
     """One whole dialogue: goals, verdict, and for each turn the true act, request and reply."""
     # Here, since most workers never simulate.
-    from nextact.simulator.evaluation import play_in_lockstep
     from nextact.simulator.remote import act_input
     from nextact.simulator.task import Conditions, read_any_task
 
@@ -58,10 +60,12 @@ def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
     policy, conditions = loaded.policies[name], Conditions(wanted.users)
     task = read_any_task("+".join(wanted.domains), loaded.domains, wanted.ser, conditions)
     episode = task.episode("test", wanted.seed, 0)
-    turns, heard, said = [], episode.next_input(), ""
-    for _, turn in play_in_lockstep(policy, loaded.domains, [episode]):
-        reply = reply_body(_SESSION, turn, name, policy, explain=True)
+    turns, state = [], DialogueState()
+    while not episode.over:
+        heard, said = replace(episode.next_input(), explain=True), episode.last_said
+        turn = take_turn(policy, loaded.domains, state, heard)
+        episode.hear(turn.said.subtask, turn.said.act)
+        reply, state = reply_body(_SESSION, turn, name, policy.version), turn.state
         request = {"turn": reply["turn"], "policy": name, **act_input(heard)}
         turns.append({"said": said, "request": request, "reply": reply})
-        heard, said = episode.next_input(), episode.last_said
     return {**episode.transcript(), "reward": episode.reward, "turns": turns}

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from nextact.dialogue.respond.reply import belief_of
-from nextact.dialogue.turn import Turn
+from nextact.dialogue.state.record import Turn
 
 
 @dataclass(slots=True)

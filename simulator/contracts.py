@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.state.acts import Act
-from nextact.dialogue.understand.understanding import TurnInput
+from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.seeding import Purpose
 
 

@@ -1,4 +1,4 @@
-"""Either simulator as a Gymnasium environment, in which the agent is the policy."""
+"""Either simulator as a Gymnasium environment, in which the agent is the policy. No torch."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -8,18 +8,25 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from nextact.dialogue.decide.actions import action_count, action_mask, action_names
-from nextact.dialogue.decide.policy import PolicyTraits, Situation
+from nextact.dialogue.decide.deciding import open_decision, settle
+from nextact.dialogue.decide.policy import PolicyTraits
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import Folders, load_domains
 from nextact.dialogue.errors import NextactError, check_choice
-from nextact.dialogue.respond.grounding import ground
+from nextact.dialogue.respond.grounding import respond
 from nextact.dialogue.state.acts import NULL
 from nextact.dialogue.state.memory import DialogueState, Utterance
-from nextact.dialogue.state.view import View
-from nextact.dialogue.turn import Turn, finish_turn, open_turns
+from nextact.dialogue.state.record import Choice, Decision, Turn, Understood
+from nextact.dialogue.state.view import Situation
+from nextact.dialogue.understand.readers import read_texts
+from nextact.dialogue.understand.understanding import understand
 from nextact.models.embedding.observers import TextObserver
-from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Flags, Floats, observe
+from nextact.models.features import (
+    SLOT_FEATURES,
+    SUBTASK_FEATURES,
+    Floats,
+    flat_features,
+)
 from nextact.models.policies import find_tracker
 from nextact.simulator.agenda.frontends import FrontendKind
 from nextact.simulator.contracts import AnyTask, Dialogue
@@ -37,17 +44,22 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
     `reset(seed=S)` and each plain `reset()` after it give the goals of `evaluate --seed S`.
     """
 
+    _masks_bind = True
+
     def __init__(
         self,
         task: AnyTask[Dialogue],
         traits: PolicyTraits,
         purpose: Purpose,
         observations: gymnasium.Space[Any],
-        actions: int,
     ) -> None:
         check_choice("purpose", purpose, Purpose)
         self.observation_space = observations
-        self.action_space = gymnasium.spaces.Discrete(actions)
+        names = {domain.name: traits.actions.names(domain) for domain in task.domains}
+        self._choices = [
+            (name, action) for name, own in names.items() for action in range(len(own))
+        ]
+        self.action_space = gymnasium.spaces.Discrete(len(self._choices))
         self._task = task
         self._domains = Domains(task.domains)
         self._traits = traits
@@ -58,12 +70,6 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
 
     @abstractmethod
     def _observe(self, situation: Situation) -> Observation: ...
-
-    @abstractmethod
-    def _allowed(self, situation: Situation) -> NDArray[np.bool_]: ...
-
-    @abstractmethod
-    def _ground(self, situation: Situation, action: int) -> Utterance: ...
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -78,7 +84,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
             self._paid = 0.0
             self._play_to_a_decision(episode, DialogueState())
             if not episode.over:
-                return self._observe(self._turn.situation), self._info()
+                return self._observe(self._decision.situation), self._info()
 
     def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episode = self._episode
@@ -86,10 +92,8 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
             raise gymnasium.error.ResetNeeded("No dialogue is under way. Call reset().")
         if not self.action_space.contains(int(action)):
             raise gymnasium.error.InvalidAction(f"{action} is not in {self.action_space}.")
-        turn, turns_before = self._turn, episode.turns
-        said = self._ground(turn.situation, int(action))
-        turn.state.running = said.subtask
-        finish_turn(self._traits, turn, said)
+        turns_before = episode.turns
+        turn = self._act(int(action))
         episode.hear(turn.said.subtask, turn.said.act)
         self._play_to_a_decision(episode, turn.state)
         reward = episode.reward - self._paid if episode.over else turns_before - episode.turns
@@ -98,13 +102,28 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
         if episode.over:
             info["is_success"] = episode.success
         truncated = episode.out_of_turns
-        observation = self._observe(self._turn.situation)
+        observation = self._observe(self._decision.situation)
         return observation, float(reward), episode.over and not truncated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("No dialogue is under way. Call reset().")
-        return self._allowed(self._turn.situation)
+        situation, mask = self._decision.situation, self._traits.actions.mask
+        return np.concatenate(
+            [
+                np.array(mask(situation.view(name))) & (name in situation.candidates)
+                for name in situation.state.subtasks
+            ]
+        )
+
+    def _act(self, action: int) -> Turn:
+        decision, (subtask, own) = self._decision, self._choices[action]
+        decision.situation.state.running = subtask
+        if self._masks_bind and not self.action_masks()[action]:
+            decision.move = Utterance(NULL, subtask)
+        else:
+            settle(self._traits, decision, Choice(own))
+        return respond(self._understood, decision)
 
     def _info(self) -> dict[str, Any]:
         # int8 is what `action_space.sample(mask)` takes.
@@ -112,10 +131,15 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
 
     def _play_to_a_decision(self, episode: Dialogue, state: DialogueState) -> None:
         while not episode.over:
-            (turn,) = open_turns(self._traits, self._domains, [(state, episode.next_input())])
-            if not turn.finished:
-                self._turn: Turn = turn
+            requests = [(state, episode.next_input())]
+            (request,) = read_texts(self._traits.tracker, self._domains, requests)
+            understood = understand(*request, self._domains)
+            decision = open_decision(self._traits, understood)
+            if decision.move is None:
+                self._understood: Understood = understood
+                self._decision: Decision = decision
                 return
+            turn = respond(understood, decision)
             episode.hear(turn.said.subtask, turn.said.act)
             state = turn.state
 
@@ -145,34 +169,17 @@ class AgendaEnv(DialogueEnv):
         check_choice("frontend", frontend, FrontendKind)
         loaded = load_domains(domains)
         chosen = read_task(task, loaded, ser, Conditions(users, frontend))
-        self._choices = [
-            (domain.name, action)
-            for domain in chosen.domains
-            for action in range(action_count(len(domain.search_slots)))
-        ]
-        self.action_names = [f"{d.name}/{name}" for d in chosen.domains for name in action_names(d)]
         size = sum(SUBTASK_FEATURES + SLOT_FEATURES * len(d.search_slots) for d in chosen.domains)
         space = Box(-_FEATURE_BOUND, _FEATURE_BOUND, (size,))
-        super().__init__(chosen, PolicyTraits(), purpose, space, len(self._choices))
+        super().__init__(chosen, PolicyTraits(), purpose, space)
+        names = self._traits.actions.names
+        self.action_names = [f"{d.name}/{name}" for d in chosen.domains for name in names(d)]
 
     def _observe(self, situation: Situation) -> Floats:
-        seen = observe([situation])
-        parts = zip(seen.subtasks[0], seen.slots[0], seen.slot_counts[0], strict=True)
-        return np.concatenate([x for own, slots, n in parts for x in (own, slots[:n].ravel())])
-
-    def _allowed(self, situation: Situation) -> Flags:
-        return np.concatenate(
-            [
-                np.array(action_mask(situation.view(name))) & (name in situation.candidates)
-                for name in situation.state.subtasks
-            ]
-        )
-
-    def _ground(self, situation: Situation, action: int) -> Utterance:
-        subtask, own = self._choices[action]
-        if not self._allowed(situation)[action]:
-            return Utterance(NULL, subtask)
-        return ground(situation.view(subtask), own)
+        views = [situation.view(name) for name in situation.state.subtasks]
+        latest, running = max(view.subtask.moved_at for view in views), situation.state.running
+        flat = [flat_features(view, latest, view.domain.name == running) for view in views]
+        return np.concatenate(flat, dtype=np.float32)
 
 
 class TextEnv(DialogueEnv):
@@ -181,6 +188,8 @@ class TextEnv(DialogueEnv):
     Every action works. The mask is the advice that `embedding-text` follows, and the paper's
     policy ignores.
     """
+
+    _masks_bind = False
 
     def __init__(
         self,
@@ -197,21 +206,11 @@ class TextEnv(DialogueEnv):
         self._observer = observer = TextObserver(find_tracker(tracker), masked=True)
         observer.check_domain(domain)
         traits = PolicyTraits()
-        traits.reader, traits.hands_off = observer.tracker, False
-        self.action_names = observer.action_names(domain)
+        traits.actions, traits.tracker, traits.hands_off = observer.actions, observer.tracker, False
+        self.action_names = observer.actions.names(domain)
         space = Box(-1, 1, (observer.size,))
-        super().__init__(TextTask(domain), traits, purpose, space, len(self.action_names))
+        super().__init__(TextTask(domain), traits, purpose, space)
 
     def _observe(self, situation: Situation) -> Floats:
-        seen: Floats = self._observer.observe([_only_view(situation)])[0]
+        seen: Floats = self._observer.observe([situation.view(situation.candidates[0])])[0]
         return seen
-
-    def _allowed(self, situation: Situation) -> Flags:
-        return np.array(self._observer.mask(_only_view(situation)))
-
-    def _ground(self, situation: Situation, action: int) -> Utterance:
-        return self._observer.ground(_only_view(situation), action)
-
-
-def _only_view(situation: Situation) -> View:
-    return situation.view(situation.candidates[0])

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.memory import DialogueState
-from nextact.dialogue.turn import Turn, take_turns
+from nextact.dialogue.state.record import Turn
+from nextact.dialogue.turn import take_turns
 from nextact.simulator.contracts import AnyTask, D, Dialogue, System
 from nextact.simulator.seeding import Purpose
 

@@ -10,8 +10,7 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.respond.reply_types import Reply
 from nextact.dialogue.state.acts import Act, Item
-from nextact.dialogue.understand.nbest import as_user_acts
-from nextact.dialogue.understand.understanding import TurnInput
+from nextact.dialogue.state.inputs import TurnInput, as_user_acts
 from nextact.simulator.contracts import Dialogue
 
 _DIALOGUES_AT_ONCE = 4

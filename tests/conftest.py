@@ -4,6 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 from hypothesis import settings
 
+from nextact import Manager
 from nextact.dialogue.domain.folders import load_domains
 from nextact.service.http.app import create_app
 from nextact.service.settings import ServiceSettings
@@ -51,6 +52,11 @@ def serving(*folders, **settings):
 @pytest.fixture(scope="session")
 def domains():
     return load_domains()
+
+
+@pytest.fixture(scope="session")
+def manager():
+    return Manager()
 
 
 @pytest.fixture(scope="session")

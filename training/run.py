@@ -65,6 +65,7 @@ class TrainingRun:
             format=FORMAT,
             kind=trainee.kind,
             feature_version=trainee.feature_version,
+            action_space=trainee.action_space,
             simulator_version=SIMULATOR_VERSION,
             seed=trainee.settings.seed,
             settings=trainee.settings.model_dump(),

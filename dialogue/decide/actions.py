@@ -1,13 +1,17 @@
-"""Summary actions: the few choices that a policy has, and when each is allowed.
+"""The action space seam, and the summary actions that belief policies choose among.
 
-An action is an index: the general ones first, then `SLOT_KINDS` for each search slot in turn.
-Greeting and saying goodbye are not among them; the option rule decides those.
+A summary action is an index: the general ones first, then `SLOT_KINDS` for each search slot in
+turn. Greeting and saying goodbye are not among them; the option rule decides those.
 """
+
+from abc import ABC, abstractmethod
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, CERTAIN
+from nextact.dialogue.state.memory import Utterance
+from nextact.dialogue.state.record import Move
 from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
 
 GENERAL_ACTIONS = ("offer", "answer", "alternative", "reqmore")
@@ -29,9 +33,51 @@ def split_slot_action(action: int) -> tuple[int, int]:
     return divmod(action - len(GENERAL_ACTIONS), len(SLOT_KINDS))
 
 
-def action_names(domain: Domain) -> list[str]:
-    per_slot = (f"{kind}_{slot}" for slot in domain.search_slots for kind in SLOT_KINDS)
-    return [*GENERAL_ACTIONS, *per_slot]
+class ActionSpace(ABC):
+    """A family of policies' actions: their names, when each is allowed, and what each does."""
+
+    # As a checkpoint names it.
+    name: str
+
+    @abstractmethod
+    def names(self, domain: Domain) -> list[str]: ...
+
+    @abstractmethod
+    def mask(self, view: View) -> list[bool]: ...
+
+    @abstractmethod
+    def move(self, view: View, action: int) -> Move | Utterance: ...
+
+
+class SummaryActions(ActionSpace):
+    name = "summary"
+
+    def names(self, domain: Domain) -> list[str]:
+        per_slot = (f"{kind}_{slot}" for slot in domain.search_slots for kind in SLOT_KINDS)
+        return [*GENERAL_ACTIONS, *per_slot]
+
+    def mask(self, view: View) -> list[bool]:
+        return _learned_mask(view)
+
+    def move(self, view: View, action: int) -> Move:
+        if action == ANSWER:
+            return Move("answer", view.named or view.history.last_name)
+        if action < len(GENERAL_ACTIONS):
+            return Move(GENERAL_ACTIONS[action])
+        index, kind = split_slot_action(action)
+        return Move(SLOT_KINDS[kind], view.domain.search_slots[index])
+
+
+class BenchmarkActions(SummaryActions):
+    """The same actions, under the masks of the PyDial benchmark."""
+
+    name = "benchmark"
+
+    def mask(self, view: View) -> list[bool]:
+        return _benchmark_mask(view)
+
+
+SUMMARY_ACTIONS = SummaryActions()
 
 
 def owes_answer(view: View) -> bool:
@@ -45,8 +91,7 @@ def owes_answer(view: View) -> bool:
     return bool(view.surely_named) if view.named else view.fits(view.last_row)
 
 
-def benchmark_mask(view: View) -> list[bool]:
-    """The masks of the PyDial benchmark."""
+def _benchmark_mask(view: View) -> list[bool]:
     has_offer = bool(view.history.last_name)
     mask = [
         view.mode == BY_CONSTRAINTS and _ready_to_offer(view),
@@ -60,9 +105,9 @@ def benchmark_mask(view: View) -> list[bool]:
     return mask
 
 
-def action_mask(view: View) -> list[bool]:
+def _learned_mask(view: View) -> list[bool]:
     """The masks of learned policies: the benchmark's, amended to keep the API's promises."""
-    mask = benchmark_mask(view)
+    mask = _benchmark_mask(view)
     if (owed := _owed_action(view)) is not None:
         return [action == owed for action in range(len(mask))]
     history = view.history

@@ -6,7 +6,7 @@ It uses only what the service can see. No simulator says when a subtask is over.
 from nextact.dialogue.state.acts import CLOSING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import CERTAIN, FINISHED
 from nextact.dialogue.state.memory import DialogueState, Utterance
-from nextact.dialogue.understand.understanding import Listening
+from nextact.dialogue.state.record import Understood
 
 STALLED_AFTER_TURNS = 3
 
@@ -14,7 +14,7 @@ _HELLO = Utterance(Act("hello"))
 _WHAT_ELSE = Utterance(Act("reqmore"))
 
 
-def open_subtasks(heard: Listening) -> list[str]:
+def open_subtasks(heard: Understood) -> list[str]:
     """The subtasks that the top level may choose among."""
     if heard.active is not None:
         return [heard.active]
@@ -43,30 +43,30 @@ def option_has_ended(state: DialogueState, candidates: list[str]) -> bool:
     return False
 
 
-def fixed_reply(heard: Listening, candidates: list[str]) -> Utterance | None:
-    """The reply that every policy gives here, if there is one."""
+def fixed_reply(heard: Understood, candidates: list[str]) -> tuple[str, Utterance] | None:
+    """The reply that every policy gives here, if there is one, after the name of its rule."""
     state = heard.state
     last = state.last
-    if heard.is_silence and last.act == NULL and state.turns == 0:
-        return _HELLO
+    if heard.given.is_silence and last.act == NULL and state.turns == 0:
+        return "greet", _HELLO
     goodbye = Utterance(Act("bye"), next(iter(heard.just_closed), state.running))
     if heard.says("bye"):
-        return goodbye
+        return "say_goodbye", goodbye
     if heard.says("repeat") and _can_repeat(heard):
-        return last
+        return "repeat", last
     if candidates:
         return None
-    return goodbye if _user_is_done(heard) else _WHAT_ELSE
+    return ("say_goodbye", goodbye) if _user_is_done(heard) else ("ask_what_else", _WHAT_ELSE)
 
 
-def _can_repeat(heard: Listening) -> bool:
-    act, subtask, _ = heard.state.last
+def _can_repeat(heard: Understood) -> bool:
+    act, subtask, *_ = heard.state.last
     if act.type in (*CLOSING_TYPES, "null", "repeat") or heard.just_closed:
         return False
     return heard.active in (None, subtask) and (subtask is None or subtask in heard.state.subtasks)
 
 
-def _user_is_done(heard: Listening) -> bool:
+def _user_is_done(heard: Understood) -> bool:
     subtasks = heard.state.subtasks
     if heard.state.last == _WHAT_ELSE and heard.says("negate"):
         return True

@@ -1,17 +1,19 @@
 """The hand-written policy of the PyDial benchmark. It ignores the masks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from nextact.dialogue.decide import actions
-from nextact.dialogue.decide.policy import Choice, Policy, Situation
-from nextact.dialogue.respond.grounding import answer_about
+from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME
-from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
+from nextact.dialogue.state.record import Choice, Move
+from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, Situation, View
 
 _WORTH_CHECKING = 0.3
 _SELECT_UP_TO = 0.6
 _SELECT_WITHIN = 0.2
+
+Rule = Callable[[View], Choice | None]
 
 
 class RulePolicy(Policy):
@@ -21,18 +23,15 @@ class RulePolicy(Policy):
         self.hands_off = hands_off
 
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
-        return [decide(situation.running) for situation in situations]
+        return [first_that_applies(_RULES, situation.running) for situation in situations]
 
 
-def decide(view: View) -> Choice:
-    return (
-        _follow_mode(view)
-        or _after_thanks(view)
-        or _check_doubtful_slot(view)
-        or _present_result(view)
-        or _ask_for_slot(view)
-        or Choice(actions.REQMORE)
-    )
+def first_that_applies(rules: Sequence[Rule], view: View) -> Choice:
+    for rule in rules:
+        if choice := rule(view):
+            choice.rule = rule.__name__.lstrip("_")
+            return choice
+    return Choice(actions.REQMORE, rule="ask_what_else")
 
 
 def _follow_mode(view: View) -> Choice | None:
@@ -78,4 +77,7 @@ def _ask_for_slot(view: View) -> Choice | None:
 
 def _answer(view: View) -> Choice:
     name = view.surely_named or view.history.last_name
-    return Choice(actions.ANSWER, utterance=answer_about(view, name))
+    return Choice(actions.ANSWER, move=Move("answer", name))
+
+
+_RULES = (_follow_mode, _after_thanks, _check_doubtful_slot, _present_result, _ask_for_slot)

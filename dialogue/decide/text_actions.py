@@ -1,13 +1,15 @@
 """The actions of text domains (Mendez et al., 2019): request or confirm each search slot, and
 inform of each item."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from nextact.dialogue.decide.actions import ActionSpace
 from nextact.dialogue.domain.catalogue import first_row
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import Act, Item
 from nextact.dialogue.state.memory import Utterance
+from nextact.dialogue.state.phrasing import fact, fill, with_wishes
 from nextact.dialogue.state.view import View
 
 
@@ -17,21 +19,42 @@ def text_actions(domain: Domain) -> list[tuple[str, str]]:
     return asking + [("inform", slot) for slot in items_of(domain)]
 
 
-def text_action_mask(view: View) -> list[bool]:
+class TextActions(ActionSpace):
+    """The paper's, which has no masks."""
+
+    name = "text"
+
+    def names(self, domain: Domain) -> list[str]:
+        return [f"{kind}_{slot}" for kind, slot in text_actions(domain)]
+
+    def mask(self, view: View) -> list[bool]:
+        return [True] * len(text_actions(view.domain))
+
+    def move(self, view: View, action: int) -> Utterance:
+        domain = view.domain
+        values = {slot: view.belief.leading(slot) for slot in domain.search_slots}
+        return worded(domain, ground_text_action(domain, *text_actions(domain)[action], values))
+
+
+class MaskedTextActions(TextActions):
     """Ask before informing, and then give what was asked for.
 
-    The paper has no masks. Its user corrects a wrong inform as readily as it answers a question,
-    so an unmasked policy learns never to ask, which no person would put up with.
+    The paper's user corrects a wrong inform as readily as it answers a question, so an unmasked
+    policy learns never to ask, which no person would put up with.
     """
-    belief, domain = view.belief, view.domain
-    unknown = [slot for slot in domain.search_slots if not belief.leading(slot)]
-    ready = all(slot in view.history.asked for slot in unknown)
-    allowed = {
-        "request": [slot for slot in unknown if slot not in view.history.asked],
-        "confirm": [slot for slot in domain.search_slots if slot not in unknown],
-        "inform": (view.requested or items_of(domain)) if ready else [],
-    }
-    return [slot in allowed[kind] for kind, slot in text_actions(domain)]
+
+    name = "masked-text"
+
+    def mask(self, view: View) -> list[bool]:
+        belief, domain = view.belief, view.domain
+        unknown = [slot for slot in domain.search_slots if not belief.leading(slot)]
+        ready = all(slot in view.history.asked for slot in unknown)
+        allowed = {
+            "request": [slot for slot in unknown if slot not in view.history.asked],
+            "confirm": [slot for slot in domain.search_slots if slot not in unknown],
+            "inform": (view.requested or items_of(domain)) if ready else [],
+        }
+        return [slot in allowed[kind] for kind, slot in text_actions(domain)]
 
 
 def items_of(domain: Domain) -> list[str]:
@@ -55,3 +78,28 @@ def ground_text_action(
     if slot != NAME:
         items += [Item(slot, value) for value in catalogue.spoken_values(row, slot)]
     return Utterance(Act("answer", tuple(items)), domain.name, row)
+
+
+def worded(domain: Domain, said: Utterance) -> Utterance:
+    """An inform carries every wish, and has words of its own. Other acts have the usual ones."""
+    kind, items = said.act
+    is_inform = kind == "answer" and {item.slot for item in items} >= {*domain.search_slots}
+    if said.text or not is_inform:
+        return said
+    return said._replace(text=_closest_answer(domain, items, said.row))
+
+
+def _closest_answer(domain: Domain, items: Sequence[Item], row: int | None) -> str:
+    """The wishes are spoken only to say that this row falls short of them."""
+    name = items[0].value or ""
+    wishes = [item for item in items[1:] if item.slot in domain.search_slots]
+    facts = [item for item in items[1:] if item.slot in domain.info_slots]
+    sentences = [fact(name, domain.slots[slot], value or "") for slot, value, _ in facts]
+    text = " ".join(sentences) or fill(domain.wording.recommendation or "Try {name}.", "", name)
+    row_has = domain.catalogue.row_has
+    if not all(
+        value == DONTCARE or (row is not None and row_has(row, slot, value or ""))
+        for slot, value, _ in wishes
+    ):
+        text = f"I have no {domain.noun}{with_wishes(domain, wishes)}. This is the closest. {text}"
+    return f"{text} Anything else?"

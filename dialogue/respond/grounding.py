@@ -1,40 +1,55 @@
-"""From a summary action to a full act, filled in from the belief and the catalogue."""
+"""From a move to a full act, filled in from the belief and the catalogue."""
 
 from collections.abc import Iterable
 from itertools import islice
 
-from nextact.dialogue.decide import actions
 from nextact.dialogue.domain.catalogue import each_row, first_row
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NO_NAME, Act, Item
-from nextact.dialogue.state.memory import Utterance
+from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.state.record import Decision, Move, Turn, Understood
 from nextact.dialogue.state.view import View
 
 # More than this is a lot to read out in one sentence.
 _MAX_STATED = 5
 _MAX_LISTED = 20
+# The third repeat would be the fourth time running.
+_HAND_OFF_AT_REPEAT = 3
 
 
-def ground(view: View, action: int) -> Utterance:
-    if action == actions.OFFER:
+def respond(understood: Understood, decision: Decision) -> Turn:
+    seen, move = understood.state, decision.move
+    assert move is not None
+    said = ground(decision.situation.running, move) if isinstance(move, Move) else move
+    again = said.subtask == seen.last.subtask and said.act.same_as(seen.last.act)
+    stuck = seen.stuck + 1 if again and not understood.changed else 0
+    if stuck >= _HAND_OFF_AT_REPEAT and decision.may_hand_off and said.act.type != "bye":
+        said, stuck = Utterance(Act("handoff"), said.subtask), 0
+    after = DialogueState(
+        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running, said, stuck
+    )
+    return Turn(understood, decision, after)
+
+
+def ground(view: View, move: Move) -> Utterance:
+    kind, about = move
+    if kind == "offer":
         if view.fits(view.last_row):
             return _offer(view, view.last_row)
         return _offer(view, first_row(view.matches) if view.matches else None)
-    if action == actions.ANSWER:
-        return answer_about(view, view.named or view.history.last_name)
-    if action == actions.ALTERNATIVE:
+    if kind == "answer":
+        return _answer(view, about)
+    if kind == "alternative":
         return _alternative(view)
-    if action == actions.REQMORE:
-        return _say(view, "reqmore", ())
-    index, kind = actions.split_slot_action(action)
-    slot = view.domain.search_slots[index]
-    if kind == actions.REQUEST:
-        return _say(view, "request", [Item(slot)])
-    values = islice(view.belief.slots[slot], 1 if kind == actions.CONFIRM else 2)
-    return _say(view, actions.SLOT_KINDS[kind], [Item(slot, value) for value in values])
+    if kind == "reqmore":
+        return _say(view, kind, ())
+    if kind == "request":
+        return _say(view, kind, [Item(about)])
+    values = islice(view.belief.slots[about], 1 if kind == "confirm" else 2)
+    return _say(view, kind, [Item(about, value) for value in values])
 
 
-def answer_about(view: View, name: str) -> Utterance:
+def _answer(view: View, name: str) -> Utterance:
     row = view.row_named(name)
     if row is None:
         return _say(view, "nomatch", [NO_NAME, Item(NAME, name)])

@@ -57,6 +57,8 @@ class Explanation(Body):
     actions: list[ScoredChoice]
     action: str | None
     """The one chosen. Null if every policy gives this reply."""
+    rule: str | None = None
+    """The fixed or hand-written rule behind the reply. Null if a network chose it."""
     heard: list[HeardGuess] | None = None
     """What the word matcher made of `text`."""
 

@@ -7,6 +7,7 @@ it was given stays as it was.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import NO_BELIEF, Belief
 
@@ -20,6 +21,8 @@ class Utterance(NamedTuple):
     act: Act
     subtask: str | None = None
     row: int | None = None
+    # From an action space that words its own acts. It is not stored.
+    text: str = ""
 
 
 NOTHING_SAID = Utterance(NULL)
@@ -96,3 +99,24 @@ class DialogueState:
         return DialogueState(
             self.turns, subtasks, self.subtasks_fixed, self.running, self.last, self.stuck
         )
+
+
+def on_offer(state: DialogueState, domains: Domains) -> list[Domain]:
+    return [domains[name] for name in (state.subtasks if state.subtasks_fixed else domains)]
+
+
+def focus(state: DialogueState) -> str | None:
+    """The subtask that a bare "yes" or "no" is about."""
+    if len(state.subtasks) == 1:
+        return next(iter(state.subtasks))
+    if state.last.subtask is None and state.last.act.type == "reqmore":
+        left = [name for name, subtask in state.subtasks.items() if not subtask.started]
+        return left[0] if len(left) == 1 else None
+    return state.running
+
+
+def prompt_of(state: DialogueState, name: str) -> Act:
+    """The system act that the user's words in this subtask answer."""
+    if state.last.subtask is None:
+        return state.last.act
+    return state.subtasks[name].history.last_act if state.last.subtask == name else NULL

@@ -1,10 +1,10 @@
-"""A subtask as policies see it: its state, and what follows from it in the catalogue."""
+"""A dialogue as policies see it: its state, and what follows from it in the catalogue."""
 
 from nextact.dialogue.domain.catalogue import RowSet, Spread, each_row
-from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.belief import BY_CONSTRAINTS, BY_NAME
-from nextact.dialogue.state.memory import Subtask
+from nextact.dialogue.state.memory import DialogueState, Subtask
 
 # The benchmark allows an offer at this many accepted slots, however many rows still match.
 ENOUGH_ACCEPTED = 4
@@ -78,3 +78,29 @@ class View:
         """The first match whose name has not been offered."""
         rows, offered = self.domain.catalogue.rows, self.history.offered
         return next((row for row in each_row(self.matches) if rows[row][NAME] not in offered), None)
+
+
+class Situation:
+    """A dialogue at the moment of decision."""
+
+    __slots__ = ("_views", "candidates", "domains", "state")
+
+    def __init__(self, state: DialogueState, domains: Domains, candidates: list[str]) -> None:
+        self.state = state
+        self.domains = domains
+        self.candidates = candidates
+        self._views: dict[str, View] = {}
+
+    def view(self, subtask: str) -> View:
+        if subtask not in self._views:
+            self._views[subtask] = View(self.domains[subtask], self.state.subtasks[subtask])
+        return self._views[subtask]
+
+    @property
+    def running(self) -> View:
+        if self.state.running is None:
+            raise LookupError("no subtask is running")
+        return self.view(self.state.running)
+
+    def subtask_mask(self) -> list[bool]:
+        return [name in self.candidates for name in self.state.subtasks]

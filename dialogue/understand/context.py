@@ -1,11 +1,37 @@
-"""Which subtasks a dialogue has, and which of them the user's words answer."""
+"""What the user's words answer: the subtasks on offer, and what the system last said in each."""
 
 from collections.abc import Sequence
 
-from nextact.dialogue.domain.domain import Domain, Domains
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import Warnings
-from nextact.dialogue.state.acts import NULL, Act
-from nextact.dialogue.state.memory import DialogueState, Subtask
+from nextact.dialogue.state.acts import EMPTY_HANDED_TYPES, NAMING_TYPES, NO_NAME, Act, Item
+from nextact.dialogue.state.inputs import SystemAct
+from nextact.dialogue.state.memory import (
+    MAX_OFFERED,
+    DialogueState,
+    History,
+    Subtask,
+    Utterance,
+    on_offer,
+)
+from nextact.dialogue.understand.beliefs import OfferHistory
+from nextact.dialogue.understand.system_act import read_system_act
+
+
+def take_in_last_act(
+    state: DialogueState, heard: SystemAct | None, domains: Domains, warnings: Warnings
+) -> None:
+    """The last reply's effects waited until now, as the user may have heard something else."""
+    if heard is not None:
+        state.last = read_system_act(heard, state, domains, on_offer(state, domains), warnings)
+    name = state.last.subtask
+    if name is not None and name in domains and join(state, name):
+        subtask = state.subtasks[name]
+        _remember(subtask, state.last)
+        state.running = name
+        if heard is not None and not subtask.started:
+            subtask.moved_at = max(state.turns - 1, 0)
 
 
 def set_subtasks(
@@ -26,10 +52,6 @@ def set_subtasks(
         state.running = None
 
 
-def on_offer(state: DialogueState, domains: Domains) -> list[Domain]:
-    return [domains[name] for name in (state.subtasks if state.subtasks_fixed else domains)]
-
-
 def join(state: DialogueState, name: str) -> bool:
     """Put a domain on offer, unless the frontend has fixed the list without it."""
     if name not in state.subtasks and not state.subtasks_fixed:
@@ -37,18 +59,66 @@ def join(state: DialogueState, name: str) -> bool:
     return name in state.subtasks
 
 
-def focus(state: DialogueState) -> str | None:
-    """The subtask that a bare "yes" or "no" is about."""
-    if len(state.subtasks) == 1:
-        return next(iter(state.subtasks))
-    if state.last.subtask is None and state.last.act.type == "reqmore":
-        left = [name for name, subtask in state.subtasks.items() if not subtask.started]
-        return left[0] if len(left) == 1 else None
-    return state.running
+_CONFIRMATIONS_KEPT = 8
 
 
-def prompt_of(state: DialogueState, name: str) -> Act:
-    """The system act that the user's words in this subtask answer."""
-    if state.last.subtask is None:
-        return state.last.act
-    return state.subtasks[name].history.last_act if state.last.subtask == name else NULL
+def _remember(subtask: Subtask, said: Utterance) -> None:
+    act = said.act
+    history = subtask.history = subtask.history.copy()
+    history.turns += 1
+    if act.type == "repeat":
+        # What the user says next still answers the act before this one.
+        return
+    repeated = act.same_as(history.last_act)
+    history.repeats = history.repeats + 1 if repeated else 0
+    history.total_repeats += repeated
+    history.last_act = act
+    if act.type in NAMING_TYPES:
+        _remember_name(subtask, said)
+    elif act.type in EMPTY_HANDED_TYPES:
+        _remember_empty_handed(subtask, act)
+    elif act.type in ("request", "select"):
+        slots = {item.slot for item in act.items}
+        history.asked = history.asked | {s: history.asked.get(s, 0) + 1 for s in sorted(slots)}
+    elif act.type == "confirm":
+        for slot, value, _ in act.items:
+            values = (*history.confirmed.get(slot, ()), value or "")[-_CONFIRMATIONS_KEPT:]
+            history.confirmed = history.confirmed | {slot: values}
+
+
+def _remember_name(subtask: Subtask, said: Utterance) -> None:
+    history = subtask.history
+    name = said.act.items[0].value or ""
+    if name != history.last_name:
+        subtask.wants_alternative = False
+    history.last_name, history.last_row = name, said.row
+    if name not in history.offered:
+        history.offered = (*history.offered, name)[-MAX_OFFERED:]
+    named_by_user = subtask.belief.leading(NAME)
+    if named_by_user:
+        subtask.name_aside = named_by_user if named_by_user != name else ""
+
+
+def _remember_empty_handed(subtask: Subtask, act: Act) -> None:
+    subtask.history.offered = ()
+    subtask.wants_alternative = False
+    named_by_user = subtask.belief.leading(NAME)
+    if Item(NAME, named_by_user) in act.items[1:]:
+        # Further questions are not about the row from before this name.
+        subtask.name_aside = named_by_user
+        subtask.history.last_name, subtask.history.last_row = "", None
+
+
+def override_offers(history: History, offers: OfferHistory) -> History:
+    history = history.copy()
+    if offers.last_name != history.last_name:
+        history.last_name, history.last_row = offers.last_name, None
+    history.offered = tuple(dict.fromkeys(offers.since_none))[-MAX_OFFERED:]
+    last_type = history.last_act.type
+    if offers.just_offered and last_type not in NAMING_TYPES:
+        history.last_act = Act("offer", (Item(NAME, offers.last_name),))
+    elif offers.just_empty_handed and last_type not in EMPTY_HANDED_TYPES:
+        history.last_act = Act("nomatch", (NO_NAME,))
+    elif not offers.just_offered and last_type in NAMING_TYPES:
+        history.last_act = Act("null")
+    return history

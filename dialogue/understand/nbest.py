@@ -8,25 +8,10 @@ from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.state.acts import USER_TYPES, Act, Item, parse_act
+from nextact.dialogue.state.inputs import Hypothesis
 
 _KNOWN_TYPES = frozenset((*USER_TYPES, "restart", "silence"))
 _NO_VALUES = Vocabulary(())
-
-
-class Hypothesis(NamedTuple):
-    """One guess at what the user said. Its acts may still be strings."""
-
-    acts: Sequence[Act | str]
-    confidence: float = 1.0
-    domain: str | None = None
-
-
-def as_user_acts(hypotheses: Iterable[Hypothesis]) -> list[dict[str, object]]:
-    """In the form that a request takes."""
-    return [
-        {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}
-        for acts, confidence, domain in hypotheses
-    ]
 
 
 class Guess(NamedTuple):

@@ -1,48 +1,43 @@
-"""The contract between the turn and a neural tracker that reads the user's words."""
+"""Handing each request's words to a reader, before its turn."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from dataclasses import replace
 
-from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.errors import NextactError
-from nextact.dialogue.respond.wording import greeting, words_in
-from nextact.dialogue.state.acts import CLOSING_TYPES
-from nextact.dialogue.state.belief import Belief
-from nextact.dialogue.state.memory import NO_HISTORY, DialogueState
-from nextact.dialogue.understand.context import focus, prompt_of
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.errors import NextactError, Warnings
+from nextact.dialogue.state.inputs import Passage, Reader, Request, TurnInput
+from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.understand.context import join, set_subtasks, take_in_last_act
+from nextact.dialogue.understand.nbest import not_on_offer
+from nextact.dialogue.understand.words.matcher import WordReader
 
-
-class Exchange(NamedTuple):
-    domain: Domain
-    system_text: str
-    user_text: str
-    # The tracker's state after the exchanges before this one; empty at the start.
-    memory: str
+_WORDS = WordReader()
 
 
-class Reading(NamedTuple):
-    belief: Belief
-    memory: str
+def read_texts(
+    tracker: Reader | None, domains: Domains, requests: Sequence[Request]
+) -> list[Request]:
+    """The same requests, each text with its reading. A policy with a tracker takes only text."""
+    if tracker and any(given.belief is not None or given.user_acts for _, given in requests):
+        raise NextactError(
+            "unreadable_input",
+            "This policy reads only `text`. For `belief` or `user_acts`, "
+            "use a policy such as `comnet` or `embedding`.",
+        )
+    passages = [_passage(state, given, domains) for state, given in requests if given.is_unread]
+    readings = iter((tracker or _WORDS).read(passages) if passages else ())
+    return [
+        (state, replace(given, reading=next(readings)) if given.is_unread else given)
+        for state, given in requests
+    ]
 
 
-class TextReader(Protocol):
-    def read(self, exchanges: Sequence[Exchange]) -> list[Reading]: ...
-
-
-def begin_exchange(
-    state: DialogueState, domains: Domains, text: str, active: str | None
-) -> Exchange:
-    """The user's words with their context. After a goodbye, it starts the subtask afresh."""
-    name = active or focus(state)
-    if name is None:
-        detail = "With `text`, say which domain it is about: send `active`, or one in `domains`."
-        raise NextactError("domain_needed", detail)
-    domain, subtask, last = domains[name], state.subtasks[name], state.last
-    if last.subtask != name or last.act.type == "hello":
-        return Exchange(domain, greeting(domain), text, subtask.memory)
-    if last.act.type in CLOSING_TYPES:
-        subtask.history = NO_HISTORY
-        return Exchange(domain, greeting(domain), text, "")
-    if last.act.type == "repeat":
-        last = last._replace(act=prompt_of(state, name))
-    return Exchange(domain, words_in(domain, last), text, subtask.memory)
+def _passage(state: DialogueState, given: TurnInput, domains: Domains) -> Passage:
+    # The turn does this again, and gives the warnings.
+    state, unheard = state.copy(), Warnings()
+    set_subtasks(state, given.domains, domains, unheard)
+    take_in_last_act(state, given.system_act, domains, unheard)
+    active = None if given.active is None else domains.require(given.active).name
+    if active is not None and not join(state, active):
+        raise not_on_offer(active)
+    return Passage(given.text or "", given.text_confidence, state, domains, active)

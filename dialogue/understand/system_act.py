@@ -1,7 +1,6 @@
 """Reading `system_act`: what the user really heard last."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH, Domain, Domains
 from nextact.dialogue.domain.spelling import fold
@@ -16,15 +15,11 @@ from nextact.dialogue.state.acts import (
     Item,
     parse_act,
 )
+from nextact.dialogue.state.inputs import SystemAct
 from nextact.dialogue.state.memory import DialogueState, Utterance
 from nextact.dialogue.understand.nbest import break_tie, clean_item, likeliest_domains, not_on_offer
 
 _KNOWN_TYPES = (*SYSTEM_TYPES, "inform", "repeat", "null")
-
-
-class SystemAct(NamedTuple):
-    act: str
-    domain: str | None = None
 
 
 def read_system_act(

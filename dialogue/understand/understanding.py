@@ -1,8 +1,7 @@
-"""The first half of a turn: from what the frontend sent to an updated state."""
+"""From what the frontend sent to an updated state."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.wishes import NAME
@@ -13,9 +12,17 @@ from nextact.dialogue.state.belief import (
     NO_BELIEF,
     RESTART,
     Belief,
-    Distribution,
 )
-from nextact.dialogue.state.memory import NO_HISTORY, DialogueState, Subtask
+from nextact.dialogue.state.inputs import Hypothesis, Reading, Tracked, TurnInput
+from nextact.dialogue.state.memory import (
+    NO_HISTORY,
+    DialogueState,
+    Subtask,
+    focus,
+    on_offer,
+    prompt_of,
+)
+from nextact.dialogue.state.record import Understood
 from nextact.dialogue.understand.beliefs import GivenBelief, read_beliefs
 from nextact.dialogue.understand.changes import (
     MIN_EVIDENCE,
@@ -25,84 +32,45 @@ from nextact.dialogue.understand.changes import (
     new_manner,
     shifts,
 )
-from nextact.dialogue.understand.context import focus, join, on_offer, prompt_of, set_subtasks
-from nextact.dialogue.understand.history import override_offers, remember
-from nextact.dialogue.understand.nbest import Guess, Hypothesis, NBestReader, not_on_offer
-from nextact.dialogue.understand.readers import Exchange, Reading
-from nextact.dialogue.understand.system_act import SystemAct, read_system_act
+from nextact.dialogue.understand.context import (
+    join,
+    override_offers,
+    set_subtasks,
+    take_in_last_act,
+)
+from nextact.dialogue.understand.nbest import Guess, NBestReader, not_on_offer
 from nextact.dialogue.understand.tracker import Evidence, discourse_of, track
-from nextact.dialogue.understand.words.matcher import Matcher
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
 
 
-@dataclass(slots=True)
-class TurnInput:
-    """One request. With none of `belief`, `user_acts` and `text`, it is silence."""
-
-    belief: Mapping[str, Any] | None = None
-    user_acts: Sequence[Hypothesis] | None = None
-    domains: Sequence[str] | None = None
-    system_act: SystemAct | None = None
-    active: str | None = None
-    skip_unknown: bool = False
-    text: str | None = None
-    text_confidence: float = 1.0
+def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Understood:
+    understood = Understood(given, state.copy(), domains, Warnings())
+    _Listener(understood).take_in(given)
+    return understood
 
 
-class Listening:
-    """A copy of the state with one input taken in, and what that input said about the present."""
+class _Listener:
+    __slots__ = ("_domains", "_found", "state", "warnings")
 
-    __slots__ = (
-        "_domains",
-        "active",
-        "changed",
-        "discourse",
-        "is_silence",
-        "just_closed",
-        "matched",
-        "state",
-        "warnings",
-    )
+    def __init__(self, found: Understood) -> None:
+        self._found = found
+        self._domains = found.domains
+        self.state = found.state
+        self.warnings = found.warnings
 
-    def __init__(
-        self, state: DialogueState, heard: TurnInput, domains: Domains, has_reader: bool = False
-    ) -> None:
-        """With `has_reader`, text waits for `adopt_reading`. Without, the matcher reads it."""
-        self._domains = domains
-        self.state = state.copy()
-        self.warnings = Warnings()
-        self.is_silence = heard.belief is None and not heard.user_acts and heard.text is None
-        self.active: str | None = None
-        # Whether any subtask's wishes or questions are new.
-        self.changed = False
-        self.just_closed: list[str] = []
-        # Over all subtasks that spoke this turn, and what belonged to none.
-        self.discourse: Distribution = {}
-        self.matched: list[Hypothesis] | None = None
-
-        set_subtasks(self.state, heard.domains, domains, self.warnings)
-        given = None if heard.belief is None else self._read_beliefs(heard)
-        self._apply_last_act(heard.system_act)
-        if given is not None:
-            self._adopt(given)
-        elif heard.text is None:
-            self._track(heard.user_acts or ())
-        elif not has_reader:
-            self.matched = self._match(heard.text, heard)
-            self._track(self.matched)
-        if heard.active is not None:
-            self._activate(domains.require(heard.active).name)
-
-    def adopt_reading(self, exchange: Exchange, reading: Reading) -> None:
-        name = exchange.domain.name
-        self.state.subtasks[name].memory = reading.memory
-        self._update(name, reading.belief, strength=1.0)
-        if self.active in self.just_closed:
-            self.active = None
-
-    def says(self, discourse: str) -> bool:
-        return self.discourse.get(discourse, 0.0) > 0.5
+    def take_in(self, given: TurnInput) -> None:
+        set_subtasks(self.state, given.domains, self._domains, self.warnings)
+        beliefs = None if given.belief is None else self._read_beliefs(given)
+        take_in_last_act(self.state, given.system_act, self._domains, self.warnings)
+        if beliefs is not None:
+            self._adopt(beliefs)
+        elif given.reading is not None:
+            self._take_reading(given.reading)
+        else:
+            self._track(given.user_acts or ())
+        if given.active is not None:
+            self._activate(self._domains.require(given.active).name)
 
     def _read_beliefs(self, heard: TurnInput) -> dict[str, GivenBelief]:
         given = read_beliefs(heard.belief or {}, self._domains, heard.skip_unknown, self.warnings)
@@ -112,19 +80,18 @@ class Listening:
                 self.warnings.skip(not_on_offer(name), domain=name)
         return given
 
-    def _apply_last_act(self, heard: SystemAct | None) -> None:
-        state = self.state
-        if heard is not None:
-            state.last = read_system_act(
-                heard, state, self._domains, on_offer(self.state, self._domains), self.warnings
-            )
-        name = state.last.subtask
-        if name is not None and name in self._domains and join(self.state, name):
-            subtask = state.subtasks[name]
-            remember(subtask, state.last)
-            state.running = name
-            if heard is not None and not subtask.started:
-                subtask.moved_at = max(state.turns - 1, 0)
+    def _take_reading(self, reading: Reading) -> None:
+        for warning in reading.warnings:
+            self.warnings.add(**warning)
+        if not isinstance(reading.evidence, Tracked):
+            return self._track(reading.evidence)
+        name, belief, memory, starts_afresh = reading.evidence
+        join(self.state, name)
+        subtask = self.state.subtasks[name]
+        subtask.memory = memory
+        if starts_afresh:
+            subtask.history = NO_HISTORY
+        return self._update(name, belief, strength=1.0)
 
     def _track(self, hypotheses: Sequence[Hypothesis]) -> None:
         state = self.state
@@ -137,19 +104,12 @@ class Listening:
         )
         guesses = reader.read(hypotheses)
         if None in guesses:
-            self.discourse = discourse_of(guesses.pop(None))
+            self._found.discourse = discourse_of(guesses.pop(None))
         for name in guesses:
             join(self.state, name or "")
         for name in state.subtasks:
             if name in guesses or name == state.running:
                 self._track_subtask(name, guesses.get(name, ()))
-
-    def _match(self, text: str, heard: TurnInput) -> list[Hypothesis]:
-        among = on_offer(self.state, self._domains)
-        if heard.active is not None:
-            among = [self._domains.require(heard.active)]
-        matched = Matcher(self.state, among, self.warnings).match(text)
-        return [h._replace(confidence=h.confidence * heard.text_confidence) for h in matched]
 
     def _track_subtask(self, name: str, guesses: Sequence[Guess]) -> None:
         subtask = self.state.subtasks[name]
@@ -194,8 +154,8 @@ class Listening:
         subtask = self.state.subtasks[name]
         old, subtask.belief = subtask.belief, belief
         subtask.shifts = shifts(old, belief)
-        if not self.changed and (subtask.shifts or belief.requested):
-            self.changed = new_content(old, belief) >= MIN_EVIDENCE
+        if not self._found.changed and (subtask.shifts or belief.requested):
+            self._found.changed = new_content(old, belief) >= MIN_EVIDENCE
         if strength >= MIN_EVIDENCE:
             subtask.moved_at, subtask.evidence, subtask.closed = self.state.turns, strength, False
             spoke = True
@@ -203,13 +163,13 @@ class Listening:
             # What an idle subtask's belief says of the present was said in an earlier turn.
             return
         for kind, probability in belief.discourse.items():
-            self.discourse[kind] = max(probability, self.discourse.get(kind, 0.0))
+            self._found.discourse[kind] = max(probability, self._found.discourse.get(kind, 0.0))
         if spoke and belief.wants(RESTART):
             subtask.history, subtask.wants_alternative, subtask.name_aside = NO_HISTORY, False, ""
         _follow_name_and_alternatives(subtask)
         if belief.wants(FINISHED) or self._declines_more(name, old, belief):
             subtask.closed = True
-            self.just_closed.append(name)
+            self._found.just_closed.append(name)
 
     def _declines_more(self, name: str, old: Belief, new: Belief) -> bool:
         if not new.says("negate") or prompt_of(self.state, name).type != "reqmore":
@@ -221,11 +181,11 @@ class Listening:
         if not join(self.state, name):
             raise not_on_offer(name)
         subtask = self.state.subtasks[name]
-        if name not in self.just_closed and not subtask.belief.wants(FINISHED):
+        if name not in self._found.just_closed and not subtask.belief.wants(FINISHED):
             subtask.closed = False
             if not subtask.started:
                 subtask.moved_at = self.state.turns
-            self.active = name
+            self._found.active = name
 
 
 def _follow_name_and_alternatives(subtask: Subtask) -> None:

@@ -4,10 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from nextact.dialogue.decide.policy import Choice, Situation
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.memory import Subtask
+from nextact.dialogue.state.record import Choice
+from nextact.dialogue.state.view import Situation
 from nextact.models.checkpoint import Checkpoint
 from nextact.models.comnet.graphs import Inputs, Level
 from nextact.models.comnet.policy import QFunction, QPolicy

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextact.dialogue.decide.actions import action_mask
-from nextact.dialogue.decide.policy import Choice, Policy, Situation
+from nextact.dialogue.decide.actions import SUMMARY_ACTIONS
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.state.record import Choice
+from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.graphs import Level, choice_count
 from nextact.models.features import Flags, Floats, Indices, Observations, observe
 
@@ -29,7 +31,9 @@ def pose(level: Level, situations: Sequence[Situation]) -> Question:
     seen = observe(situations)
     allowed = np.zeros((len(situations), choice_count(level, seen)), np.bool_)
     for row, situation in zip(allowed, situations, strict=True):
-        mask = situation.subtask_mask() if level == "top" else action_mask(situation.running)
+        mask = (
+            situation.subtask_mask() if level == "top" else SUMMARY_ACTIONS.mask(situation.running)
+        )
         row[: len(mask)] = mask
     return Question(level, seen, allowed)
 

@@ -26,10 +26,10 @@ class OnnxQFunction:
 
 
 def load_comnet(checkpoint: Checkpoint) -> QPolicy:
-    checkpoint.require(COMNET, FEATURE_VERSION)
+    checkpoint.require(COMNET, FEATURE_VERSION, QPolicy.actions.name)
     return QPolicy(OnnxQFunction(checkpoint), checkpoint.version)
 
 
 def load_hdqn(checkpoint: Checkpoint) -> QPolicy:
-    checkpoint.require(HDQN, FEATURE_VERSION)
+    checkpoint.require(HDQN, FEATURE_VERSION, QPolicy.actions.name)
     return FlatPolicy(OnnxQFunction(checkpoint), checkpoint.version, read_layout(checkpoint))

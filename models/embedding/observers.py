@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextact.dialogue.decide.actions import action_mask, action_names
-from nextact.dialogue.decide.text_actions import ground_text_action, text_action_mask, text_actions
+from nextact.dialogue.decide.actions import SUMMARY_ACTIONS, ActionSpace
+from nextact.dialogue.decide.text_actions import (
+    MaskedTextActions,
+    TextActions,
+)
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.respond.grounding import ground
-from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.view import View
 from nextact.models.features import (
     FEATURE_VERSION,
     SLOT_FEATURES,
     SUBTASK_FEATURES,
     Floats,
-    slot_features,
-    subtask_features,
+    flat_features,
 )
 from nextact.models.tracker.exchanges import EXCHANGE_VERSION
 from nextact.models.tracker.reader import TextTracker
@@ -31,6 +31,7 @@ class Observer(ABC):
 
     feature_version: int
     size: int
+    actions: ActionSpace = SUMMARY_ACTIONS
     tracker: TextTracker | None = None
 
     @abstractmethod
@@ -38,16 +39,6 @@ class Observer(ABC):
 
     @abstractmethod
     def observe(self, views: Sequence[View]) -> Floats: ...
-
-    @abstractmethod
-    def action_names(self, domain: Domain) -> list[str]: ...
-
-    @abstractmethod
-    def mask(self, view: View) -> list[bool] | None:
-        """None if every action is allowed."""
-
-    @abstractmethod
-    def ground(self, view: View, action: int) -> Utterance: ...
 
 
 class BeliefObserver(Observer):
@@ -65,20 +56,9 @@ class BeliefObserver(Observer):
         seen = np.zeros((len(views), self.size), np.float32)
         for row, view in zip(seen, views, strict=True):
             # As if no other subtask were there, which is how it is trained.
-            flat = list(subtask_features(view, view.subtask.moved_at, running=True))
-            for features in slot_features(view):
-                flat += features
+            flat = flat_features(view, view.subtask.moved_at, running=True)
             row[: len(flat)] = flat
         return seen
-
-    def action_names(self, domain: Domain) -> list[str]:
-        return action_names(domain)
-
-    def mask(self, view: View) -> list[bool]:
-        return action_mask(view)
-
-    def ground(self, view: View, action: int) -> Utterance:
-        return ground(view, action)
 
 
 class TextObserver(Observer):
@@ -89,7 +69,7 @@ class TextObserver(Observer):
 
     def __init__(self, tracker: TextTracker, masked: bool = False) -> None:
         self.tracker = tracker
-        self._masked = masked
+        self.actions = MaskedTextActions() if masked else TextActions()
         self.size = tracker.state_size
 
     def check_domain(self, domain: Domain) -> None:
@@ -97,14 +77,3 @@ class TextObserver(Observer):
 
     def observe(self, views: Sequence[View]) -> Floats:
         return np.ascontiguousarray(self.tracker.decode([v.subtask.memory for v in views])[:, 0])
-
-    def action_names(self, domain: Domain) -> list[str]:
-        return [f"{kind}_{slot}" for kind, slot in text_actions(domain)]
-
-    def mask(self, view: View) -> list[bool] | None:
-        return text_action_mask(view) if self._masked else None
-
-    def ground(self, view: View, action: int) -> Utterance:
-        domain = view.domain
-        values = {slot: view.belief.leading(slot) for slot in domain.search_slots}
-        return ground_text_action(domain, *text_actions(domain)[action], values)

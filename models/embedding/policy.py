@@ -8,10 +8,11 @@ from weakref import WeakSet
 import numpy as np
 from pydantic import TypeAdapter
 
-from nextact.dialogue.decide.policy import Choice, Policy, Situation
+from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.state.view import View
+from nextact.dialogue.state.record import Choice
+from nextact.dialogue.state.view import Situation
 from nextact.models.checkpoint import Checkpoint
 from nextact.models.comnet.policy import best_allowed
 from nextact.models.embedding.observers import BeliefObserver, Observer, TextObserver
@@ -48,7 +49,7 @@ class EmbeddingPolicy(Policy):
         version: str,
     ) -> None:
         self.version = version
-        self.reader = observer.tracker
+        self.actions, self.tracker = observer.actions, observer.tracker
         self.hands_off = observer.tracker is None
         self._observer = observer
         self._heads = heads
@@ -62,10 +63,12 @@ class EmbeddingPolicy(Policy):
     def check_domain(self, domain: Domain) -> None:
         if domain in self._checked:
             return
-        if self._heads.get(domain.name) != self._observer.action_names(domain):
+        if self._heads.get(domain.name) != self.actions.names(domain):
             known = ", ".join(self._heads)
             cause = "its slots have changed" if domain.name in self._heads else f"it knows {known}"
-            how = HOW_TO_TRAIN if self.reader else f"`nextact train embedding --task {domain.name}`"
+            how = (
+                HOW_TO_TRAIN if self.tracker else f"`nextact train embedding --task {domain.name}`"
+            )
             raise NextactError(
                 "unsupported_domain",
                 f"This policy has no head for {domain.name!r}: {cause}. "
@@ -74,24 +77,18 @@ class EmbeddingPolicy(Policy):
         self._observer.check_domain(domain)
         self._checked.add(domain)
 
-    def action_space(self, view: View) -> tuple[list[str], list[bool]]:
-        names = self._heads[view.domain.name]
-        return names, self._observer.mask(view) or [True] * len(names)
-
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         views = [situation.running for situation in situations]
         seen = self._observer.observe(views)
         logits = self._network(seen)
         allowed = np.zeros(logits.shape, np.bool_)
         for row, view in enumerate(views):
-            allowed[row, self.spans[view.domain.name]] = self._observer.mask(view) or True
+            allowed[row, self.spans[view.domain.name]] = self.actions.mask(view)
         scored = Scored(seen, logits, allowed)
         choices = []
         for row, (view, pick) in enumerate(zip(views, self._pick(scored).tolist(), strict=True)):
             span = self.spans[view.domain.name]
-            choice = self._choice(pick - span.start, scored, row, span)
-            choice.utterance = self._observer.ground(view, choice.index)
-            choices.append(choice)
+            choices.append(self._choice(pick - span.start, scored, row, span))
         return choices
 
     def _pick(self, scored: Scored) -> Indices:
@@ -106,7 +103,7 @@ def observer_of(checkpoint: Checkpoint) -> Observer:
     observer: Observer = BeliefObserver()
     if settings.get("observe") == "text":
         observer = TextObserver(TextTracker(checkpoint), bool(settings.get("text_masks")))
-    checkpoint.require(EMBEDDING, observer.feature_version)
+    checkpoint.require(EMBEDDING, observer.feature_version, observer.actions.name)
     return observer
 
 

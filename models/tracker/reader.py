@@ -3,14 +3,19 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
-from nextact.dialogue.decide.text_actions import items_of
+from nextact.dialogue.decide.text_actions import items_of, worded
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
+from nextact.dialogue.respond.wording import greeting, words_in
+from nextact.dialogue.state.acts import CLOSING_TYPES
 from nextact.dialogue.state.belief import FINISHED, Belief, Distribution, ranked
-from nextact.dialogue.understand.readers import Exchange, Reading
+from nextact.dialogue.state.inputs import Passage, Reading, Tracked
+from nextact.dialogue.state.memory import focus, prompt_of
 from nextact.models.checkpoint import Checkpoint
 from nextact.models.features import Floats
 from nextact.models.runtime import open_graph
@@ -30,6 +35,30 @@ def heads_for(domain: Domain) -> Heads:
     return Heads(slots=slots, items=items_of(domain))
 
 
+class _Exchange(NamedTuple):
+    domain: Domain
+    system_text: str
+    user_text: str
+    # The tracker's state after the exchanges before this one. After a goodbye there is none.
+    memory: str | None
+
+
+def _exchange(passage: Passage) -> _Exchange:
+    text, _, state, domains, active = passage
+    name = active or focus(state)
+    if name is None:
+        detail = "With `text`, say which domain it is about: send `active`, or one in `domains`."
+        raise NextactError("domain_needed", detail)
+    domain, memory, last = domains[name], state.subtasks[name].memory, state.last
+    if last.subtask != name or last.act.type == "hello":
+        return _Exchange(domain, greeting(domain), text, memory)
+    if last.act.type in CLOSING_TYPES:
+        return _Exchange(domain, greeting(domain), text, None)
+    if last.act.type == "repeat":
+        last = last._replace(act=prompt_of(state, name))
+    return _Exchange(domain, words_in(domain, worded(domain, last)), text, memory)
+
+
 class TextTracker:
     def __init__(self, checkpoint: Checkpoint) -> None:
         # An embedding policy's checkpoint carries its tracker in these same files.
@@ -38,8 +67,11 @@ class TextTracker:
         self.layout = TrackerLayout.model_validate_json(self.files[TRACKER_LAYOUT])
         self._graph = open_graph(checkpoint, TRACKER_GRAPH)
         self.state_size: int = self._graph.get_inputs()[-1].shape[-1]
+        self._checked: WeakSet[Domain] = WeakSet()
 
     def check_domain(self, domain: Domain) -> None:
+        if domain in self._checked:
+            return
         known, needed = self.layout.domains.get(domain.name), heads_for(domain)
         if known is None or _unordered(known) != _unordered(needed):
             cause = "has other slots or values than" if known else "is not among"
@@ -49,17 +81,22 @@ class TextTracker:
                 f"({', '.join(self.layout.domains)}). Use `comnet` with `belief` or `user_acts`, "
                 f"or train for it: {HOW_TO_TRAIN}.",
             )
+        self._checked.add(domain)
 
-    def read(self, exchanges: Sequence[Exchange]) -> list[Reading]:
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        exchanges = list(map(_exchange, passages))
+        for exchange in exchanges:
+            self.check_domain(exchange.domain)
         tokens = [self.layout.tokens(each.system_text, each.user_text) for each in exchanges]
-        logits, memory = self.step(tokens, self.decode([each.memory for each in exchanges]))
+        logits, memory = self.step(tokens, self.decode([each.memory or "" for each in exchanges]))
         beliefs: dict[int, Belief] = {}
         for name in {each.domain.name for each in exchanges}:
             rows = [row for row, each in enumerate(exchanges) if each.domain.name == name]
             beliefs.update(zip(rows, self._beliefs(name, logits[rows]), strict=True))
+        encoded = [base64.b64encode(own.tobytes()).decode() for own in memory]
         return [
-            Reading(beliefs[row], base64.b64encode(own.tobytes()).decode())
-            for row, own in enumerate(memory)
+            Reading(Tracked(each.domain.name, beliefs[row], encoded[row], each.memory is None))
+            for row, each in enumerate(exchanges)
         ]
 
     def step(self, tokens: Sequence[Sequence[int]], memory: Floats) -> tuple[Floats, Floats]:

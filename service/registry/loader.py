@@ -12,10 +12,10 @@ from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.respond.reply import explanation_of, reply_of
+from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.state.inputs import TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
-from nextact.dialogue.understand.understanding import TurnInput
 from nextact.models.checkpoint import BUNDLED_FOLDER, is_checkpoint, open_checkpoint
 from nextact.models.policies import DEFAULT_POLICY, RULES, checkpoints_in, load_policy
 from nextact.models.tracker.reader import TRACKER
@@ -162,15 +162,16 @@ def try_policy(policy: Policy, domains: Domains) -> None:
 def try_decision(policy: Policy, domains: Domains, domain: Domain) -> bool:
     """Whether the policy takes this domain at all. A failure is an exception."""
     # In words, so that the word matcher's index is built now and not during a request.
-    heard = TurnInput(text=f"I am looking for a {domain.noun}.", domains=[domain.name])
+    heard = TurnInput(
+        text=f"I am looking for a {domain.noun}.", domains=[domain.name], explain=True
+    )
     try:
         turn = take_turn(policy, domains, DialogueState(), heard)
     except NextactError as error:
         if error.code == "unsupported_domain":
             return False
         raise
-    reply_of(turn)
-    explanation = explanation_of(turn, policy)
+    explanation = reply_body("trial", turn, "trial", policy.version)["explain"]
     scores = [each["score"] or 0 for each in (*explanation["subtasks"], *explanation["actions"])]
     if not all(map(math.isfinite, scores)):
         raise NextactError("failed_trial", "its scores are not numbers")

@@ -48,7 +48,7 @@ class Loaded:
                 "name": name,
                 "version": policy.version,
                 "domains": [d.name for d in self.domains.values() if policy.takes(d)],
-                "text_only": policy.reader is not None,
+                "text_only": policy.tracker is not None,
             }
             for name, policy in self.policies.items()
         ]

@@ -30,7 +30,7 @@ def _refit_subtask(subtask: Subtask, domain: Domain) -> None:
 
 
 def _refit_utterance(said: Utterance, domain: Domain) -> Utterance:
-    act, subtask, row = said
+    act, subtask, row, _ = said
     if not _has_its_slots(act, domain):
         # The row that it named is still the one on offer.
         kept = tuple(item for item in act.items if item.slot in domain.slots)

@@ -16,10 +16,8 @@ from pydantic_core import to_json
 
 from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
+from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.understand.beliefs import read_probability
-from nextact.dialogue.understand.nbest import Hypothesis
-from nextact.dialogue.understand.system_act import SystemAct
-from nextact.dialogue.understand.understanding import TurnInput
 
 MAX_BODY_BYTES = 1024 * 1024
 MAX_DOMAINS = 32
@@ -121,7 +119,7 @@ class ActRequest(_Strict):
         content += to_json(_canonical(self.belief))
         return hashlib.sha256(content).hexdigest()[:24]
 
-    def turn_input(self) -> TurnInput:
+    def turn_input(self, explain: bool = False) -> TurnInput:
         if sum(len(act) for h in self.user_acts or () for act in h.act) > MAX_ACT_CHARACTERS:
             detail = f"user_acts: the acts have over {MAX_ACT_CHARACTERS} characters in all."
             raise NextactError("over_limit", detail)
@@ -139,6 +137,7 @@ class ActRequest(_Strict):
             system_act=heard,
             active=self.active,
             skip_unknown=self.unknown == "warn",
+            explain=explain,
         )
 
 

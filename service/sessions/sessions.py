@@ -11,13 +11,12 @@ from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.state.memory import DialogueState
-from nextact.dialogue.turn import Turn
+from nextact.dialogue.state.record import Turn
 from nextact.service.logs import DecisionLog, Trace, current_trace
 from nextact.service.metrics import Metrics
 from nextact.service.registry.snapshot import Loaded
 from nextact.service.registry.watching import Registry
-from nextact.service.sessions.batching import Batcher
-from nextact.service.sessions.deciding import PendingTurn, decide
+from nextact.service.sessions.deciding import TurnTaker
 from nextact.service.sessions.refitting import refit
 from nextact.service.sessions.request import ActRequest
 from nextact.service.sessions.stored import SessionRecord
@@ -44,7 +43,7 @@ class Sessions:
         self._metrics = metrics
         self._room = max_pending
         self._decision_log = decision_log
-        self._decide: Batcher[PendingTurn, Turn] = Batcher(decide)
+        self._turns = TurnTaker()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
@@ -115,8 +114,8 @@ class Sessions:
                 state = record.state if record else DialogueState()
                 if record and record.domains_version != loaded.domains_version:
                     state = refit(state.copy(), loaded.domains)
-                pending = PendingTurn(policy, loaded.domains, state, request.turn_input())
-                turn = await self._decide(pending)
+                given = request.turn_input(explain)
+                turn = await self._turns.take(policy, loaded.domains, (state, given))
                 break
             except NextactError as error:
                 if error.code in _MAY_BE_NEW:
@@ -125,8 +124,8 @@ class Sessions:
                     raise
         if record and name != record.policy:
             detail = f"{record.policy!r} can no longer hold this dialogue. {name!r} carries on."
-            turn.warnings.append({"code": "policy_changed", "detail": detail})
-        return loaded, turn, reply_body(session_id, turn, name, policy, explain)
+            turn.understood.warnings.found.append({"code": "policy_changed", "detail": detail})
+        return loaded, turn, reply_body(session_id, turn, name, policy.version)
 
     def _check_turn(self, session_id: str, record: SessionRecord | None, turn: int | None) -> None:
         if turn is None or turn == (record.state.turns if record else 0):

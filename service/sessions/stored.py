@@ -1,14 +1,24 @@
 """A session as it is stored: versioned JSON, compressed with zlib if it is large."""
 
 import zlib
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired
 
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
 from typing_extensions import TypedDict
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.memory import DialogueState
+from nextact.service.sessions.stored_state import (
+    StoredState,
+    item_to_store,
+    state_from_store,
+    state_to_store,
+)
 
+FORMAT = 2
 _RECENT_ACTS = 5
 _COMPRESS_FROM_BYTES = 4000
 
@@ -19,12 +29,27 @@ class RecentAct(TypedDict):
     act_string: str
 
 
-class SessionRecord(BaseModel):
-    format: Literal[1]
+class _Stored(TypedDict):
+    format: Literal[2]
+    policy: str
+    policy_version: str
+    first_policy: NotRequired[str]
+    domains_version: str
+    state: StoredState
+    recent: list[RecentAct]
+    last_request: str
+    last_reply: dict[str, Any]
+
+
+_STORED = TypeAdapter(_Stored)
+
+
+@dataclass(slots=True)
+class SessionRecord:
     policy: str
     policy_version: str
     # The policy that the session began with, if it has since been withdrawn.
-    first_policy: str = ""
+    first_policy: str
     domains_version: str
     state: DialogueState
     recent: list[RecentAct]
@@ -47,7 +72,6 @@ class SessionRecord(BaseModel):
             turn=reply["turn"], subtask=reply["subtask"], act_string=reply["act_string"]
         )
         return cls(
-            format=1,
             policy=name,
             policy_version=reply["policy"]["version"],
             first_policy="" if first == name else first,
@@ -62,18 +86,71 @@ class SessionRecord(BaseModel):
         return turn == self.state.turns - 1 and request == self.last_request
 
     def dump(self) -> bytes:
-        """Fields at their defaults are left out, so a default is part of the format."""
-        plain = self.__pydantic_serializer__.to_json(self, exclude_defaults=True)
-        return plain if len(plain) < _COMPRESS_FROM_BYTES else zlib.compress(plain)
+        stored = _Stored(
+            format=2,
+            policy=self.policy,
+            policy_version=self.policy_version,
+            first_policy=self.first_policy,
+            domains_version=self.domains_version,
+            state=state_to_store(self.state),
+            recent=self.recent,
+            last_request=self.last_request,
+            last_reply=self.last_reply,
+        )
+        plain = to_json(stored)
+        return plain if len(plain) < _COMPRESS_FROM_BYTES else zlib.compress(plain, level=1)
 
     @classmethod
-    def load(cls, stored: bytes) -> "SessionRecord":
+    def load(cls, content: bytes) -> "SessionRecord":
         try:
-            return cls.model_validate_json(
-                stored if stored[:1] == b"{" else zlib.decompress(stored)
-            )
-        except (ValidationError, zlib.error) as error:
-            raise NextactError(
-                "unreadable_session",
-                "The stored session is damaged, or a newer release wrote it. It was left as it is.",
-            ) from error
+            stored = _read(content if content[:1] == b"{" else zlib.decompress(content))
+        except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
+            raise _unreadable("is damaged") from error
+        return cls(
+            policy=stored["policy"],
+            policy_version=stored["policy_version"],
+            first_policy=stored.get("first_policy", ""),
+            domains_version=stored["domains_version"],
+            state=state_from_store(stored["state"]),
+            recent=stored["recent"],
+            last_request=stored["last_request"],
+            last_reply=stored["last_reply"],
+        )
+
+
+def _read(plain: bytes) -> _Stored:
+    try:
+        return _STORED.validate_json(plain)
+    except ValidationError:
+        session = from_json(plain)
+    if (found := session["format"]) > FORMAT:
+        raise _unreadable(
+            f"has format {found}, from a newer release. This one reads up to {FORMAT}"
+        )
+    for old in range(found, FORMAT):
+        _MIGRATIONS[old](session)
+    return _STORED.validate_python(session | {"format": FORMAT})
+
+
+def _unreadable(cause: str) -> NextactError:
+    return NextactError("unreadable_session", f"The stored session {cause}. It was left as it is.")
+
+
+def _name_the_fields(session: dict[str, Any]) -> None:
+    """Format 1 held acts, their items and the last reply as lists, by position."""
+
+    def named(kind: str, items: list[Any]) -> dict[str, Any]:
+        return {"type": kind, "items": [item_to_store(*item) for item in items]}
+
+    state = session["state"]
+    if "last" in state:
+        act, subtask, row = state["last"]
+        last = {"act": named(*act), "subtask": subtask, "row": row}
+        state["last"] = {name: value for name, value in last.items() if value is not None}
+    for subtask in state.get("subtasks", {}).values():
+        if "last_act" in (history := subtask.get("history", {})):
+            history["last_act"] = named(*history["last_act"])
+
+
+# From each format to the next, in place.
+_MIGRATIONS: dict[int, Callable[[dict[str, Any]], None]] = {1: _name_the_fields}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from nextact.dialogue.state.acts import CLOSING_TYPES, Act
-from nextact.dialogue.understand.understanding import TurnInput
+from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.agenda.agenda import BYE
 from nextact.simulator.agenda.caller import Caller
 from nextact.simulator.agenda.frontends import NBestFrontend

@@ -7,9 +7,9 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import Warnings
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import NO_BELIEF
-from nextact.dialogue.understand.nbest import Guess, Hypothesis, clean_item
+from nextact.dialogue.state.inputs import Hypothesis, TurnInput
+from nextact.dialogue.understand.nbest import Guess, clean_item
 from nextact.dialogue.understand.tracker import Evidence, track
-from nextact.dialogue.understand.understanding import TurnInput
 from nextact.simulator.agenda.noise import Heard
 
 FrontendKind = Literal["nbest", "one-best"]

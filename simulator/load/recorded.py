@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.acts import Act
-from nextact.dialogue.understand.understanding import TurnInput
+from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.evaluation import play_in_lockstep
 from nextact.simulator.load.users import Dialogues
 from nextact.simulator.task import Task

@@ -133,5 +133,5 @@ class BaselineSystem:
             agent = self._new_agent(episode.domain, self._random)
             episode.hear(None, HELLO)
             while not episode.over:
-                act, subtask, _ = agent.respond(episode.heard, episode.confidence)
-                episode.hear(subtask, act)
+                said = agent.respond(episode.heard, episode.confidence)
+                episode.hear(said.subtask, said.act)

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any
 
-from nextact.dialogue.decide.text_actions import items_of
+from nextact.dialogue.decide.text_actions import items_of, worded
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.respond.wording import greeting, words_in
@@ -73,7 +73,7 @@ def _dialogue(episode: TextEpisode, random: Random) -> list[dict[str, Any]]:
         said = agent.respond(episode.heard, episode.confidence)
         if episode.over or BYE in episode.heard:
             return [*turns, _system_turn("Goodbye.", domain, agent)]
-        turns.append(_system_turn(words_in(domain, said), domain, agent))
+        turns.append(_system_turn(words_in(domain, worded(domain, said)), domain, agent))
         episode.hear(said.subtask, said.act)
         if NO in episode.heard:
             agent.values.pop(said.act.items[0].slot, None)

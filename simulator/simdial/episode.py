@@ -6,7 +6,7 @@ from typing import Any
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.state.acts import CLOSING_TYPES, Act
-from nextact.dialogue.understand.understanding import TurnInput
+from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.seeding import Purpose, generators
 from nextact.simulator.simdial.noise import mishear
 from nextact.simulator.simdial.speech import speak

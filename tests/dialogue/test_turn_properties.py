@@ -6,22 +6,19 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.respond.reply import explanation_of, reply_of
+from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.state.acts import SYSTEM_TYPES, USER_TYPES, Item, parse_act
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
+from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
-from nextact.dialogue.understand.nbest import Hypothesis
-from nextact.dialogue.understand.system_act import SystemAct
-from nextact.dialogue.understand.understanding import TurnInput
 from nextact.service.registry.loader import Loader
+from nextact.service.sessions.stored import SessionRecord
 from tests.conftest import Conversation
 
 POLICIES = Loader(()).loaded.policies
-STATE = TypeAdapter(DialogueState)
 
 names = st.sampled_from(["restaurants", "hotels"])
 slots = st.sampled_from(["area", "pricerange", "name", "phone"])
@@ -32,6 +29,10 @@ items = st.builds(
     slots | st.sampled_from(["", "food", "stars", "type"]),
     st.just("") | st.builds('{}"{}"'.format, st.sampled_from(["=", "=", "!="]), values),
 )
+
+
+def stored(state):
+    return SessionRecord("rules", "", "", "", state, [], "", {}).dump()
 
 
 def acts(types):
@@ -73,6 +74,7 @@ inputs = st.builds(TurnInput, belief=st.dictionaries(names, beliefs), **context)
 def test_the_turn_is_pure_and_its_reply_well_formed(domains, name, dialogue):
     policy, state = POLICIES[name], DialogueState()
     for heard in dialogue:
+        heard.explain = True
         before = copy.deepcopy(state)
         try:
             turn = take_turn(policy, domains, state, heard)
@@ -80,17 +82,18 @@ def test_the_turn_is_pure_and_its_reply_well_formed(domains, name, dialogue):
             continue
         finally:
             assert state == before
-        stored = STATE.validate_json(STATE.dump_json(state, exclude_defaults=True))
-        assert take_turn(policy, domains, stored, heard).state == turn.state
-        reply = reply_of(turn)
-        json.dumps([reply, explanation_of(turn, policy)], allow_nan=False)
+        assert SessionRecord.load(stored(turn.state)).state == turn.state
+        again = take_turn(policy, domains, SessionRecord.load(stored(state)).state, heard)
+        assert again.state == turn.state
+        reply = reply_body("call", turn, name, policy.version)
+        json.dumps(reply, allow_nan=False)
         assert reply["act"]["type"] in SYSTEM_TYPES
         assert reply["text"]
         listed = tuple(Item(i["slot"], i["value"], i["op"]) for i in reply["act"]["items"])
         assert parse_act(reply["act_string"]).items == listed
-        act, subtask, row = turn.said
+        act, subtask, row, _ = turn.said
         if act.type == "offer" and turn.action_choice:
-            for slot, wish in turn.situation.view(subtask).accepted.items():
+            for slot, wish in turn.decision.situation.view(subtask).accepted.items():
                 assert wish in ("dontcare", domains[subtask].catalogue.rows[row][slot])
         assert turn.state.turns == state.turns + 1
         state = turn.state
@@ -101,7 +104,7 @@ def test_a_session_stays_bounded(domains):
     for number in range(600):
         said = [Hypothesis([f"inform(food=dish{number})"], 0.2), Hypothesis(["reqalts()"], 0.7)]
         state = take_turn(POLICIES["rules"], domains, state, TurnInput(user_acts=said)).state
-        sizes.append(len(STATE.dump_json(state)))
+        sizes.append(len(stored(state)))
     assert max(sizes[300:]) < max(sizes[:300]) * 1.05 < 4000
 
 

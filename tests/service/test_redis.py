@@ -49,7 +49,7 @@ def test_a_dialogue_survives_a_restart_of_the_service(store):
 def test_a_session_is_one_key_whose_expiry_each_write_renews(store, replicas):
     replicas[0].act("expiring", user_acts=THAI)
     (key,) = store.client.keys("*expiring*")
-    assert json.loads(store.client.get(key))["format"] == 1
+    assert json.loads(store.client.get(key))["format"] == 2
     store.client.expire(key, 100)
     replicas[1].act("expiring", user_acts=PHONE)
     assert 1700 < store.client.ttl(key) <= 1800
@@ -72,6 +72,7 @@ def test_a_session_of_a_later_format_is_refused_and_left_alone(store, replicas):
     store.client.set("nextact:session:future", b'{"format": 99}')
     response = replicas[0].act("future")
     assert (response.status_code, response.json()["code"]) == (409, "unreadable_session")
+    assert "format 99, from a newer release" in response.json()["detail"]
     assert store.client.get("nextact:session:future") == b'{"format": 99}'
 
 

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from nextact.dialogue.understand.understanding import TurnInput
+from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.load.recorded import replays
 from nextact.simulator.load.report import html_report
 from nextact.simulator.load.run import run_load

@@ -3,7 +3,6 @@ from statistics import fmean
 
 import pytest
 
-from nextact.dialogue.decide.policy import Choice
 from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.respond.grounding import ground
@@ -102,12 +101,12 @@ def test_the_judge(teas, origin, name, code, rejected, met):
 
 class WrongNumbers(RulePolicy):
     def choose_actions(self, situations):
-        choices = []
-        for situation, choice in zip(situations, super().choose_actions(situations), strict=True):
-            said = choice.utterance or ground(situation.running, choice.index)
+        choices = super().choose_actions(situations)
+        for situation, choice in zip(situations, choices, strict=True):
+            view = situation.running
+            said = ground(view, choice.move or self.actions.move(view, choice.index))
             items = [Item("phone", "0") if i.slot == "phone" else i for i in said.act.items]
-            wrong = said._replace(act=Act(said.act.type, tuple(items)))
-            choices.append(Choice(choice.index, utterance=wrong))
+            choice.move = said._replace(act=Act(said.act.type, tuple(items)))
         return choices
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextact.dialogue.decide.text_actions import ground_text_action, text_actions
+from nextact.dialogue.decide.text_actions import ground_text_action, text_actions, worded
 from nextact.dialogue.domain.catalogue import each_row
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.wording import words_in
@@ -114,7 +114,7 @@ def test_an_inform_comes_from_a_closest_row_and_says_so(domains, data):
     said = ground_text_action(domain, "inform", "duration", wishes)
     assert (said.act.type, said.row in closest) == ("answer", True)
     assert {Item(*wish) for wish in wishes.items()} <= set(said.act.items)
-    assert ("closest" in words_in(domain, said)) == (max(met) < 3)
+    assert ("closest" in words_in(domain, worded(domain, said))) == (max(met) < 3)
 
 
 def test_the_number_of_actions(domains):

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextact.dialogue.decide.policy import Choice, Policy, Situation
+from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.state.record import Choice
+from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.graphs import Level
 from nextact.models.comnet.policy import QFunction, QPolicy, Question, best_allowed, pose
 from nextact.simulator.agenda.episode import Episode
@@ -70,7 +72,7 @@ class Demonstrator(Policy):
 
 def _recorded(choices: Sequence[Choice], question: Question) -> list[Decision]:
     return [
-        Decision(choice.index, utterance=choice.utterance, question=question, row=row)
+        Decision(choice.index, move=choice.move, question=question, row=row)
         for row, choice in enumerate(choices)
     ]
 

@@ -33,6 +33,7 @@ from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
 class HierarchicalDQN(Trainee):
     kind = COMNET
     feature_version = FEATURE_VERSION
+    action_space = Policy.actions.name
     settings: HierarchySettings
     network: Hierarchy
 

@@ -49,13 +49,13 @@ class EmbeddingTrainee(Trainee):
         width = len(embedding["bias"]) if embedding else settings.width
         filled = {"task": "+".join(self.tasks), "width": width}
         self.settings = settings.model_copy(update=filled)
-        self.feature_version = observer.feature_version
+        self.feature_version, self.action_space = observer.feature_version, observer.actions.name
         self.total, self.milestone_every = settings.dialogues, settings.milestone_every
         self._tracker_files = observer.tracker.files if observer.tracker else {}
         self.data = [[d.contents() for d in chosen], observer.tracker and observer.tracker.version]
         self._domains = domains
         self._observer = observer
-        heads = {domain.name: observer.action_names(domain) for domain in chosen}
+        heads = {domain.name: observer.actions.names(domain) for domain in chosen}
         with seeded_torch(settings.seed):
             self.network = EmbeddingNetwork(observer.size, width, heads)
         if embedding:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextact.dialogue.decide.policy import Choice
 from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.state.record import Choice
 from nextact.models.embedding.network import EmbeddingNetwork
 from nextact.models.embedding.observers import Observer
 from nextact.models.embedding.policy import EmbeddingPolicy, Scored

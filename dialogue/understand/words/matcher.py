@@ -7,9 +7,8 @@ from itertools import pairwise
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import Warnings
 from nextact.dialogue.state.acts import NULL, USER_TYPES, Act
-from nextact.dialogue.state.memory import DialogueState
-from nextact.dialogue.understand.context import focus, prompt_of
-from nextact.dialogue.understand.nbest import Hypothesis
+from nextact.dialogue.state.inputs import Hypothesis, Passage, Reading
+from nextact.dialogue.state.memory import DialogueState, focus, on_offer, prompt_of
 from nextact.dialogue.understand.words.english import BREAKS, tokens
 from nextact.dialogue.understand.words.sentence import Sentence
 
@@ -25,14 +24,26 @@ _MAX_JOINTS = 8
 _EXAMPLE_VALUES = 5
 
 
-class Matcher:
+class WordReader:
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        return list(map(_read_passage, passages))
+
+
+def _read_passage(passage: Passage) -> Reading:
+    text, confidence, state, domains, active = passage
+    warnings = Warnings()
+    among = on_offer(state, domains) if active is None else [domains[active]]
+    matched = _Matcher(state, among, warnings).match(text)
+    guesses = [each._replace(confidence=each.confidence * confidence) for each in matched]
+    return Reading(guesses, warnings.found)
+
+
+class _Matcher:
     """For one turn of a dialogue."""
 
-    def __init__(
-        self, state: DialogueState, on_offer: Sequence[Domain], warnings: Warnings
-    ) -> None:
+    def __init__(self, state: DialogueState, among: Sequence[Domain], warnings: Warnings) -> None:
         self._state = state
-        self._on_offer = on_offer
+        self._on_offer = among
         self._focus = focus(state)
         self._warnings = warnings
 

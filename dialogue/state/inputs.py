@@ -1,0 +1,88 @@
+"""What a turn is given, and the seam at which a reader turns its words into evidence."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.state.acts import Act
+from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.memory import DialogueState
+
+
+class Hypothesis(NamedTuple):
+    """One guess at what the user said. Its acts may still be strings."""
+
+    acts: Sequence[Act | str]
+    confidence: float = 1.0
+    domain: str | None = None
+
+
+def as_user_acts(hypotheses: Iterable[Hypothesis]) -> list[dict[str, object]]:
+    """In the form that a request takes."""
+    return [
+        {"act": [str(act) for act in acts], "confidence": confidence, "domain": domain}
+        for acts, confidence, domain in hypotheses
+    ]
+
+
+class SystemAct(NamedTuple):
+    act: str
+    domain: str | None = None
+
+
+class Passage(NamedTuple):
+    """The user's words, with the dialogue as it stood when they were said."""
+
+    text: str
+    confidence: float
+    state: DialogueState
+    domains: Domains
+    active: str | None
+
+
+class Tracked(NamedTuple):
+    """A subtask's whole belief, from a reader that tracks the dialogue itself."""
+
+    subtask: str
+    belief: Belief
+    memory: str
+    starts_afresh: bool
+
+
+class Reading(NamedTuple):
+    evidence: list[Hypothesis] | Tracked
+    warnings: Sequence[dict[str, str]] = ()
+
+
+class Reader(Protocol):
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        """It may be slow, and may run in another thread. It changes nothing that it is given."""
+
+
+@dataclass(slots=True)
+class TurnInput:
+    """One request. With none of `belief`, `user_acts` and `text`, it is silence."""
+
+    belief: Mapping[str, Any] | None = None
+    user_acts: Sequence[Hypothesis] | None = None
+    domains: Sequence[str] | None = None
+    system_act: SystemAct | None = None
+    active: str | None = None
+    skip_unknown: bool = False
+    text: str | None = None
+    text_confidence: float = 1.0
+    # What a reader made of `text`. The turn itself never looks at words.
+    reading: Reading | None = None
+    explain: bool = False
+
+    @property
+    def is_silence(self) -> bool:
+        return self.belief is None and not self.user_acts and self.text is None
+
+    @property
+    def is_unread(self) -> bool:
+        return self.text is not None and self.reading is None
+
+
+Request = tuple[DialogueState, TurnInput]

@@ -1,0 +1,96 @@
+"""What each stage of a turn hands to the next, and the record that holds it all.
+
+The reply, its explanation, the decision log and the trainers all read this one record.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.errors import Warnings
+from nextact.dialogue.state.belief import Distribution
+from nextact.dialogue.state.inputs import TurnInput
+from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.state.view import Situation
+
+
+@dataclass(slots=True)
+class Understood:
+    """A copy of the state with one input taken in, and what that input said about the present."""
+
+    given: TurnInput
+    state: DialogueState
+    domains: Domains
+    warnings: Warnings
+    active: str | None = None
+    # Whether any subtask's wishes or questions are new.
+    changed: bool = False
+    just_closed: list[str] = field(default_factory=list)
+    # Over all subtasks that spoke this turn, and what belonged to none.
+    discourse: Distribution = field(default_factory=dict)
+
+    def says(self, discourse: str) -> bool:
+        return self.discourse.get(discourse, 0.0) > 0.5
+
+
+class Move(NamedTuple):
+    """What to do in the running subtask, before the belief and the catalogue fill it in."""
+
+    kind: str
+    # The slot of a question, or the name of the row to answer about.
+    about: str = ""
+
+
+@dataclass(slots=True)
+class Choice:
+    """An index among the state's subtasks, or among the running subtask's actions."""
+
+    index: int
+    scores: Sequence[float] | None = None
+    # In place of the action's usual move.
+    move: Move | None = None
+    # Which of a hand-written policy's rules chose it.
+    rule: str | None = None
+
+
+class Option(NamedTuple):
+    name: str
+    score: float | None
+    allowed: bool
+
+
+@dataclass(slots=True)
+class Decision:
+    """A level that was not consulted has no choice."""
+
+    situation: Situation
+    may_hand_off: bool
+    move: Move | Utterance | None = None
+    # The rule behind the move, if no network chose it.
+    rule: str | None = None
+    subtask_choice: Choice | None = None
+    action_choice: Choice | None = None
+    # Filled in only for a turn that is to be explained.
+    subtasks: Sequence[Option] = ()
+    actions: Sequence[Option] = ()
+
+
+@dataclass(slots=True)
+class Turn:
+    understood: Understood
+    decision: Decision
+    # After the reply. The one that the policy saw is the decision's.
+    state: DialogueState
+
+    @property
+    def said(self) -> Utterance:
+        return self.state.last
+
+    @property
+    def subtask_choice(self) -> Choice | None:
+        return self.decision.subtask_choice
+
+    @property
+    def action_choice(self) -> Choice | None:
+        return self.decision.action_choice
