@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, starmap
 from struct import Struct
 
 import numpy as np
@@ -18,6 +17,7 @@ from nextact.dialogue.decide.actions import SLOT_KINDS
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import MODES
+from nextact.dialogue.state.memory import Subtask
 from nextact.dialogue.state.view import Situation, View
 
 # Raise it whenever a feature changes: a checkpoint means nothing on other features.
@@ -28,7 +28,7 @@ SUBTASK_FEATURES = 44
 _LAST_ACTS = ("request", "confirm", "select", "offer", "answer", "nomatch", "nomore", "reqmore")
 _NOT_IN_LAST_ACT = (False,) * 4
 # Packing is several times faster than NumPy at turning tuples into float32.
-_SLOT, _SUBTASK = Struct(f"{SLOT_FEATURES}f"), Struct(f"{SUBTASK_FEATURES}f")
+_SLOT, _OWN, _STANDING = (Struct(f"{n}f") for n in (SLOT_FEATURES, SUBTASK_FEATURES - 6, 6))
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -47,24 +47,25 @@ class Observations:
 
 
 def observe(situations: Sequence[Situation]) -> Observations:
-    views = [[s.view(name) for name in s.state.subtasks] for s in situations]
-    most_subtasks = max(map(len, views))
-    most_slots = max([len(view.domain.search_slots) for own in views for view in own])
+    most_subtasks = max([len(each.state.subtasks) for each in situations])
+    packed = [[_packed(each, name) for name in each.state.subtasks] for each in situations]
+    most_slots = max([len(slots) for own in packed for _, slots in own]) // _SLOT.size
     slots: list[bytes] = []
     subtasks: list[bytes] = []
     slot_counts, running = [], [-1] * len(situations)
-    for g, (situation, own) in enumerate(zip(situations, views, strict=True)):
-        latest_move = max([view.subtask.moved_at for view in own])
-        for k, view in enumerate(own):
-            is_running = view.domain.name == situation.state.running
-            if is_running:
+    for g, (situation, own) in enumerate(zip(situations, packed, strict=True)):
+        state = situation.state
+        latest_move = max([subtask.moved_at for subtask in state.subtasks.values()])
+        for k, (name, subtask) in enumerate(state.subtasks.items()):
+            if name == state.running:
                 running[g] = k
-            subtasks.append(_SUBTASK.pack(*subtask_features(view, latest_move, is_running)))
-            slot_counts.append(len(view.domain.search_slots))
-            slots += starmap(_SLOT.pack, slot_features(view))
-            slots.append(bytes(_SLOT.size * (most_slots - slot_counts[-1])))
+            standing = _standing(subtask, latest_move, name == state.running)
+            own_features, own_slots = own[k]
+            subtasks += own_features, _STANDING.pack(*standing)
+            slot_counts.append(len(own_slots) // _SLOT.size)
+            slots += own_slots, bytes(_SLOT.size * most_slots - len(own_slots))
         if missing := most_subtasks - len(own):
-            subtasks.append(bytes(_SUBTASK.size * missing))
+            subtasks.append(bytes((_OWN.size + _STANDING.size) * missing))
             slot_counts += [0] * missing
             slots.append(bytes(_SLOT.size * most_slots * missing))
     shape = (len(situations), most_subtasks)
@@ -76,27 +77,42 @@ def observe(situations: Sequence[Situation]) -> Observations:
     )
 
 
-def flat_features(view: View, latest_move: int, running: bool) -> list[float]:
+def _packed(situation: Situation, name: str) -> tuple[bytes, bytes]:
+    """A subtask's own features and its slots'. An idle one's are those of the turn before."""
+    subtask = situation.state.subtasks[name]
+    if subtask.observed is None:
+        view = situation.view(name)
+        subtask.observed = _OWN.pack(*_own_features(view)), _slot_features(view)
+    return subtask.observed
+
+
+def flat_features(view: View, latest_move: int, running: bool) -> Floats:
     """A subtask's features, and then each of its slots'."""
-    return [*subtask_features(view, latest_move, running), *chain(*slot_features(view))]
+    standing = _standing(view.subtask, latest_move, running)
+    own = _OWN.pack(*_own_features(view)) + _STANDING.pack(*standing)
+    return np.frombuffer(own + _slot_features(view), np.float32)
 
 
-def slot_features(view: View) -> list[tuple[float, ...]]:
+def _slot_features(view: View) -> bytes:
     domain, belief, history = view.domain, view.belief, view.history
     catalogue, shifts, last_row = domain.catalogue, view.subtask.shifts, view.last_row
     last_type, last_items = history.last_act
     last_slots = [item.slot for item in last_items]
     in_last_act = (*[last_type == kind for kind in SLOT_KINDS], last_type in NAMING_TYPES)
-    features: list[tuple[float, ...]] = []
+    features: list[bytes] = []
     for slot, entropy in zip(domain.search_slots, view.spread[1], strict=True):
+        values = belief.slots.get(slot)
+        if not (values or slot in history.asked or slot in belief.requested or slot in last_slots):
+            features.append(_untouched(len(domain.slots[slot].values), entropy))
+            continue
         first = second = third = dontcare = 0.0
         unsaid, best = 1.0, ""
-        if values := belief.slots.get(slot):
+        if values:
             first, second, third, *_ = *values.values(), 0.0, 0.0
             unsaid -= sum(values.values())
             best, dontcare = next(iter(values)), values.get(DONTCARE, 0.0)
         accepted = slot in view.accepted
-        features.append((
+        features.append(_SLOT.pack(
             first,
             second,
             third,
@@ -107,9 +123,7 @@ def slot_features(view: View) -> list[tuple[float, ...]]:
             accepted,
             belief.requested.get(slot, 0.0),
             # What the catalogue makes of the slot and of its best value.
-            _log_scale(len(domain.slots[slot].values)),
-            entropy / 2 if entropy < 3 else 1.5,
-            entropy > 1e-9,
+            *_variety(len(domain.slots[slot].values), entropy),
             best != "" and not catalogue.having(slot, best),
             accepted and not view.matches and _blocks_all_matches(view, slot),
             best != "" and last_row is not None and not catalogue.row_has(last_row, slot, best),
@@ -118,7 +132,17 @@ def slot_features(view: View) -> list[tuple[float, ...]]:
             _count_scale(history.confirmed.get(slot, ()).count(best)),
             *(in_last_act if slot in last_slots else _NOT_IN_LAST_ACT),
         ))  # fmt: skip
-    return features
+    return b"".join(features)
+
+
+@lru_cache(maxsize=8192)
+def _untouched(value_count: int, entropy: float) -> bytes:
+    """The features of a slot that nobody has spoken of, as most are."""
+    return _SLOT.pack(0, 0, 0, 1, *[0] * 5, *_variety(value_count, entropy), *[0] * 9)
+
+
+def _variety(value_count: int, entropy: float) -> tuple[float, ...]:
+    return _log_scale(value_count), entropy / 2 if entropy < 3 else 1.5, entropy > 1e-9
 
 
 def _blocks_all_matches(view: View, slot: str) -> bool:
@@ -127,12 +151,11 @@ def _blocks_all_matches(view: View, slot: str) -> bool:
     return bool(view.domain.catalogue.matching(others))
 
 
-def subtask_features(view: View, latest_move: int, running: bool) -> tuple[float, ...]:
+def _own_features(view: View) -> tuple[float, ...]:
     subtask, belief, history = view.subtask, view.belief, view.history
     method_total = sum(belief.method.values()) or 1.0
     discourse = belief.discourse
     matches, _ = view.spread
-    moved_last = subtask.started and subtask.moved_at == latest_move
     return (
         # What the user is doing.
         *[view.mode == mode for mode in MODES],
@@ -165,7 +188,13 @@ def subtask_features(view: View, latest_move: int, running: bool) -> tuple[float
         _count_scale(history.repeats),
         _count_scale(history.total_repeats),
         min(history.turns, 25) / 25,
-        # Where this subtask stands among the others.
+    )
+
+
+def _standing(subtask: Subtask, latest_move: int, running: bool) -> tuple[float, ...]:
+    """Where a subtask stands among the others."""
+    moved_last = subtask.started and subtask.moved_at == latest_move
+    return (
         subtask.started,
         subtask.closed,
         moved_last,

@@ -179,7 +179,7 @@ class AgendaEnv(DialogueEnv):
         views = [situation.view(name) for name in situation.state.subtasks]
         latest, running = max(view.subtask.moved_at for view in views), situation.state.running
         flat = [flat_features(view, latest, view.domain.name == running) for view in views]
-        return np.concatenate(flat, dtype=np.float32)
+        return np.concatenate(flat)
 
 
 class TextEnv(DialogueEnv):

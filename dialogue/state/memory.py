@@ -70,6 +70,8 @@ class Subtask:
     name_aside: str = ""
     # A neural tracker's recurrent state, in its own encoding.
     memory: str = ""
+    # The networks' features of it. Whatever changes the rest clears this. It is not stored.
+    observed: tuple[bytes, bytes] | None = field(default=None, compare=False)
 
     @property
     def started(self) -> bool:
@@ -79,6 +81,7 @@ class Subtask:
         return Subtask(
             self.belief, self.history, self.moved_at, self.evidence, self.shifts,
             self.closed, self.wants_alternative, self.method_inferred, self.name_aside, self.memory,
+            self.observed,
         )  # fmt: skip
 
 

@@ -65,6 +65,7 @@ _CONFIRMATIONS_KEPT = 8
 def _remember(subtask: Subtask, said: Utterance) -> None:
     act = said.act
     history = subtask.history = subtask.history.copy()
+    subtask.observed = None
     history.turns += 1
     if act.type == "repeat":
         # What the user says next still answers the act before this one.

@@ -152,7 +152,7 @@ class _Listener:
     def _update(self, name: str, belief: Belief, strength: float, spoke: bool = False) -> None:
         """Give a subtask its new belief, and draw what follows from it."""
         subtask = self.state.subtasks[name]
-        old, subtask.belief = subtask.belief, belief
+        old, subtask.belief, subtask.observed = subtask.belief, belief, None
         subtask.shifts = shifts(old, belief)
         if not self._found.changed and (subtask.shifts or belief.requested):
             self._found.changed = new_content(old, belief) >= MIN_EVIDENCE
