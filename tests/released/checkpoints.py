@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.processes import NEXTACT
+from tests.support.processes import NEXTACT
 
 _Q_LEARNING = """
 task = "cabins+walks"
@@ -31,7 +31,7 @@ RECIPES = {
 # The smallest tracker that a setting gives takes 2 MB, so the program runs with narrower layers.
 _WITH_A_TINY_TRACKER = """
 from nextact.cli import main
-from nextact.models.tracker_network import SIZES, TrackerSize
+from nextact.models.tracker.network import SIZES, TrackerSize
 SIZES["narrow"] = TrackerSize(word=8, utterance=12, dialogue=16)
 main()
 """

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.processes import Redis
 from tests.released.releases import RELEASES, service_for
+from tests.support.processes import Redis
 
 
 @pytest.fixture(scope="session", params=RELEASES, ids=lambda folder: folder.name)

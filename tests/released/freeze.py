@@ -11,9 +11,9 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.processes import NEXTACT, ROOT, Redis
 from tests.released import checkpoints, dialogues, surface
 from tests.released.releases import HERE, read_lines, service_for
+from tests.support.processes import NEXTACT, ROOT, Redis
 
 INPUTS = HERE / "inputs"
 DOMAIN_ROUTES = [

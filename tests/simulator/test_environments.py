@@ -54,7 +54,7 @@ def test_a_policys_choices_earn_what_evaluate_reports(domains, make, task, name)
 
     def recording(situations):
         (choice,), view = choose(situations), situations[0].running
-        action = policy.action_space(view)[0][choice.index]
+        action = policy.actions.names(view.domain)[choice.index]
         played.append(action if make is TextEnv else f"{view.domain.name}/{action}")
         return [choice]
 
