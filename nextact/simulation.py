@@ -12,7 +12,7 @@ from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
-from nextact.service.http.routes import read_body
+from nextact.service.http.bodies import read_body
 from nextact.service.registry.snapshot import Loaded
 from nextact.service.registry.watching import Registry
 
@@ -37,7 +37,7 @@ def simulation_routes(registry: Registry) -> APIRouter:
     async def simulate(request: Request) -> dict[str, Any]:
         nonlocal running
         with validating("Simulation", "invalid_request"):
-            wanted = Simulation.model_validate_json(await read_body(request))
+            wanted = Simulation.model_validate_json(await read_body(request.scope, request.receive))
         if running:
             # One at a time, so that the console cannot crowd out real callers.
             raise NextactError("overloaded", "Another simulation is running. Try again.")

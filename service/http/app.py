@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,16 +13,15 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from nextact.service.http.act import ActRoute, describe_act
 from nextact.service.http.failures import handle_failures
 from nextact.service.http.gateway import OPEN_PATHS, STATIC_PATH, Gateway
-from nextact.service.http.routes import answer_act, health_routes, loaded_routes, session_routes
-from nextact.service.http.shortcut import Shortcut
+from nextact.service.http.routes import health_routes, loaded_routes, session_routes
 from nextact.service.logs import DecisionLog
 from nextact.service.metrics import Metrics
 from nextact.service.registry.loader import Loader, OnFailure
 from nextact.service.registry.watching import Registry
 from nextact.service.sessions.redis_store import RedisStore
-from nextact.service.sessions.request import ActRequest
 from nextact.service.sessions.sessions import Sessions
 from nextact.service.sessions.stores import MemoryStore, Store
 from nextact.service.settings import ServiceSettings, read_service_settings
@@ -37,12 +35,13 @@ class _Service(FastAPI):
         return self.add_outer_layers(super().build_middleware_stack())
 
     def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema:
+            return self.openapi_schema
         document = super().openapi()
-        components = document["components"]
-        schema = ActRequest.model_json_schema(ref_template="#/components/schemas/{model}")
-        components["schemas"] |= schema.pop("$defs") | {ActRequest.__name__: schema}
+        describe_act(document)
         if self.needs_key:
-            components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+            schemes = {"key": {"type": "http", "scheme": "bearer"}}
+            document["components"]["securitySchemes"] = schemes
             for path in document["paths"].keys() - OPEN_PATHS:
                 for operation in document["paths"][path].values():
                     operation["security"] = [{"key": []}]
@@ -96,7 +95,7 @@ def create_app(
 def _outer_layers(
     app: ASGIApp, settings: ServiceSettings, sessions: Sessions, metrics: Metrics
 ) -> ASGIApp:
-    app = Gateway(Shortcut(app, partial(answer_act, sessions)), settings.api_keys, metrics)
+    app = Gateway(ActRoute(sessions, app), settings.api_keys, metrics)
     if not settings.cors_origins:
         return app
     # Outermost, since a browser's preflight carries no key.

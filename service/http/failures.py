@@ -15,6 +15,7 @@ from nextact.dialogue.errors import NextactError
 from nextact.service.logs import current_trace
 from nextact.service.sessions.stores import StoreUnavailableError
 
+SESSIONS_PATH = "/sessions/"
 # Any other mistake of the caller's is a 422.
 _STATUS_OF_CODE = {
     "session_not_found": 404,
@@ -59,10 +60,16 @@ def handle_failures(app: FastAPI) -> None:
         return failure(422, "invalid_request", f"{first['loc'][-1]}: {first['msg']}.")
 
     @app.exception_handler(HTTPException)
-    async def no_such_route(request: Request, error: HTTPException) -> JSONResponse:
-        code = HTTPStatus(error.status_code).name.lower()
-        detail = f"{error.detail}: {request.method} {request.url.path[:200]}. See /docs."
-        return failure(error.status_code, code, detail, error.headers)
+    async def not_routed(request: Request, error: HTTPException) -> JSONResponse:
+        return no_such_route(request, error)
+
+
+def no_such_route(request: Request, error: HTTPException) -> JSONResponse:
+    code, path = HTTPStatus(error.status_code).name.lower(), request.scope["path"]
+    detail = f"{error.detail}: {request.method} {path[:200]}. See /docs."
+    if code == "not_found" and path.startswith(SESSIONS_PATH):
+        detail += " Percent-encode a session id: a / in it is %2F."
+    return failure(error.status_code, code, detail, error.headers)
 
 
 def failure(

@@ -10,12 +10,13 @@ from random import getrandbits
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nextact.service.http.failures import failure, failure_for
+from nextact.service.http.failures import SESSIONS_PATH, failure, failure_for
 from nextact.service.logs import Trace, current_trace
 from nextact.service.metrics import Metrics
 
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/", "/docs", "/openapi.json", "/favicon.ico"})
 STATIC_PATH = "/static"
+_RAW_SESSIONS_PATH = SESSIONS_PATH.encode()
 _REQUEST_ID = re.compile(rb"[\w.:+=/-]{1,128}")
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,9 @@ class Gateway:
             request_id = b"%016x" % getrandbits(64)
         trace = Trace(request_id.decode())
         token = current_trace.set(trace)
+        if scope["raw_path"].startswith(_RAW_SESSIONS_PATH):
+            # Routed as it was sent, so that %2F stays inside the id.
+            scope["path"] = scope["raw_path"].decode("latin-1")
 
         async def send_with_id(message: Message) -> None:
             nonlocal status

@@ -1,19 +1,18 @@
-"""The HTTP routes."""
+"""The HTTP routes, but for `/act`."""
 
 from itertools import islice
 from typing import Annotated, Any
+from urllib.parse import unquote
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic_core import to_json
-from starlette.requests import ClientDisconnect
 
 from nextact.dialogue.domain.catalogue import each_row
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, unknown_name
-from nextact.dialogue.respond.reply_types import PolicyInfo, Reply
+from nextact.dialogue.respond.reply_types import PolicyInfo
 from nextact.service.http.schemas import (
     DomainDetail,
     DomainList,
@@ -27,47 +26,20 @@ from nextact.service.http.schemas import (
 )
 from nextact.service.metrics import Metrics
 from nextact.service.registry.watching import Registry
-from nextact.service.sessions.request import EXAMPLE, MAX_BODY_BYTES, ActRequest, parse_request
 from nextact.service.sessions.sessions import SESSION_ID, Sessions
 
 # The pattern is for the API reference. `Sessions` checks it, to give an error of its own.
+# The gateway leaves the id percent-encoded.
 _SessionId = Annotated[str, Path(json_schema_extra={"pattern": f"^{SESSION_ID.pattern}$"})]
-# `/act` reads its own body, to stop at the size limit, so FastAPI has to be told its schema.
-_ACT_BODY = {
-    "requestBody": {
-        "content": {
-            "application/json": {
-                "schema": {"$ref": f"#/components/schemas/{ActRequest.__name__}"},
-                "example": EXAMPLE,
-            }
-        }
-    }
-}
-
-
-async def answer_act(
-    sessions: Sessions, session_id: str, request: Request, explain: bool = False
-) -> Response:
-    reply = await sessions.act(session_id, parse_request(await read_body(request)), explain)
-    return Response(to_json(reply), media_type="application/json")
 
 
 def session_routes(sessions: Sessions) -> APIRouter:
     router = APIRouter(prefix="/sessions", tags=["sessions"], responses=errors(401, 404, 422, 503))
 
-    @router.post(
-        "/{session_id}/act",
-        response_model=Reply,
-        responses=errors(409, 413),
-        openapi_extra=_ACT_BODY,
-    )
-    async def act(session_id: _SessionId, request: Request, explain: bool = False) -> Response:
-        """Apply one turn and get the next act. The first request creates the session."""
-        return await answer_act(sessions, session_id, request, explain)
-
     @router.get("/{session_id}", responses=errors(409))
     async def read_session(session_id: _SessionId) -> SessionInfo:
         """How many turns were applied, the running option, and the recent acts."""
+        session_id = unquote(session_id)
         record = await sessions.read(session_id)
         return SessionInfo(
             session_id=session_id,
@@ -82,7 +54,7 @@ def session_routes(sessions: Sessions) -> APIRouter:
     @router.delete("/{session_id}", status_code=204)
     async def forget_session(session_id: _SessionId) -> None:
         """Safe to repeat: a session that is not there is forgotten already."""
-        await sessions.forget(session_id)
+        await sessions.forget(unquote(session_id))
 
     return router
 
@@ -132,11 +104,13 @@ def loaded_routes(registry: Registry) -> APIRouter:
 def health_routes(sessions: Sessions, metrics: Metrics) -> APIRouter:
     router = APIRouter(tags=["health"])
 
+    @router.head("/healthz", include_in_schema=False)
     @router.get("/healthz")
     async def alive() -> Health:
         """The process answers."""
         return Health(status="ok")
 
+    @router.head("/readyz", include_in_schema=False)
     @router.get("/readyz", responses=errors(503))
     async def ready() -> Health:
         """The store answers. Domains and policies passed a trial before the port was opened."""
@@ -157,19 +131,6 @@ def _wish(domain: Domain, condition: str) -> tuple[str, str]:
     if slot is None or not slot.searchable:
         raise unknown_name("slot", name, domain.search_slots, "the search slots")
     return slot.name, domain.read_value(slot, value, Warnings()) or DONTCARE
-
-
-async def read_body(request: Request) -> bytes:
-    body = bytearray()
-    if int(request.headers.get("content-length", 0)) <= MAX_BODY_BYTES:
-        while len(body) <= MAX_BODY_BYTES:
-            message = await request.receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            body += message.get("body", b"")
-            if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
-                return bytes(body)
-    raise NextactError("body_too_large", f"The body is over the limit of {MAX_BODY_BYTES} bytes.")
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -22,7 +22,7 @@ from nextact.service.sessions.request import ActRequest
 from nextact.service.sessions.stored import SessionRecord
 from nextact.service.sessions.stores import DEADLINE_SECONDS, Store, StoreUnavailableError
 
-SESSION_ID = re.compile(r"[A-Za-z0-9._:@+-]{1,128}")
+SESSION_ID = re.compile(r"[!-~]{1,128}")
 
 _MAY_BE_NEW = ("unknown_policy", "unknown_domain", "unknown_slot")
 
@@ -156,7 +156,7 @@ def _trace() -> Trace:
 
 def _check_id(session_id: str) -> None:
     if not SESSION_ID.fullmatch(session_id):
-        detail = "A session id is 1 to 128 letters, digits or any of ._:@+-"
+        detail = "A session id is 1 to 128 printable ASCII characters, with no space."
         raise NextactError("invalid_session_id", detail)
 
 

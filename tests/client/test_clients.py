@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -44,6 +45,24 @@ def test_the_three_callers_get_the_same_replies(live):
     assert replies == blocking(Manager()) == asyncio.run(asynchronously())
     assert [reply.turn for reply in replies] == [0, 1, 2]
     assert replies[2].entity["phone"] in replies[2].text
+
+
+@pytest.mark.parametrize(
+    "name", ["q83v/+Ej==", "a/act", "%2541", "../x", '<a?b#c>"{d}"@[::1];e=\\']
+)
+def test_any_printable_id_names_one_session_on_every_route(live, name):
+    async def second_turn_and_delete():
+        async with AsyncClient(live.url) as client:
+            session = client.session(name, turn=1)
+            assert (await session.act()).session_id == name
+            assert live.http.get(path).json()["session_id"] == name
+            await session.delete()
+
+    path = f"/sessions/{quote(name, safe='')}"
+    with Client(live.url) as client:
+        assert client.session(name).act().session_id == name
+    asyncio.run(second_turn_and_delete())
+    assert live.http.get(path).json()["code"] == "session_not_found"
 
 
 def test_a_mistake_is_the_same_error_and_costs_no_turn(live):

@@ -202,3 +202,24 @@ def test_memory_sessions_expire_after_their_last_write():
         return await store.get("kept"), await store.get("idle")
 
     assert asyncio.run(scenario()) == (b"2", None)
+
+
+@pytest.mark.parametrize("query", ["", "?explain=0", "?explain=true", "?other=1&explain=1"])
+def test_act_has_one_path_whatever_the_query(client, monkeypatch, query):
+    monkeypatch.setattr(client.app.router, "middleware_stack", None)
+    reply = client.post(f"/sessions/one-path/act{query}").json()
+    assert ("explain" in reply, reply["session_id"]) == (query.endswith(("true", "1")), "one-path")
+
+
+def test_act_is_in_the_schema_with_explain(client):
+    operation = client.get("/openapi.json").json()["paths"]["/sessions/{session_id}/act"]["post"]
+    assert [each["name"] for each in operation["parameters"]] == ["session_id", "explain"]
+
+
+def test_a_slash_that_was_not_encoded_gets_advice(client):
+    assert "%2F" in client.post("/sessions/ab/cd==/act").json()["detail"]
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+def test_health_checks_may_use_head(client, path):
+    assert client.head(path).status_code == 200
