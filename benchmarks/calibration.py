@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError
+from nextact.simulator.agenda.noise import likeliest
 from nextact.simulator.evaluation import LocalSystem, Score, play_task, score_task
 from nextact.simulator.random_policy import RandomPolicy
 from nextact.simulator.task import Task
@@ -76,7 +77,7 @@ def _measure(domains: Domains, task: Task, dialogues: int, seed: int) -> Figures
     ):
         rules.add(episode)
         for exchange in episode.exchanges:
-            top, confidence, _ = max(exchange.nbest, key=lambda heard: heard.confidence)
+            top, confidence, _ = likeliest(exchange.nbest)
             (right if top == exchange.user_act else wrong).append(confidence)
     random = score_task(LocalSystem(RandomPolicy(seed), domains), task, dialogues, seed)
     top_wrong = len(wrong) / rules.total_turns

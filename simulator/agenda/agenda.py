@@ -30,6 +30,8 @@ class Agenda:
         return bool(self._acts) and self._acts[-1].type == "inform"
 
     def discard_about(self, items: tuple[Item, ...]) -> None:
+        if not self._acts:
+            return
         slots = [item.slot for item in items]
         self._acts = [
             act

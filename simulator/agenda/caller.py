@@ -24,7 +24,10 @@ class Caller:
         self.goals = list(goals)
         # The unfinished subtasks, the present one first.
         self._users = [AgendaUser(goal, draw_temperament(random), random) for goal in goals]
+        # The present one. Rewards may use it; policies may not.
+        self.subtask = goals[0].domain.name
         self._turns = dict.fromkeys(self._users, 0)
+        self._restless = restless
         self._switches_at: dict[AgendaUser, int] = {}
         self._changes_at: dict[AgendaUser, int] = {}
         whims = ((self._switches_at, _SWITCH_CHANCE), (self._changes_at, _CHANGE_OF_MIND_CHANCE))
@@ -32,11 +35,6 @@ class Caller:
             for planned, chance in whims:
                 if random.random() < chance:
                     planned[user] = random.randint(2, _WHIMS_BY_TURN)
-
-    @property
-    def subtask(self) -> str:
-        """The present one. Rewards may use it; policies may not."""
-        return self._users[0].goal.domain.name
 
     def reply(self, subtask: str | None, act: Act) -> Act:
         users = self._users
@@ -46,6 +44,8 @@ class Caller:
         if said == BYE:
             # It is swallowed if another subtask waits.
             return self._move_on(finished=True) if len(users) > 1 else BYE
+        if not self._restless:
+            return said
         if self._switches_at.get(user) == turn and len(users) > 1:
             return self._move_on(finished=False)
         if self._changes_at.get(user, turn + 1) <= turn and said.type in ("inform", "affirm"):
@@ -66,5 +66,6 @@ class Caller:
         if not finished:
             self._users.append(left)
         user = self._users[0]
+        self.subtask = user.goal.domain.name
         self._turns[user] += 1
         return user.reply(_HELLO) if self._turns[user] == 1 else user.restate()

@@ -20,6 +20,9 @@ _NEIGHBOURS = 6
 _CANDIDATES = 5000
 _EVEN_SHARE = 0.15
 _VALUED_TYPES = ("inform", "confirm", "affirm", "negate", "reqalts")
+_BARE_ACTS = {kind: Act(kind) for kind in USER_TYPES}
+# An act with no items has few distinct corruptions; a list may then come out shorter.
+_MAX_DRAWS = 40
 
 
 class Neighbours:
@@ -30,12 +33,10 @@ class Neighbours:
         self._tables: dict[str, tuple[list[str], list[float]]] = {}
 
     def draw(self, word: str, random: Random) -> str:
-        if word not in self._tables:
-            self._tables[word] = self._table(word)
-        others, cumulative = self._tables[word]
-        return others[draw_index(cumulative, random)] if others else word
+        others, cumulative = self._tables.get(word) or self._add_table(word)
+        return others[bisect(cumulative, random.random() * cumulative[-1])] if others else word
 
-    def _table(self, word: str) -> tuple[list[str], list[float]]:
+    def _add_table(self, word: str) -> tuple[list[str], list[float]]:
         # The checksum breaks ties the same way in every run, without favouring the alphabet.
         near = process.extract(word, self._words, scorer=Levenshtein.distance, limit=_CANDIDATES)
         closest = sorted(
@@ -45,7 +46,11 @@ class Neighbours:
         )[:_NEIGHBOURS]
         total = sum(1 / distance for distance, _, _ in closest)
         weights = (1 / distance / total + _EVEN_SHARE for distance, _, _ in closest)
-        return [other for _, _, other in closest], list(accumulate(weights))
+        self._tables[word] = [other for _, _, other in closest], list(accumulate(weights))
+        return self._tables[word]
+
+
+_NEAR_TYPES = Neighbours(USER_TYPES)
 
 
 class Corrupter:
@@ -55,54 +60,62 @@ class Corrupter:
         self._values = {
             slot.name: (*slot.values, DONTCARE) for slot in domain.slots.values() if slot.vocabulary
         }
-        self._near_types = Neighbours(USER_TYPES)
+        self._bare_items = {slot: Item(slot) for slot in domain.slots}
+        self._requests = [Act("request", (item,)) for item in self._bare_items.values()]
         self._near_slots = Neighbours(self._slot_names)
         self._near_values = {slot: Neighbours(values) for slot, values in self._values.items()}
 
-    def corrupt(self, act: Act, random: Random) -> Act:
-        """Something other than `act`, and never `bye`: noise does not end a dialogue."""
-        while True:
-            draw = random.random() if act.items and act.items[0].slot else 0.0
+    def corruptions(self, act: Act, count: int, random: Random) -> list[Act]:
+        """They differ from each other, and none is `bye`: noise does not end a dialogue."""
+        found: list[Act] = []
+        draws, names_a_slot = 0, act.items and act.items[0].slot
+        while len(found) < count and draws < _MAX_DRAWS:
+            draw = random.random() if names_a_slot else 0.0
             if draw < _CHANGE_TYPE:
                 wrong = self._change_type(act, random)
             elif draw < _CHANGE_TYPE + _CHANGE_SLOTS:
                 wrong = self._change_slots(act, random)
             else:
                 wrong = self._change_value(act, random)
-            if wrong.type != "bye" and not wrong.same_as(act):
-                return wrong
+            if wrong is act or wrong.type == "bye":
+                continue
+            if wrong.type != act.type or not wrong.same_as(act):
+                draws += 1
+                if wrong not in found:
+                    found.append(wrong)
+        return found
 
     def any_wish(self, random: Random) -> Act:
         return Act("inform", (self._with_any_value(random.choice(self._search_slots), random),))
 
     def _change_type(self, act: Act, random: Random) -> Act:
-        kind = self._near_types.draw(act.type, random)
+        kind = _NEAR_TYPES.draw(act.type, random)
         if kind == "request":
-            return Act(kind, (Item(random.choice(self._slot_names)),))
+            return random.choice(self._requests)
         if kind in _VALUED_TYPES:
             return Act(kind, (self._with_any_value(random.choice(self._slot_names), random),))
-        return Act(kind)
+        return _BARE_ACTS[kind]
 
     def _change_slots(self, act: Act, random: Random) -> Act:
         items = list(act.items)
         for index, (slot, value, _) in enumerate(items):
-            if slot not in self._slot_names:
+            if slot not in self._bare_items:
                 break
             other = self._near_slots.draw(slot, random)
-            items[index] = Item(other) if value is None else self._with_any_value(other, random)
+            items[index] = (
+                self._bare_items[other] if value is None else self._with_any_value(other, random)
+            )
         return Act(act.type, tuple(items))
 
     def _change_value(self, act: Act, random: Random) -> Act:
+        index = random.choice(range(len(act.items)))
+        slot, value, _ = act.items[index]
+        if value is None or slot not in self._near_values:
+            return act
         items = list(act.items)
-        index = random.randrange(len(items))
-        slot, value, _ = items[index]
-        if value is not None and slot in self._near_values:
-            items[index] = Item(slot, self._near_values[slot].draw(value, random))
+        items[index] = Item(slot, self._near_values[slot].draw(value, random))
         return Act(act.type, tuple(items))
 
     def _with_any_value(self, slot: str, random: Random) -> Item:
-        return Item(slot, random.choice(self._values[slot]) if slot in self._values else None)
-
-
-def draw_index(cumulative_weights: Sequence[float], random: Random) -> int:
-    return bisect(cumulative_weights, random.random() * cumulative_weights[-1])
+        values = self._values.get(slot)
+        return Item(slot, random.choice(values)) if values else self._bare_items[slot]

@@ -9,7 +9,7 @@ from nextact.simulator.agenda.agenda import BYE
 from nextact.simulator.agenda.caller import Caller
 from nextact.simulator.agenda.frontends import NBestFrontend
 from nextact.simulator.agenda.judge import REPORT_SCALE, TURN_REWARD, extrinsic_bonus, goal_is_met
-from nextact.simulator.agenda.noise import Heard
+from nextact.simulator.agenda.noise import Heard, likeliest
 
 TURNS_PER_SUBTASK = 25
 
@@ -41,6 +41,7 @@ class Episode:
         ]
         self.exchanges: list[ChargedTurn] = []
         self.over = False
+        self._cap = TURNS_PER_SUBTASK * len(self.goals)
         self._caller = caller
         self._recogniser = recogniser
         self._frontend = frontend
@@ -63,21 +64,17 @@ class Episode:
 
     @property
     def out_of_turns(self) -> bool:
-        return self._at_the_cap and not self.success
-
-    @property
-    def _at_the_cap(self) -> bool:
-        return len(self.exchanges) >= TURNS_PER_SUBTASK * len(self.goals)
+        return self.turns >= self._cap and not self.success
 
     @property
     def last_said(self) -> str:
         return str(self._said or "")
 
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
-        if self._nbest and tell_subtask:
+        if tell_subtask and self._nbest:
             self._request.active = self._caller.subtask
-        elif self._nbest and self._sends_active:
-            self._request.active = max(self._nbest, key=lambda heard: heard.confidence).domain
+        elif self._sends_active and self._nbest:
+            _, _, self._request.active = likeliest(self._nbest)
         return self._request
 
     def hear(self, subtask: str | None, act: Act) -> None:
@@ -90,7 +87,7 @@ class Episode:
         if not self.over:
             # At the cap the user still takes in the last reply.
             self._said = caller.reply(subtask, act)
-            self.over = self._at_the_cap
+            self.over = len(self.exchanges) >= self._cap
             self._nbest = self._recogniser(self._said, caller.subtask)
             self._request = self._frontend.request(self._nbest, subtask, act)
 

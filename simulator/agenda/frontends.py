@@ -10,7 +10,7 @@ from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.inputs import Hypothesis, TurnInput
 from nextact.dialogue.understand.nbest import Guess, clean_item
 from nextact.dialogue.understand.tracker import Evidence, track
-from nextact.simulator.agenda.noise import Heard
+from nextact.simulator.agenda.noise import Heard, likeliest
 
 FrontendKind = Literal["nbest", "one-best"]
 
@@ -31,7 +31,7 @@ class OneBestFrontend(NBestFrontend):
         self._beliefs = dict.fromkeys(self._domains, NO_BELIEF)
 
     def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
-        act, _, about = max(nbest, key=lambda heard: heard.confidence)
+        act, _, about = likeliest(nbest)
         for name, domain in self._domains.items():
             if name in (about, subtask):
                 items = (clean_item(item, domain, Warnings()) for item in act.items)

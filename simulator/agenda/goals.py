@@ -1,7 +1,10 @@
 """What a simulated user wants from one subtask, and how it is drawn."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from random import Random
+from typing import TypeVar
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
@@ -13,6 +16,10 @@ _MAX_EXTRA_REQUESTS = 2
 # A domain gives benchmark goals if a fixed sample of draws holds enough different ones.
 _PROBE_DRAWS = 5000
 _PROBE_GOALS = 10
+# Above this, `random.sample` draws in another way.
+_SMALL_POPULATION = 21
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -66,29 +73,56 @@ class BenchmarkConstraints:
 
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
-        self._choices = {s: (*domain.slots[s].values, DONTCARE) for s in domain.search_slots}
+        self._wishes = [
+            [
+                (slot, value, domain.catalogue.having(slot, value))
+                for value in (*domain.slots[slot].values, DONTCARE)
+            ]
+            for slot in domain.search_slots
+        ]
         self.relaxed = not self._gives_benchmark_goals()
 
     def draw(self, random: Random) -> dict[str, str]:
-        constraints = wishes_of_row(self._domain, random, _CONSTRAINTS) if self.relaxed else None
-        while constraints is None:
-            constraints = self._try_benchmark_goal(random)
-        return constraints
+        if self.relaxed:
+            return wishes_of_row(self._domain, random, _CONSTRAINTS)
+        return next(self._goals_among(repeat(None), random))
 
-    def _try_benchmark_goal(self, random: Random) -> dict[str, str] | None:
-        slots = random.sample(self._domain.search_slots, _CONSTRAINTS)
-        constraints = {slot: random.choice(self._choices[slot]) for slot in slots}
-        matches = self._domain.catalogue.matching(constraints).bit_count()
-        return constraints if matches in _MATCHES else None
+    def _goals_among(self, tries: Iterable[object], random: Random) -> Iterator[dict[str, str]]:
+        """A goal takes dozens of tries, so the draws of `random.choice` are written out here."""
+        bits = random.getrandbits
+        for _, sampled in zip(tries, _samples(self._wishes, _CONSTRAINTS, random), strict=False):
+            rows, chosen = -1, []
+            for wishes in sampled:
+                size = len(wishes)
+                while (index := bits(size.bit_length())) >= size:
+                    pass
+                chosen.append(wish := wishes[index])
+                rows &= wish[2]
+            if rows.bit_count() in _MATCHES:
+                yield {slot: value for slot, value, _ in chosen}
 
     def _gives_benchmark_goals(self) -> bool:
-        if len(self._domain.search_slots) < _CONSTRAINTS:
+        if len(self._wishes) < _CONSTRAINTS:
             return False
-        random = Random(0)
         found = set()
-        for _ in range(_PROBE_DRAWS):
-            if constraints := self._try_benchmark_goal(random):
-                found.add(frozenset(constraints.items()))
-                if len(found) == _PROBE_GOALS:
-                    return True
+        for constraints in self._goals_among(range(_PROBE_DRAWS), Random(0)):
+            found.add(frozenset(constraints.items()))
+            if len(found) == _PROBE_GOALS:
+                return True
         return False
+
+
+def _samples(population: list[T], count: int, random: Random) -> Iterator[list[T]]:
+    """What one call of `random.sample` after another would give, but faster."""
+    while len(population) > _SMALL_POPULATION:
+        yield random.sample(population, count)
+    bits, whole = random.getrandbits, len(population)
+    sizes = [(size, size.bit_length()) for size in range(whole, whole - count, -1)]
+    while True:
+        left, sampled = population.copy(), []
+        for size, width in sizes:
+            while (index := bits(width)) >= size:
+                pass
+            sampled.append(left[index])
+            left[index] = left[size - 1]
+        yield sampled

@@ -44,8 +44,9 @@ class InformListener:
             return None
         chances = sum(item.slot in self._goal.domain.search_slots for item in heard.items)
         chances += self._goal.venue is not None and mind.gives_details(heard)
-        if any(mind.chance(self._temperament.spot_check) for _ in range(chances)):
-            return Act("confirm", (mind.pick(unstated),))
+        for _ in range(chances):
+            if mind.chance(self._temperament.spot_check):
+                return Act("confirm", (mind.pick(unstated),))
         return None
 
     def _weigh_first_offer(self, heard: Act, venue: str | None) -> Act | None:
@@ -96,7 +97,7 @@ class InformListener:
             return Act("thankyou" if thanks else "ack")
         if self._agenda and mind.chance(temperament.pending_first):
             return None
-        return self._ask() if self._goal.open_requests else None
+        return self._ask() if None in self._goal.requests.values() else None
 
     def _ask(self) -> Act:
         first, *others = self._goal.open_requests

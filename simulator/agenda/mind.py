@@ -40,8 +40,11 @@ class Mind:
         return self._patience <= 0
 
     def unstated_constraints(self, heard: Act) -> list[Item]:
-        wanted = (Item(slot, value) for slot, value in self.goal.constraints.items())
-        return [item for item in wanted if item.value != DONTCARE and item not in heard.items]
+        return [
+            Item(slot, value)
+            for slot, value in self.goal.constraints.items()
+            if value != DONTCARE and (slot, value, "=") not in heard.items
+        ]
 
     def gives_details(self, heard: Act) -> bool:
         """Whether the act carries a slot, such as a phone number, that users never search by."""
@@ -75,7 +78,7 @@ class Mind:
             if item.slot != NAME:
                 wanted = goal.constraints.get(item.slot, DONTCARE)
                 # A list cell is stated as several items, and one right value is enough.
-                if wanted != DONTCARE and Item(item.slot, wanted) not in heard.items:
+                if wanted != DONTCARE and (item.slot, wanted, "=") not in heard.items:
                     return item, Item(item.slot, wanted)
             elif heard.type in NAMING_TYPES:
                 about_another = goal.venue not in (None, item.value) and self.gives_details(heard)

@@ -1,38 +1,41 @@
 """The benchmark's error model: from the true act to a recogniser's n-best list."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, starmap
+from itertools import accumulate
+from math import cos, log, sin, sqrt, tau
 from random import Random
 from typing import NamedTuple
 
 from nextact.dialogue.state.acts import NULL, Act
-from nextact.simulator.agenda.corruption import Corrupter, draw_index
+from nextact.simulator.agenda.corruption import Corrupter
 
 MAX_ERROR_RATE = 0.5
-# An act with no items has few distinct corruptions; a list may then come out shorter.
-_MAX_DRAWS = 40
 
 
-class Heard(NamedTuple):
-    """One entry of an n-best list."""
+# One entry of an n-best list: an act, its confidence and its domain.
+Heard = tuple[Act, float, str]
+# The mean and deviation of one rank's score, and of the next one's.
+_TwoRanks = tuple[float, float, float, float]
 
-    act: Act
-    confidence: float
-    domain: str
+
+def likeliest(nbest: Sequence[Heard]) -> Heard:
+    return max(nbest, key=lambda heard: heard[1])
 
 
 class _Statistics(NamedTuple):
-    """Cumulative weights of lengths and lower ranks, and each rank's score as (mean, deviation)."""
+    """Cumulative weights of lengths and lower ranks, and the ranks' scores."""
 
     length_when_right: list[float]
     length_when_wrong: list[float]
     true_rank_when_wrong: list[float]
-    right_scores: list[tuple[float, float]]
-    wrong_scores: list[tuple[float, float]]
+    right_scores: list[_TwoRanks]
+    wrong_scores: list[_TwoRanks]
 
 
-def _scores(means: Sequence[float], variances: Sequence[float]) -> list[tuple[float, float]]:
-    return [(mean, variance**0.5) for mean, variance in zip(means, variances, strict=True)]
+def _scores(means: Sequence[float], variances: Sequence[float]) -> list[_TwoRanks]:
+    ranks = [(mean, variance**0.5) for mean, variance in zip(means, variances, strict=True)]
+    return [(*one, *other) for one, other in zip(ranks[::2], ranks[1::2], strict=True)]
 
 
 # Measured on a real recogniser for the PyDial benchmark (Casanueva et al., 2017): envs 3 and 6.
@@ -59,50 +62,50 @@ class BenchmarkRecogniser:
     ) -> None:
         self._corrupters = corrupters
         self._error_rate = error_rate
+        # Between the benchmark's two rates, each turn takes its statistics from one or the other.
+        self._harshness = (error_rate - _MILD_RATE) / (_HARSH_RATE - _MILD_RATE)
         self._random = random
 
     def __call__(self, act: Act, subtask: str) -> list[Heard]:
-        nbest = mishear(act, self._corrupters[subtask], self._error_rate, self._random)
-        return [Heard(guess, confidence, subtask) for guess, confidence in nbest]
+        """Its first entry is wrong with probability `error_rate`. It is unsorted."""
+        if self._error_rate == 0:
+            return [(act, 1.0, subtask)]
+        random = self._random
+        statistics = _HARSH if random.random() < self._harshness else _MILD
+        wrong = random.random() < self._error_rate
+        weights = statistics.length_when_wrong if wrong else statistics.length_when_right
+        length = 1 + bisect(weights, random.random() * weights[-1])
+        ranks = statistics.true_rank_when_wrong
+        rank = 1 + bisect(ranks, random.random() * ranks[-1]) if wrong else 0
+        listed = rank < length
+        acts = self._corrupters[subtask].corruptions(act, length - listed, random)
+        if listed:
+            acts.insert(rank, act)
+        # A list that lacks the true act looks as sure as a right one. The benchmark is that hard.
+        rows = statistics.wrong_scores if wrong and listed else statistics.right_scores
+        return _with_confidences(acts, _draw_scores(rows, random), subtask)
 
 
-def mishear(
-    act: Act, corrupter: Corrupter, error_rate: float, random: Random
-) -> list[tuple[Act, float]]:
-    """An n-best list whose first entry is wrong with probability `error_rate`. It is unsorted."""
-    if error_rate == 0:
-        return [(act, 1.0)]
-    # Between the benchmark's two rates, each turn takes its statistics from one or the other.
-    harshness = (error_rate - _MILD_RATE) / (_HARSH_RATE - _MILD_RATE)
-    statistics = _HARSH if random.random() < harshness else _MILD
-    wrong = random.random() < error_rate
-    weights = statistics.length_when_wrong if wrong else statistics.length_when_right
-    length = 1 + draw_index(weights, random)
-    rank = 1 + draw_index(statistics.true_rank_when_wrong, random) if wrong else 0
-    listed = rank < length
-    acts = corruptions(act, length - listed, corrupter, random)
-    if listed:
-        acts.insert(rank, act)
-    # A list that lacks the true act looks as sure as a right one. The benchmark is that hard.
-    rows = statistics.wrong_scores if wrong and listed else statistics.right_scores
-    scores = starmap(random.gauss, rows)
-    return _with_confidences(acts, [0.01 if s < 0.01 else 0.99 if s > 0.99 else s for s in scores])
+def _draw_scores(rows: Sequence[_TwoRanks], random: Random) -> list[float]:
+    """Box and Muller's normal draws: those of `random.gauss`, but faster."""
+    scores, share = [], random.random
+    for mean, deviation, next_mean, next_deviation in rows:
+        angle, radius = share() * tau, sqrt(-2.0 * log(1.0 - share()))
+        score = mean + cos(angle) * radius * deviation
+        scores.append(0.01 if score < 0.01 else 0.99 if score > 0.99 else score)
+        score = next_mean + sin(angle) * radius * next_deviation
+        scores.append(0.01 if score < 0.01 else 0.99 if score > 0.99 else score)
+    return scores
 
 
-def corruptions(act: Act, count: int, corrupter: Corrupter, random: Random) -> list[Act]:
-    found: list[Act] = []
-    for _ in range(_MAX_DRAWS):
-        if len(found) == count:
-            break
-        wrong = corrupter.corrupt(act, random)
-        if wrong not in found:
-            found.append(wrong)
-    return found
-
-
-def _with_confidences(acts: list[Act], scores: list[float]) -> list[tuple[Act, float]]:
+def _with_confidences(acts: list[Act], scores: list[float], subtask: str) -> list[Heard]:
     """The scores of unused ranks go to `null()`."""
     total = sum(scores)
-    confidences = {act: score / total for act, score in zip(acts, scores, strict=False)}
-    confidences[NULL] = confidences.get(NULL, 0.0) + sum(scores[len(acts) :]) / total
-    return list(confidences.items())
+    unused = sum(scores[len(acts) :]) / total
+    nbest = [(act, scores[rank] / total, subtask) for rank, act in enumerate(acts)]
+    if NULL in acts:
+        rank = acts.index(NULL)
+        nbest[rank] = (NULL, scores[rank] / total + unused, subtask)
+    else:
+        nbest.append((NULL, unused, subtask))
+    return nbest

@@ -58,7 +58,9 @@ _STANDARD_RANGES = {
     "yes_before_pending": (0.01, 0.2),
     "overlook_conflict": (0.01, 0.2),
 }
+_SPANS = [_STANDARD_RANGES[name] for name in Temperament._fields]
 
 
 def draw_temperament(random: Random) -> Temperament:
-    return Temperament(**{name: random.uniform(*span) for name, span in _STANDARD_RANGES.items()})
+    share = random.random
+    return Temperament._make([low + (high - low) * share() for low, high in _SPANS])

@@ -130,7 +130,7 @@ class AgendaUser:
         elif kind == "request" and len(items) == 1 and self.goal.venue:  # noqa: SIM102
             if chance(temperament.name_in_request):
                 items += (Item(NAME, self.goal.venue),)
-        return Act(kind, items)
+        return act if items is act.items else Act(kind, items)
 
     def _noun(self) -> Item:
         return Item(self.goal.domain.noun_slot, self.goal.domain.noun)

@@ -8,7 +8,7 @@ from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.simulator.agenda.corruption import Corrupter
 from nextact.simulator.agenda.goals import wishes_of_row
-from nextact.simulator.agenda.noise import Heard, corruptions
+from nextact.simulator.agenda.noise import Heard
 
 _MAX_CONSTRAINTS = 5
 _DONTCARE_CHANCE = 0.1
@@ -50,10 +50,10 @@ class VariedRecogniser:
     def __call__(self, act: Act, subtask: str) -> list[Heard]:
         rate, random = self._error_rate, self._random
         if rate == 0:
-            return [Heard(act, 1.0, subtask)]
+            return [(act, 1.0, subtask)]
         chance = random.betavariate(_STEADINESS * (1 - rate), _STEADINESS * rate)
-        wrong = corruptions(
-            act, 1 + random.randint(0, _MAX_RIVALS), self._corrupters[subtask], random
+        wrong = self._corrupters[subtask].corruptions(
+            act, 1 + random.randint(0, _MAX_RIVALS), random
         )
         guesses = [self._placed(each, subtask) for each in wrong]
         if random.random() < chance:
@@ -64,9 +64,9 @@ class VariedRecogniser:
         heard, left = [], 1.0
         for rank, (guess, domain) in enumerate(guesses):
             confidence = left / 2 if rank else min(max(chance**self._power, 0.01), 0.99)
-            heard.append(Heard(guess, confidence, domain))
+            heard.append((guess, confidence, domain))
             left -= confidence
-        return [*heard, Heard(NULL, left, subtask)]
+        return [*heard, (NULL, left, subtask)]
 
     def _placed(self, wrong: Act, subtask: str) -> tuple[Act, str]:
         others = [name for name in self._corrupters if name != subtask]

@@ -4,13 +4,16 @@ from statistics import fmean
 import pytest
 
 from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.domain.domain import Domain, Slot, Wording, name_slot
 from nextact.dialogue.domain.folders import load_domains
+from nextact.dialogue.domain.spelling import Vocabulary
+from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.respond.grounding import ground
 from nextact.dialogue.state.acts import NO_NAME, Act, Item
 from nextact.simulator.agenda.corruption import Corrupter
-from nextact.simulator.agenda.goals import Goal
+from nextact.simulator.agenda.goals import BenchmarkConstraints, Goal
 from nextact.simulator.agenda.judge import extrinsic_bonus, goal_is_met
-from nextact.simulator.agenda.noise import mishear
+from nextact.simulator.agenda.noise import BenchmarkRecogniser
 from nextact.simulator.agenda.temperament import Temperament
 from nextact.simulator.agenda.user import AgendaUser
 from nextact.simulator.evaluation import LocalSystem, Score, play_task, score_task
@@ -149,15 +152,35 @@ def test_two_policies_meet_the_same_goals_and_purposes_do_not(domains):
         assert not any(goal in tested for goal in goals(RulePolicy(), 0, purpose))
 
 
+@pytest.mark.parametrize("slots", [3, 8, 21, 22])
+def test_goals_are_those_that_the_standard_library_would_draw(slots):
+    random = Random(slots)
+    values = {f"slot{n}": "abcdefgh"[: 3 + n % 5] for n in range(slots)}
+    rows = [{"name": str(n)} | {s: random.choice(values[s]) for s in values} for n in range(150)]
+    columns = [Slot(s, s, Vocabulary(values[s]), searchable=True) for s in values]
+    domain = Domain("d", Wording("d", "d"), [name_slot(r["name"] for r in rows), *columns], rows)
+
+    def plainly(random):
+        while True:
+            chosen = random.sample(domain.search_slots, 3)
+            goal = {s: random.choice((*domain.slots[s].values, DONTCARE)) for s in chosen}
+            if domain.catalogue.matching(goal).bit_count() in (2, 3):
+                return goal
+
+    draw, ours, theirs = BenchmarkConstraints(domain).draw, Random(0), Random(0)
+    assert [draw(ours) for _ in range(50)] == [plainly(theirs) for _ in range(50)]
+
+
 @pytest.mark.parametrize("error_rate", [0, 0.05, 0.15, 0.22, 0.5])
 def test_noise_at_any_rate(domains, error_rate):
-    corrupter, random, true = Corrupter(domains["hotels"]), Random(0), act("inform", area="north")
-    lists = [mishear(true, corrupter, error_rate, random) for _ in range(3000)]
+    mishear = BenchmarkRecogniser({"hotels": Corrupter(domains["hotels"])}, error_rate, Random(0))
+    true = act("inform", area="north")
+    lists = [mishear(true, "hotels") for _ in range(3000)]
     assert fmean(nbest[0][0] != true for nbest in lists) == pytest.approx(error_rate, abs=0.02)
     for nbest in lists:
-        assert sum(confidence for _, confidence in nbest) == pytest.approx(1)
+        assert sum(confidence for _, confidence, _ in nbest) == pytest.approx(1)
         assert len(nbest) <= 6
-        assert all(heard.type != "bye" for heard, _ in nbest)
+        assert all(heard.type != "bye" for heard, _, _ in nbest)
 
 
 def test_turns_and_reward_are_counted_as_the_benchmark_does(domains):

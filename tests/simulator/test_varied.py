@@ -12,7 +12,6 @@ from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.models.policies import find_checkpoint, load_policy
 from nextact.simulator.agenda.frontends import OneBestFrontend
 from nextact.simulator.agenda.generated import generate_domain
-from nextact.simulator.agenda.noise import Heard
 from nextact.simulator.evaluation import LocalSystem, play_task, score_task
 from nextact.simulator.task import Conditions, read_task
 from nextact.training.dqn.mixture import generated_tasks
@@ -52,12 +51,10 @@ def test_users_change_their_minds_unasked(domains):
 
 
 def test_noise_is_overconfident_and_sometimes_in_the_wrong_domain(episodes):
-    firsts = [(x.nbest[0], x) for e in episodes for x in e.exchanges]
-    assert fmean(first.act != x.user_act for first, x in firsts) == pytest.approx(0.3, abs=0.03)
-    assert 0.02 < fmean(first.domain != x.subtask for first, x in firsts) < 0.08
-    sure = [
-        (first.confidence, first.act == x.user_act) for first, x in firsts if first.confidence > 0.8
-    ]
+    firsts = [(*x.nbest[0], x) for e in episodes for x in e.exchanges]
+    assert fmean(act != x.user_act for act, _, _, x in firsts) == pytest.approx(0.3, abs=0.03)
+    assert 0.02 < fmean(domain != x.subtask for _, _, domain, x in firsts) < 0.08
+    sure = [(confidence, act == x.user_act) for act, confidence, _, x in firsts if confidence > 0.8]
     assert fmean(right for _, right in sure) < fmean(confidence for confidence, _ in sure) - 0.05
 
 
@@ -65,8 +62,8 @@ def test_the_one_best_frontend_sends_plain_values_and_drops_answered_requests(do
     frontend = OneBestFrontend([domains["restaurants"]])
 
     def sent(act, prompt):
-        nbest = [Heard(Act("inform", (Item("food", "greek"),)), 0.3, "restaurants")]
-        request = frontend.request([*nbest, Heard(act, 0.6, "restaurants")], "restaurants", prompt)
+        nbest = [(Act("inform", (Item("food", "greek"),)), 0.3, "restaurants")]
+        request = frontend.request([*nbest, (act, 0.6, "restaurants")], "restaurants", prompt)
         return request.belief["restaurants"]
 
     asked = Act("request", (Item("area"),))
