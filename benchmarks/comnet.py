@@ -18,7 +18,7 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.serving import COMNET, HDQN
-from nextact.models.policies import ORACLE, RULES
+from nextact.models.policies import HAND_WRITTEN, ORACLE, RULES, TUNED
 from nextact.simulator.evaluation import LocalSystem, Score, score_task
 from nextact.simulator.task import read_task, task_domains
 from nextact.training.dqn.hierarchy import FlatDQN, HierarchicalDQN
@@ -87,7 +87,7 @@ class Experiments:
         for seed, task, ser in product(self.settings.seed_range, self.pairs, self.settings.ser):
             for system in (COMNET, HDQN):
                 yield self._job(learn, Run(system, task, ser, seed))
-            for system in (RULES, ORACLE):
+            for system in (TUNED, RULES, ORACLE):
                 yield self._job(score_rules, Run(system, task, ser, seed))
 
     def fresh_jobs(self) -> Iterator[Job]:
@@ -158,8 +158,9 @@ class _RulesOnTop(Policy):
 
 def score_rules(folders: list[str], given: dict[str, Any], run: Run) -> Any:
     domains = load_domains(folders)
-    # Like PyDial's, they never give up. Handing off would cost them up to a point.
-    system = LocalSystem(RulePolicy(hands_off=False), domains, tell_subtask=run.system == ORACLE)
+    # Like PyDial's, the reference rules never give up. Handing off would cost them up to a point.
+    policy = HAND_WRITTEN[TUNED] if run.system == TUNED else RulePolicy(hands_off=False)
+    system = LocalSystem(policy, domains, tell_subtask=run.system == ORACLE)
     task = read_task(run.task, domains, run.ser)
     dialogues = BenchmarkSettings(**given).test_dialogues
     return {"final": score_task(system, task, dialogues, run.seed).figures()}

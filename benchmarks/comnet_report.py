@@ -18,15 +18,17 @@ from nextact.benchmarks.comnet import (
 from nextact.benchmarks.reporting import Table, cell, draw_band, mean_and_error, save_curves
 from nextact.models.comnet.serving import COMNET, HDQN
 from nextact.models.features import Doubles
-from nextact.models.policies import ORACLE, RULES
+from nextact.models.policies import ORACLE, RULES, TUNED
 
 _LABELS = {
     COMNET: "ComNet",
     HDQN: "MLP hierarchy",
     RULES_ON_TOP: "ComNet under the rules' subtask",
+    TUNED: "`rules-tuned`",
     RULES: "`rules`",
     ORACLE: "`rules-oracle`",
 }
+_LEVELS = ((TUNED, "black", "-."), (RULES, "grey", ":"), (ORACLE, "grey", "--"))
 _MEAN = "mean"
 _NEARLY_FINAL = 0.9
 
@@ -121,9 +123,9 @@ class ComparisonReport(_Results):
         for axes, (ser, task) in zip(panels.flat, product(rates, self.pairs), strict=True):
             for system in (COMNET, HDQN):
                 draw_band(axes, self.points, self.curves(system, task, ser), _LABELS[system])
-            for system, style in ((RULES, ":"), (ORACLE, "--")):
+            for system, colour, style in _LEVELS:
                 level = self.scores(system, task, ser).mean()
-                axes.axhline(level, color="grey", linestyle=style, label=system)
+                axes.axhline(level, color=colour, linestyle=style, label=system)
             axes.set_title(f"{task}, {ser:.0%} error", fontsize=11, parse_math=False)
         save_curves(figure, path)
 

@@ -1,4 +1,4 @@
-"""A policy beside the rules, on the same goals, in domains that it was not trained on."""
+"""A policy beside the hand-written ones, on the same goals, in domains that it never saw."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,14 +7,15 @@ from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 from nextact.benchmarks.sweep import Job
-from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.folders import load_domains
-from nextact.models.policies import find_checkpoint, load_policy
+from nextact.models.policies import HAND_WRITTEN, RULES, TUNED, find_checkpoint, load_policy
 from nextact.simulator.evaluation import Z_95, LocalSystem, Score, play_task
 from nextact.simulator.task import BENCHMARK, Conditions, read_task
 
 _VARIED = Conditions("varied")
 _ONE_BEST = Conditions("varied", "one-best")
+# The field that holds each baseline's margin.
+_MARGINS = {RULES: "margin", TUNED: "tuned_margin"}
 
 
 class Comparison(NamedTuple):
@@ -74,17 +75,19 @@ def compare(
     domains = load_domains(folders)
     task = read_task(task_name, domains, error_rate, conditions)
     result: dict[str, Any] = {}
-    outcomes = []
-    for name, each in (("policy", load_policy(find_checkpoint(policy))), ("rules", RulePolicy())):
+    outcomes = {}
+    for name, each in {"policy": load_policy(find_checkpoint(policy)), **HAND_WRITTEN}.items():
         episodes = list(play_task(LocalSystem(each, domains), task, dialogues, seed))
         result[name] = Score.of(episodes).figures()
-        outcomes.append([episode.success for episode in episodes])
-    differences = [ours - theirs for ours, theirs in zip(*outcomes, strict=True)]
-    return result | {"margin": Z_95 * stdev(differences) / math.sqrt(dialogues)}
+        outcomes[name] = [episode.success for episode in episodes]
+    for baseline, margin in _MARGINS.items():
+        pairs = zip(outcomes["policy"], outcomes[baseline], strict=True)
+        result[margin] = Z_95 * stdev(a - b for a, b in pairs) / math.sqrt(dialogues)
+    return result
 
 
 def rows_of(planned: Sequence[Comparison], results: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """`margin` is half of the 95% interval of the difference in success, from paired dialogues."""
+    """A margin is half of the 95% interval of a difference in success, from paired dialogues."""
     for comparison in planned:
         users, frontend, _ = comparison.conditions
         setting = {"users": users, "frontend": frontend, "ser": comparison.error_rate}
@@ -95,7 +98,10 @@ def rows_of(planned: Sequence[Comparison], results: Mapping[str, Any]) -> Iterat
         if len(own) > 1:
             means = {
                 side: {figure: fmean(each[side][figure] for each in own) for figure in own[0][side]}
-                for side in ("policy", "rules")
+                for side in ("policy", *HAND_WRITTEN)
             }
-            margin = math.hypot(*(each["margin"] for each in own)) / len(own)
-            yield {"task": "mean", **setting, **means, "margin": margin}
+            margins = {
+                margin: math.hypot(*(each[margin] for each in own)) / len(own)
+                for margin in _MARGINS.values()
+            }
+            yield {"task": "mean", **setting, **means, **margins}

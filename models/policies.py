@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.models.checkpoint import (
     BUNDLED_FOLDER,
@@ -19,6 +21,8 @@ from nextact.models.tracker.exchanges import EXCHANGE_VERSION
 from nextact.models.tracker.reader import TRACKER, TextTracker
 
 RULES = "rules"
+TUNED = "rules-tuned"
+HAND_WRITTEN: dict[str, Policy] = {RULES: RulePolicy(), TUNED: TunedRulePolicy()}
 # The rules, told each turn's true subtask. Only a simulator can tell it.
 ORACLE = "rules-oracle"
 DEFAULT_POLICY = COMNET

@@ -77,7 +77,7 @@ def chat(client):
     return Conversation(client)
 
 
-@pytest.fixture(params=["rules", "comnet"])
+@pytest.fixture(params=["rules", "rules-tuned", "comnet"])
 def any_chat(client, request):
     return Conversation(client, request.param)
 

@@ -31,7 +31,8 @@ def evaluate(
         str,
         typer.Option(
             metavar="NAME_OR_CHECKPOINT",
-            help="A bundled policy, a checkpoint's folder, rules, rules-oracle, random or script.",
+            help="A bundled policy, a checkpoint's folder, rules-tuned, rules, rules-oracle, "
+            "random or script.",
         ),
     ] = "comnet",
     task: CatalogueTask = None,

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from nextact.client.blocking import Client
 from nextact.dialogue.decide.policy import Policy
-from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
-from nextact.models.policies import ORACLE, RULES, find_checkpoint, load_policy
+from nextact.models.policies import HAND_WRITTEN, ORACLE, RULES, TUNED, find_checkpoint, load_policy
 from nextact.simulator.contracts import AnyTask, Dialogue, System
 from nextact.simulator.evaluation import LocalSystem
 from nextact.simulator.random_policy import RandomPolicy
@@ -30,12 +29,12 @@ def local_system(
     if name == _SCRIPT:
         raise NextactError("unknown_policy", "`script` is a baseline for text domains only.")
     policy: Policy
-    if name in (RULES, ORACLE):
-        policy = RulePolicy()
+    if name in (*HAND_WRITTEN, ORACLE):
+        policy = HAND_WRITTEN[RULES if name == ORACLE else name]
     elif name == _RANDOM:
         policy = RandomPolicy(seed)
     else:
-        policy = load_policy(find_checkpoint(name, (ORACLE, *BASELINES)))
+        policy = load_policy(find_checkpoint(name, (TUNED, ORACLE, *BASELINES)))
     return LocalSystem(policy, domains, tell_subtask=name == ORACLE), policy.version
 
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from nextact.dialogue.decide.policy import Policy
-from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
@@ -17,7 +16,7 @@ from nextact.dialogue.state.inputs import TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
 from nextact.models.checkpoint import BUNDLED_FOLDER, is_checkpoint, open_checkpoint
-from nextact.models.policies import DEFAULT_POLICY, RULES, checkpoints_in, load_policy
+from nextact.models.policies import DEFAULT_POLICY, HAND_WRITTEN, checkpoints_in, load_policy
 from nextact.models.tracker.reader import TRACKER
 from nextact.service.registry.snapshot import SPLIT_FILE, Loaded, read_split, shares
 
@@ -90,8 +89,8 @@ class Loader:
             try_policy(policy, loaded.domains)
 
     def _with_policies(self, old: Loaded, on_failure: OnFailure) -> Loaded:
-        policies: dict[str, Policy] = {RULES: RulePolicy()}
-        by_version = {policies[RULES].version: policies[RULES]}
+        policies = dict(HAND_WRITTEN)
+        by_version = {policy.version: policy for policy in policies.values()}
         for folder in filter(None, (BUNDLED_FOLDER, self._checkpoints)):
             for name, path in checkpoints_in(folder).items():
                 policy = old.policies.get(name)

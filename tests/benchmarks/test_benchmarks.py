@@ -17,6 +17,7 @@ from nextact.benchmarks.comnet import BenchmarkSettings, Experiments, Run, learn
 from nextact.benchmarks.comnet_report import ComparisonReport
 from nextact.benchmarks.sweep import Job, run_jobs
 from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.domain.folders import BUILTIN_FOLDER
 from nextact.dialogue.errors import NextactError
 from nextact.models.checkpoint import WEIGHTS
@@ -64,6 +65,9 @@ def test_the_comparison_writes_its_table_figures_and_plot(out, domains):
     rules = LocalSystem(RulePolicy(hands_off=False), domains)
     reward = score_task(rules, read_task(tasks[1], domains, 0.15), 10, seed=0).reward
     assert rows[1]["rules"]["reward"] == [pytest.approx(reward), None]
+    tuned = LocalSystem(TunedRulePolicy(), domains)
+    reward = score_task(tuned, read_task(tasks[1], domains, 0.15), 10, seed=0).reward
+    assert rows[1]["rules-tuned"]["reward"] == [pytest.approx(reward), None]
     assert "| hotels+laptops | 15% |" in (out / "comnet.md").read_text()
     assert (out / "comnet.png").read_bytes().startswith(b"\x89PNG")
 
@@ -161,7 +165,7 @@ def test_results_do_not_depend_on_where_they_ran(options, out, ray_cluster, tmp_
     address, variables = ray_cluster
     run_json("benchmark", "comnet", *options, "--out", tmp_path, "--ray", address, **variables)
     on_ray = results(tmp_path)
-    assert len(on_ray) == 12
+    assert len(on_ray) == 15
     assert on_ray == {name: result for name, result in results(out).items() if name in on_ray}
 
 

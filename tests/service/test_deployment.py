@@ -138,7 +138,7 @@ def test_installed_elsewhere_it_serves_every_policy(origin, image, wheel, reposi
     pip(image / "bin/python", "install", "--no-deps", "--force-reinstall", source)
     with Service(program=[image / "bin/nextact", "serve"], cwd=tmp_path) as service:
         policies = service.http.get("/policies").json()["policies"]
-        assert len(policies) == 4
+        assert len(policies) == 5
         for each in policies:
             body = {"policy": each["name"], "domains": each["domains"][:1], "text": "I need one."}
             assert service.act(each["name"], **body).json()["act"]["type"] == "request"

@@ -125,5 +125,6 @@ def test_the_generalist_benchmark_agrees_with_evaluate(tea_folder, tmp_path):
     options = ["--domains", tmp_path / "out/domains", "--users", "varied", "--ser", 0.3]
     options += ["--dialogues", 20]
     assert row["policy"]["reward"] == run_json("evaluate", *options)["reward"]
-    assert row["rules"]["reward"] == run_json("evaluate", "--policy", "rules", *options)["reward"]
+    for name in ("rules", "rules-tuned"):
+        assert row[name]["reward"] == run_json("evaluate", "--policy", name, *options)["reward"]
     assert "| boats | varied, one-best | 15% |" in run(*command).stdout

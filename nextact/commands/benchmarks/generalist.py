@@ -27,7 +27,7 @@ def generalist(
     out: Out = Path("benchmarks/generalist"),
     as_json: AsJson = False,
 ) -> None:
-    """A policy beside the rules on the same goals, in domains that it has never seen."""
+    """A policy beside the hand-written ones on the same goals, in domains that it never saw."""
     from nextact.benchmarks.generalist import comparisons, jobs, rows_of
     from nextact.dialogue.domain.folders import BUILTIN_FOLDER, load_domains
     from nextact.dialogue.domain.importing.importer import import_table
@@ -46,20 +46,18 @@ def generalist(
     if as_json:
         print_json({"policy": policy, "seed": seed, "rows": rows})
         return
-    header = ["Task", "Users", "Error", "Success", "Rules", "Gain, with 95% interval"]
-    header += ["Reward", "Rules"]
+    header = ["Task", "Users", "Error", "Success", "`rules-tuned`", "`rules`"]
+    header += ["Gain over `rules-tuned`, with 95% interval", "Reward", "`rules-tuned`", "`rules`"]
     typer.echo(markdown_table([header, *map(_comparison_cells, rows)]))
 
 
 def _comparison_cells(row: dict[str, Any]) -> list[str]:
-    ours, rules = row["policy"], row["rules"]
+    ours, tuned, _ = sides = row["policy"], row["rules-tuned"], row["rules"]
     return [
         row["task"],
         row["users"] + (", one-best" if row["frontend"] == "one-best" else ""),
         f"{row['ser']:.0%}",
-        f"{ours['success']:.1%}",
-        f"{rules['success']:.1%}",
-        f"{100 * (ours['success'] - rules['success']):+.1f} ± {100 * row['margin']:.1f}",
-        f"{ours['reward']:.1f}",
-        f"{rules['reward']:.1f}",
+        *(f"{side['success']:.1%}" for side in sides),
+        f"{100 * (ours['success'] - tuned['success']):+.1f} ± {100 * row['tuned_margin']:.1f}",
+        *(f"{side['reward']:.1f}" for side in sides),
     ]
