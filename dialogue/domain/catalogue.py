@@ -1,109 +1,153 @@
 """A domain's rows, and search over them.
 
-A set of rows is an integer with one bit a row, so a search is one AND for each constraint.
+The rows that meet a wish are found by one pass of NumPy over its column, and kept for the turns
+that follow. So memory grows with the cells, however many of their values differ.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nextact.dialogue.domain.spelling import NOT_AVAILABLE, is_blank
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.indexes import Index, Scale
+from nextact.dialogue.domain.rows import Row as Row
+from nextact.dialogue.domain.rows import RowSet as RowSet
+from nextact.dialogue.domain.rows import Table, as_mask, as_octets, as_row_set
+from nextact.dialogue.domain.rows import each_row as each_row
+from nextact.dialogue.domain.rows import first_row as first_row
+from nextact.dialogue.domain.slots import Facet as Facet
+from nextact.dialogue.domain.slots import Slot, split_cell
+from nextact.dialogue.domain.spelling import NOT_AVAILABLE
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Order, Wish
 
-Row = dict[str, str]
-RowSet = int
-# The values that find a row under one search slot: none for a blank, several for a list.
-Facet = tuple[str, ...]
-Wishes = tuple[tuple[str, str], ...]
+Wishes = tuple[tuple[str, Wish], ...]
 # How many rows match, and each search slot's entropy among them, in nats.
 Spread = tuple[int, list[float]]
 
-_BLANK = ""
 _SPREADS_KEPT = 4096
+# For each slot. In a large catalogue that is at most 17 bytes a cell.
+_SETS_KEPT, _BITS_KEPT = 128, 1 << 20
 # Entropy is estimated from this many rows at most, so that it costs the same in any catalogue.
 _ENTROPY_SAMPLE = 512
-
-
-def first_row(rows: RowSet) -> int:
-    # A large set nearly always has an early row, and this spares a pass over all of its bits.
-    rows = rows & 0xFFFF_FFFF_FFFF_FFFF or rows
-    return (rows & -rows).bit_length() - 1
-
-
-def each_row(rows: RowSet) -> Iterator[int]:
-    while rows:
-        yield first_row(rows)
-        rows &= rows - 1
+# With more values than this, sorting a sample is faster than a count for each value.
+_VALUES_COUNTED = 4096
 
 
 class Catalogue:
-    def __init__(self, rows: Sequence[Row], facets: Mapping[str, Sequence[Facet]]) -> None:
+    """Wishes may be about search slots, and about information slots that have a type."""
+
+    def __init__(self, rows: Table, slots: Sequence[Slot]) -> None:
         self.rows = rows
-        self.facets = facets
         self.all_rows: RowSet = (1 << len(rows)) - 1
-        self._index = {slot: self._index_column(column) for slot, column in facets.items()}
-        self._list_slots = {s for s, column in facets.items() if any(len(f) > 1 for f in column)}
-        self._by_name: dict[str, list[int]] = {}
-        for number, row in enumerate(rows):
-            self._by_name.setdefault(row[NAME], []).append(number)
-        self._codes, self._code_starts = self._coded()
+        self._slots = {slot.name: slot for slot in slots}
+        self._indexes: dict[str, Index] = {}
+        self._scales: dict[str, Scale] = {}
+        for slot in slots:
+            self._index(slot, rows.columns[slot.name])
+        searched = {slot.name: self._indexes[slot.name] for slot in slots if slot.searchable}
+        self.facets: Mapping[str, Sequence[Facet]] = {s: own.facets for s, own in searched.items()}
+        self._first_named: dict[str, int] = {}
+        self._all_named: dict[str, list[int]] = {}
+        for number, name in enumerate(rows.columns[NAME]):
+            if (first := self._first_named.setdefault(name, number)) != number:
+                self._all_named.setdefault(name, [first]).append(number)
+        # Every search slot's codes side by side, each in a stretch of numbers of its own.
+        *starts, self._code_count = accumulate((i.blank + 1 for i in searched.values()), initial=0)
+        self._code_starts = np.array(starts, np.intp)
+        self._codes = np.empty((len(rows), len(searched)), np.int32)
+        for place, index in enumerate(searched.values()):
+            self._codes[:, place] = index.codes + self._code_starts[place]
+        # Not `lru_cache`, whose cycle would keep a replaced catalogue in memory.
         self._spreads: dict[Wishes, Spread] = {}
+        # By a wish, or by the number of a kind of cell.
+        self._sets: dict[str, dict[Wish | int, RowSet]] = {slot: {} for slot in self._indexes}
+        self._sets_kept = max(_SETS_KEPT, _BITS_KEPT // (len(rows) + 1000))
 
     def named(self, name: str) -> Sequence[int]:
         """Names may repeat, as a chain's branches do."""
-        return self._by_name.get(name, ())
+        first = self._first_named.get(name)
+        return () if first is None else self._all_named.get(name) or [first]
 
-    def having(self, slot: str, value: str) -> RowSet:
-        return self.all_rows if value == DONTCARE else self._index[slot].get(value, 0)
+    def having(self, slot: str, wish: Wish) -> RowSet:
+        if wish == DONTCARE:
+            return self.all_rows
+        rows = self._sets[slot].get(wish)
+        return self._keep(slot, wish, self._meeting(slot, wish)) if rows is None else rows
 
-    def row_has(self, row: int, slot: str, value: str) -> bool:
-        return value == DONTCARE or value in self.facets[slot][row]
+    def row_has(self, row: int, slot: str, wish: Wish) -> bool:
+        if isinstance(wish, str):
+            return wish == DONTCARE or wish in self._indexes[slot].facets[row]
+        return bool(self.having(slot, wish) & 1 << row)
 
-    def matching(self, constraints: Mapping[str, str]) -> RowSet:
+    def matching(self, constraints: Mapping[str, Wish]) -> RowSet:
         rows = self.all_rows
-        for slot, value in constraints.items():
-            if value != DONTCARE:
-                rows &= self._index[slot].get(value, 0)
+        for slot, wish in constraints.items():
+            if wish != DONTCARE:
+                rows &= self._sets[slot].get(wish) or self.having(slot, wish)
         return rows
 
-    def closest(self, constraints: Mapping[str, str]) -> RowSet:
+    def closest(self, constraints: Mapping[str, Wish]) -> RowSet:
         """The rows that meet the most constraints."""
         meeting_at_least = [self.all_rows]
-        for slot, value in constraints.items():
-            having = self.having(slot, value)
+        for slot, wish in constraints.items():
+            having = self.having(slot, wish)
             one_more = [0, *(rows & having for rows in meeting_at_least)]
             meeting_at_least = [
                 a | b for a, b in zip([*meeting_at_least, 0], one_more, strict=True)
             ]
-        return next(rows for rows in reversed(meeting_at_least) if rows)
+        return next((rows for rows in reversed(meeting_at_least) if rows), 0)
 
-    def to_relax(self, constraints: Mapping[str, str]) -> list[str]:
-        """As few slots as possible whose constraints must go for some row to match."""
+    def to_relax(self, constraints: Mapping[str, Wish]) -> list[str]:
+        """As few slots as possible whose constraints must go for some row to match.
+
+        With no rows at all, none would help.
+        """
+        if not self.all_rows:
+            return []
         row = first_row(self.closest(constraints))
-        return [slot for slot, value in constraints.items() if not self.row_has(row, slot, value)]
+        return [slot for slot, wish in constraints.items() if not self.row_has(row, slot, wish)]
 
     def differ_on_any(self, rows: RowSet, slots: Sequence[str]) -> bool:
         if not rows or not slots:
             return False
         first = first_row(rows)
         for slot in slots:
-            index = self._index[slot]
-            values = index if slot in self._list_slots else self.facets[slot][first] or (_BLANK,)
-            if any(rows & index[value] not in (0, rows) for value in values):
+            kinds = self._indexes[slot].kinds
+            kind: int = kinds.item(first)
+            alike = self._sets[slot].get(kind) or self._keep(slot, kind, as_row_set(kinds == kind))
+            if rows & alike != rows:
                 return True
         return False
 
+    def ordered(self, rows: RowSet, order: Order | None) -> Iterator[int]:
+        """Lazily, with blanks last and ties in row order, which is the house's order."""
+        if order is None or order.slot not in self._scales:
+            return each_row(rows)
+        return self._scales[order.slot].in_order(as_mask(rows, len(self.rows)), order.descending)
+
+    def values_among(self, rows: RowSet, slot: str, at_most: int) -> list[str] | None:
+        """The values that these rows have, or None if there are more. Quantities rise."""
+        return self._indexes[slot].values_in(as_mask(rows, len(self.rows)), at_most)
+
+    def cell_value(self, row: int, slot: str) -> str | None:
+        """The canonical quantity in a cell of an ordered slot. Of a list, it is the first."""
+        own = self._scales[slot].facets[row] if slot in self._scales else ()
+        return own[0] if own else None
+
     def spoken_values(self, row: int, slot: str) -> Sequence[str]:
-        """What an answer says of a cell: for a search slot, the values that find it."""
-        if slot in self.facets:
-            return self.facets[slot][row] or (NOT_AVAILABLE,)
-        cell = self.rows[row][slot]
-        return (NOT_AVAILABLE if is_blank(cell) else cell,)
+        """What an answer says of a cell: for a search slot, the values that find it.
+
+        A number tells more than the name of its range, so that is given as it was written.
+        """
+        own = self._slots[slot]
+        if slot in self.facets and not own.ranges:
+            facet = self.facets[slot][row]
+            if facet or not own.is_ordered:
+                return facet or (NOT_AVAILABLE,)
+        return tuple(split_cell(self.rows.columns[slot][row], own.separator)) or (NOT_AVAILABLE,)
 
     def spread(self, constraints: Wishes) -> Spread:
-        # Not `lru_cache`, whose cycle would keep a replaced catalogue in memory.
         if (found := self._spreads.get(constraints)) is None:
             if len(self._spreads) >= _SPREADS_KEPT:
                 self._spreads.clear()
@@ -115,34 +159,52 @@ class Catalogue:
         if not rows:
             return 0, [0.0] * len(self.facets)
         codes = self._codes[self._sample(rows)]
-        shares = np.bincount(codes.ravel(), minlength=self._code_starts[-1] + 1) / len(codes)
+        if self._code_count <= _VALUES_COUNTED:
+            counts, starts = np.bincount(codes.ravel()), self._code_starts
+        else:
+            present, counts = np.unique(codes, return_counts=True)
+            starts = present.searchsorted(self._code_starts)
+        shares = counts / len(codes)
         terms = -shares * np.log(np.where(shares > 0, shares, 1))
-        return rows.bit_count(), np.add.reduceat(terms, self._code_starts).tolist()
+        return rows.bit_count(), np.add.reduceat(terms, starts).tolist()
 
     def _sample(self, rows: RowSet) -> NDArray[np.intp]:
         """All the rows of a small set, or else rows from evenly spaced places in it."""
-        octets = np.frombuffer(rows.to_bytes(len(self.rows) // 8 + 1, "little"), np.uint8)
+        octets = as_octets(rows, len(self.rows))
         places = _thinned(np.flatnonzero(octets != 0))
         bits = np.flatnonzero(np.unpackbits(octets[places], bitorder="little").view(np.bool_))
         return _thinned(places[bits >> 3] * 8 + (bits & 7))
 
-    def _index_column(self, column: Sequence[Facet]) -> dict[str, RowSet]:
-        bitmaps: dict[str, bytearray] = defaultdict(lambda: bytearray(len(self.rows) // 8 + 1))
-        for number, facet in enumerate(column):
-            for value in facet or (_BLANK,):
-                bitmaps[value][number >> 3] |= 1 << (number & 7)
-        return {value: int.from_bytes(bits, "little") for value, bits in bitmaps.items()}
+    def _meeting(self, slot: str, wish: Wish) -> RowSet:
+        index = self._indexes[slot]
+        any_of, none_of, lower, upper = Condition((wish,)) if isinstance(wish, str) else wish
+        masks = [index.holding(any_of)] if any_of else []
+        if none_of:
+            masks.append(~index.holding(none_of))
+        if lower or upper:
+            if slot not in self._scales:
+                return 0
+            masks.append(self._scales[slot].between(lower, upper))
+        for mask in masks[1:]:
+            masks[0] &= mask
+        return as_row_set(masks[0]) if masks else self.all_rows
 
-    def _coded(self) -> tuple[NDArray[np.int32], list[int]]:
-        """A number for each cell, by its first value, and where each slot's numbers start."""
-        codes = np.empty((len(self.rows), len(self.facets)), np.int32)
-        starts, start = [], 0
-        for place, (slot, column) in enumerate(self.facets.items()):
-            numbers = {value: start + n for n, value in enumerate(self._index[slot])}
-            codes[:, place] = [numbers[facet[0] if facet else _BLANK] for facet in column]
-            starts.append(start)
-            start += len(numbers)
-        return codes, starts
+    def _keep(self, slot: str, key: Wish | int, rows: RowSet) -> RowSet:
+        kept = self._sets[slot]
+        if len(kept) >= self._sets_kept:
+            kept.clear()
+        kept[key] = rows
+        return rows
+
+    def _index(self, slot: Slot, cells: Sequence[str]) -> None:
+        if slot.is_ordered:
+            held = {cell: slot.quantities_in(cell) for cell in dict.fromkeys(cells)}
+            self._indexes[slot.name] = self._scales[slot.name] = Scale(slot, cells, held)
+        if slot.ranges or (slot.searchable and not slot.is_ordered):
+            facets = {cell: slot.facet(cell) for cell in dict.fromkeys(cells)}
+            # A cell may itself say "don't care".
+            values = (*slot.values, DONTCARE) if DONTCARE not in slot.values else slot.values
+            self._indexes[slot.name] = Index(cells, facets, values)
 
 
 def _thinned(numbers: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -1,52 +1,22 @@
 """A domain: its slots and its catalogue. Everything else about it derives from these."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nextact.dialogue.domain.catalogue import Catalogue, Facet, Row
+from nextact.dialogue.domain.catalogue import Catalogue
+from nextact.dialogue.domain.house_rules import HouseRules
+from nextact.dialogue.domain.rows import Row, Table
+from nextact.dialogue.domain.slots import Slot as Slot
+from nextact.dialogue.domain.slots import name_slot as name_slot
+from nextact.dialogue.domain.slots import split_cell as split_cell
 from nextact.dialogue.domain.spelling import Vocabulary, fold, is_blank
+from nextact.dialogue.domain.transactions import Detail, Transaction
 from nextact.dialogue.domain.wishes import NAME
-from nextact.dialogue.errors import NextactError, Warnings, nearest, quoted, unknown_name
+from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 
 MAX_VALUE_LENGTH = 200
-_CLOSE_ENOUGH_TO_SUGGEST = 60
-
-
-@dataclass(frozen=True)
-class Slot:
-    """A column that users may ask about. With a vocabulary, they may also state its value."""
-
-    name: str
-    label: str
-    vocabulary: Vocabulary | None = None
-    searchable: bool = False
-    question: str | None = None
-    phrase: str | None = None
-    phrases: Mapping[str, str] = field(default_factory=dict)
-    answer: str | None = None
-    # What parts a cell that holds a list. The row then matches any of its values.
-    separator: str | None = None
-    # How users state its value, ask for it, and ask whether it has a given value.
-    said_as: Sequence[str] = ()
-    asked_as: Sequence[str] = ()
-    checked_as: Sequence[str] = ()
-
-    @cached_property
-    def values(self) -> tuple[str, ...]:
-        return self.vocabulary.values if self.vocabulary else ()
-
-    def facet(self, cell: str) -> Facet:
-        parts = split_cell(cell, self.separator)
-        found = map(self.vocabulary.find, parts) if self.vocabulary else ()
-        return tuple(dict.fromkeys(filter(None, found)))
-
-
-def split_cell(cell: str, separator: str | None) -> list[str]:
-    parts = map(str.strip, cell.split(separator)) if separator else [cell]
-    return [part for part in parts if not is_blank(part)]
 
 
 @dataclass(frozen=True)
@@ -69,6 +39,9 @@ class Domain:
         slots: Sequence[Slot],
         rows: Iterable[Row],
         source: Path | None = None,
+        rules: HouseRules | None = None,
+        details: Mapping[str, Detail] | None = None,
+        transactions: Mapping[str, Transaction] | None = None,
     ) -> None:
         self.name = name
         # The file that the rows came from.
@@ -83,13 +56,30 @@ class Domain:
         self.info_slots = tuple(slot.name for slot in slots if not slot.searchable)
         # Users open with inform(type="restaurant"), unless the catalogue has a `type` of its own.
         self.noun_slot = "type" if "type" not in map(fold, self.slots) else "_type"
-        rows = [self._respelled(row) for row in rows]
-        facets = {slot: _facets(self.slots[slot], rows) for slot in self.search_slots}
-        self.catalogue = Catalogue(rows, facets)
+        self.rules = rules or HouseRules()
+        self.details = details or {}
+        self.transactions = transactions or {}
+        # A taxi has details, and nothing to search.
+        self.has_catalogue = bool(self.search_slots)
+        given = Table.of(rows).columns or dict.fromkeys(self.slots, ())
+        table = Table({**given, **{s.name: _respelled(s, given[s.name]) for s in slots}})
+        # Where each row of the catalogue stood in its table, counting from 0.
+        self.source_rows = self.rules.rows_on_offer(table, self.slots)
+        # How many rows fail `rules.only`. They are not in the catalogue, so no policy offers them.
+        self.withheld = len(table) - len(self.source_rows)
+        if self.withheld or self.rules.order:
+            table = table.taking(self.source_rows)
+        self.catalogue = Catalogue(table, slots)
         self.accept_above = {
             slot: 1 / (max(len(self.slots[slot].values), 2) - 0.1) for slot in self.search_slots
         }
-        self._folded_slots = {fold(slot.name): slot for slot in slots}
+        self._slot_names = Vocabulary(self.slots)
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each slot or detail that refers to another domain, with the "domain.slot" there."""
+        links = [(name, link) for name, slot in self.slots.items() for link in slot.suggest]
+        return links + [(name, link) for name, own in self.details.items() for link in own.links]
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -104,17 +94,32 @@ class Domain:
     def contents(self) -> object:
         """All that a simulated dialogue in it depends on, wording aside, as JSON data."""
         slots = [(slot.name, slot.searchable, slot.values) for slot in self.slots.values()]
-        return self.name, slots, self.catalogue.facets, self.catalogue.rows
+        contents = self.name, slots, self.catalogue.facets, list(self.catalogue.rows)
+        terms = [
+            (slot.name, slot.type, slot.means, slot.required)
+            for slot in self.slots.values()
+            if slot.type != "choice" or slot.means != "=" or slot.required
+        ]
+        return (
+            (*contents, terms, repr(self.rules))
+            if terms or self.rules != HouseRules()
+            else contents
+        )
 
     def find_slot(self, name: str) -> Slot | None:
-        return self.slots.get(name) or self._folded_slots.get(fold(name))
+        return self.slots.get(name) or self.slots.get(self._slot_names.find(name) or "")
 
     def unknown_slot(self, name: str) -> NextactError:
         return unknown_name("slot", name, self.slots, f"domain {self.name!r}")
 
     def read_value(self, slot: Slot, text: str, warnings: Warnings) -> str:
-        """The catalogue's spelling of a stated value. One that it lacks stays, with a warning."""
+        """The catalogue's spelling of a stated value. One that it lacks stays, with a warning.
+
+        A typed slot takes any quantity, whether or not a row has it.
+        """
         value = slot.vocabulary.find(text) if slot.vocabulary else None
+        if value is None and not slot.ranges:
+            value = slot.canonical(text)
         if value is not None:
             return value
         if len(text) > MAX_VALUE_LENGTH:
@@ -130,28 +135,19 @@ class Domain:
                 domain=self.name,
                 slot=slot.name,
                 value=value,
-                nearest=nearest(value, slot.values, _CLOSE_ENOUGH_TO_SUGGEST),
+                nearest=slot.vocabulary.nearest(value) if slot.vocabulary else None,
             )
         return value
 
-    def _respelled(self, row: Row) -> Row:
-        """One spelling for each value, so that everything downstream compares exactly."""
-        respelled = dict(row)
-        for slot in self.slots.values():
-            cell = row[slot.name]
-            if slot.vocabulary and not (is_blank(cell) or slot.separator or slot.vocabulary.ranges):
-                respelled[slot.name] = slot.vocabulary.find(cell) or cell
-        return respelled
 
-
-def _facets(slot: Slot, rows: Sequence[Row]) -> list[Facet]:
-    """Equal cells share one tuple."""
-    facet = cache(slot.facet)
-    return [facet(row[slot.name]) for row in rows]
-
-
-def name_slot(names: Iterable[str]) -> Slot:
-    return Slot(NAME, "name", Vocabulary(names))
+def _respelled(slot: Slot, cells: Sequence[str]) -> Sequence[str]:
+    """One spelling for each value, so that everything downstream compares exactly."""
+    if slot.vocabulary is None or slot.separator or slot.is_ordered:
+        return cells
+    find = slot.vocabulary.find
+    others = set(cells).difference(slot.values)
+    spelling = {cell: find(cell) or cell for cell in others if not is_blank(cell)}
+    return [spelling.get(cell, cell) for cell in cells] if spelling else cells
 
 
 class Domains(Mapping[str, Domain]):
@@ -159,7 +155,7 @@ class Domains(Mapping[str, Domain]):
 
     def __init__(self, domains: Iterable[Domain]) -> None:
         self._by_name = {domain.name: domain for domain in domains}
-        self._by_folded_name = {fold(name): domain for name, domain in self._by_name.items()}
+        self._names = Vocabulary(self._by_name)
 
     def __getitem__(self, name: str) -> Domain:
         return self._by_name[name]
@@ -174,7 +170,7 @@ class Domains(Mapping[str, Domain]):
         return len(self._by_name)
 
     def find(self, name: str) -> Domain | None:
-        return self._by_name.get(name) or self._by_folded_name.get(fold(name))
+        return self._by_name.get(name) or self._by_name.get(self._names.find(name) or "")
 
     def require(self, name: str) -> Domain:
         domain = self.find(name)

@@ -1,25 +1,36 @@
 """The project's own domain format: `NAME.domain.toml` and the catalogue that it points to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, Field, PlainValidator
 
-from nextact.dialogue.domain.catalogue import Row
-from nextact.dialogue.domain.domain import Domain, Slot, Wording, name_slot, split_cell
+from nextact.dialogue.domain.domain import Domain, Wording
+from nextact.dialogue.domain.house_rules import HouseRules, Requirement
+from nextact.dialogue.domain.quantities import SlotType, canonical, measure
+from nextact.dialogue.domain.rows import Table
+from nextact.dialogue.domain.slots import Slot, name_slot, split_cell
 from nextact.dialogue.domain.spelling import Vocabulary, fold, is_blank
 from nextact.dialogue.domain.tables import read_table
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.transactions import Detail, Link, Section, SlotName, Transaction
+from nextact.dialogue.domain.wishes import NAME, Order
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 
 SUFFIX = ".domain.toml"
-FORMAT = 1
-
-# Slot names stand unquoted in act strings.
-_SlotName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+FORMAT = 2
+_NEW_IN_FORMAT_2 = {
+    "type",
+    "unit",
+    "means",
+    "required",
+    "suggest",
+    "rules",
+    "detail",
+    "transaction",
+}
 
 
 def _has_a_value(template: str) -> str:
@@ -34,13 +45,11 @@ _Purpose = Literal[
 ]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
-
-
-class _AnySlot(_Section):
+class _AnySlot(Section):
     column: str | None = None
     label: str | None = None
+    type: SlotType = "choice"
+    unit: str | None = None
 
 
 class _InfoSlot(_AnySlot):
@@ -58,72 +67,151 @@ class _SearchSlot(_AnySlot):
     question: str | None = None
     phrase: _Template | None = None
     phrases: dict[str, str] = {}
+    means: Literal["=", "<", "<=", ">", ">="] = "="
+    required: bool = False
+    suggest: tuple[Link, ...] = ()
 
 
-class _DomainFile(_Section):
+class _Rules(Section):
+    only: tuple[
+        Annotated[Requirement, PlainValidator(lambda v: Requirement.parse(str(v).strip()))], ...
+    ] = ()
+    order: Annotated[str, Field(pattern=r"^-?[^-]")] | None = None
+    confirm: tuple[str, ...] = ()
+    max_options: Annotated[int, Field(ge=1, strict=True)] | None = None
+    handoff_after: Annotated[int, Field(ge=1, strict=True)] | None = None
+
+
+class _DomainFile(Section):
     format: int
-    catalogue: str
+    catalogue: str | None = None
     noun: str = "item"
     plural: str | None = None
     greeting: str | None = None
     recommendation: str | None = None
     users: dict[_Purpose, Annotated[list[str], Field(min_length=1)]] | None = None
     name_column: str = NAME
-    search: dict[_SlotName, _SearchSlot] = Field(min_length=1)
-    info: dict[_SlotName, _InfoSlot] = {}
+    search: dict[SlotName, _SearchSlot] = {}
+    info: dict[SlotName, _InfoSlot] = {}
+    detail: dict[SlotName, Detail] = {}
+    transaction: dict[SlotName, Transaction] = {}
+    rules: _Rules = _Rules()
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each slot's column."""
+        sections = {**self.search, **self.info}
+        return {NAME: self.name_column} | {s: part.column or s for s, part in sections.items()}
 
 
 def load_domain_file(path: Path) -> Domain:
     content = read_toml(path)
-    if content.get("format") != FORMAT:
-        raise _bad_domain(path, f"this release reads domain files with `format = {FORMAT}`")
+    if content.get("format") not in (1, FORMAT):
+        raise _bad_domain(path, f"this release reads domain files with `format = 1` or {FORMAT}")
     with validating(path):
         spec = _DomainFile.model_validate(content)
-    slot_names = [fold(slot) for slot in (NAME, *spec.search, *spec.info)]
-    for slot in slot_names:
-        if slot_names.count(slot) > 1:
-            raise _bad_domain(path, f"the slot {slot!r} is defined twice (`name` is built in)")
-    rows = _read_rows(path.parent / spec.catalogue, spec)
+    for fault in _faults(spec):
+        raise _bad_domain(path, fault)
+    source = None if spec.catalogue is None else path.parent / spec.catalogue
+    table = _read_rows(source, spec) if source else Table({NAME: []})
     slots = [
-        *(_search_slot(path, slot, section, rows) for slot, section in spec.search.items()),
-        name_slot(row[NAME] for row in rows),
+        *(_search_slot(path, s, section, table.columns[s]) for s, section in spec.search.items()),
+        name_slot(table.columns[NAME]),
         *(_info_slot(slot, section) for slot, section in spec.info.items()),
     ]
     users = None if spec.users is None else {str(key): own for key, own in spec.users.items()}
     plural = spec.plural or f"{spec.noun}s"
     wording = Wording(spec.noun, plural, spec.greeting, spec.recommendation, users)
-    return Domain(path.name[: -len(SUFFIX)], wording, slots, rows, path.parent / spec.catalogue)
+    name, rules = path.name[: -len(SUFFIX)], _house_rules(path, spec, table)
+    try:
+        return Domain(name, wording, slots, table, source, rules, spec.detail, spec.transaction)
+    except ValueError as error:
+        raise _bad_domain(path, str(error)) from error
 
 
-def _read_rows(path: Path, spec: _DomainFile) -> list[Row]:
-    """Rows keyed by slot. Columns that are no slot stay, for the reply's `entity`."""
-    sections = {**spec.search, **spec.info}
-    columns = {NAME: spec.name_column} | {s: part.column or s for s, part in sections.items()}
-    spelling = {fold(column): column for column in columns.values()}
-    columns = {slot: spelling[fold(column)] for slot, column in columns.items()}
-    rows = []
-    for number, cells in enumerate(read_table(path, spelling.values()), start=1):
-        if is_blank(cells[columns[NAME]]):
+def _faults(spec: _DomainFile) -> Iterator[str]:
+    """What is wrong between the parts of a file, each of which is valid alone."""
+    for part in (spec, *spec.search.values(), *spec.info.values()) if spec.format == 1 else ():
+        for key in sorted(_NEW_IN_FORMAT_2 & part.model_fields_set):
+            yield f"`{key}` needs `format = 2`"
+    names = [fold(name) for name in (NAME, *spec.search, *spec.info, *spec.detail)]
+    for name in names:
+        if names.count(name) > 1:
+            yield f"the slot {name!r} is defined twice (`name` is built in)"
+    if spec.catalogue is not None and not spec.search:
+        yield "a domain with a catalogue needs at least one [search.SLOT]"
+    if spec.catalogue is None and (spec.search or spec.info or not spec.transaction):
+        yield "`catalogue` is missing. Only a domain of details and transactions has none"
+    for name, section in spec.search.items():
+        if not all(lower < upper for lower, upper in pairwise(section.ranges.values())):
+            yield f"the bounds of search.{name}.ranges must rise"
+        if section.ranges and section.type in ("time", "date"):
+            yield f"search.{name} is a {section.type}, and only numbers have `ranges`"
+        if section.means != "=" and section.type == "choice" and not section.ranges:
+            yield f"search.{name}.means needs a `type` of number, time or date"
+    for name, transaction in spec.transaction.items():
+        for need in transaction.unknown_needs(spec.detail):
+            yield f"transaction.{name} needs {need!r}, but there is no [detail.{need}]"
+
+
+def _read_rows(path: Path, spec: _DomainFile) -> Table:
+    """Columns keyed by slot. Those that are no slot stay, for the reply's `entity`."""
+    spelling = {fold(column): column for column in spec.columns.values()}
+    cells = read_table(path, spelling.values()).columns
+    others = {key: own for key, own in cells.items() if fold(key) not in spelling}
+    slots = {slot: cells[spelling[fold(column)]] for slot, column in spec.columns.items()}
+    for number, name in enumerate(slots[NAME], start=1):
+        if is_blank(name):
             raise _bad_domain(path, f"row {number} under the header has no {spec.name_column!r}")
-        others = {key: cell for key, cell in cells.items() if fold(key) not in spelling}
-        rows.append(others | {slot: cells[column] for slot, column in columns.items()})
-    return rows
+    return Table(others | slots)
 
 
-def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row]) -> Slot:
-    bounds = list(section.ranges.values())
-    if not all(lower < upper for lower, upper in pairwise(bounds)):
-        raise _bad_domain(path, f"the bounds of search.{name}.ranges must rise")
-    cells = dict.fromkeys(row[name] for row in rows)
-    found = section.ranges or [v for cell in cells for v in split_cell(cell, section.separator)]
-    values = [value for value in (*section.values, *found) if not is_blank(value)]
+def _house_rules(path: Path, spec: _DomainFile, table: Table) -> HouseRules:
+    """A rule names a slot, or a column by its header."""
+    rules = spec.rules
+    keys = {column: slot for slot, column in spec.columns.items()} | {k: k for k in table.columns}
+
+    def find(kind: str, name: str, known: Iterable[str], rule: str) -> str:
+        known = list(known)
+        found = name if name in known else Vocabulary(known[::-1]).find(name)
+        if found is None or found not in known:
+            raise unknown_name(kind, name, known, f"{path}, rules.{rule}")
+        return found
+
+    only = [r._replace(column=keys[find("column", r.column, keys, "only")]) for r in rules.only]
+    order = None
+    if rules.order:
+        column = find("column", rules.order.removeprefix("-"), keys, "order")
+        order = Order(keys[column], descending=rules.order.startswith("-"))
+    confirm = [find("slot", s, (*spec.search, *spec.detail), "confirm") for s in rules.confirm]
+    return HouseRules(tuple(only), order, tuple(confirm), rules.max_options, rules.handoff_after)
+
+
+def _search_slot(path: Path, name: str, section: _SearchSlot, cells: Sequence[str]) -> Slot:
+    kind: SlotType = "choice" if section.ranges else section.type
+
+    def spelt(text: str) -> str:
+        return text if kind == "choice" else canonical(kind, text, section.unit) or ""
+
+    for value in section.values:
+        if kind != "choice" and not spelt(value):
+            raise _bad_domain(path, f"{value!r} in search.{name}.values is no {kind}")
+    distinct = dict.fromkeys(cells)
+    found = section.ranges or [v for cell in distinct for v in split_cell(cell, section.separator)]
+    values = [value for value in map(spelt, (*section.values, *found)) if not is_blank(value)]
+    if kind != "choice":
+        # A synonym may stand for a quantity that no cell spells out, as "free" does for 0.
+        given = {*values, *filter(None, map(spelt, section.synonyms))}
+        values = sorted(given, key=lambda value: measure(kind, value))
     if not values:
-        raise _bad_domain(path, f"the search slot {name!r} has no values in the catalogue")
-    known = {fold(value) for value in values}
+        what = "values" if kind == "choice" else f"{kind}s"
+        raise _bad_domain(path, f"the search slot {name!r} has no {what} in the catalogue")
+    known = set(map(fold, values)) if section.synonyms or section.phrases else ()
     for value in (*section.synonyms, *section.phrases):
-        if fold(value) not in known:
+        if fold(spelt(value)) not in known:
             raise unknown_name("value", value, values, f"{path}, search.{name}")
-    vocabulary = Vocabulary(values, section.synonyms, section.ranges)
+    synonyms = {spelt(value): others for value, others in section.synonyms.items()}
+    vocabulary = Vocabulary(values, synonyms, section.ranges, kind, section.unit)
     return Slot(
         name,
         _label(name, section),
@@ -134,6 +222,11 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, rows: Sequence[Row
         separator=section.separator,
         said_as=section.said_as,
         phrases={vocabulary.find(value) or value: text for value, text in section.phrases.items()},
+        type=section.type,
+        means=section.means,
+        unit=section.unit,
+        required=section.required,
+        suggest=section.suggest,
     )
 
 
@@ -144,6 +237,8 @@ def _info_slot(name: str, section: _InfoSlot) -> Slot:
         answer=section.answer,
         asked_as=section.asked_as,
         checked_as=section.checked_as,
+        type=section.type,
+        unit=section.unit,
     )
 
 

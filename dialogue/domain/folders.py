@@ -1,5 +1,6 @@
 """Finding the domains in folders."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from nextact.dialogue.errors import NextactError
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 Folder = str | os.PathLike[str]
 Folders = Folder | Sequence[Folder]
+
+logger = logging.getLogger(__name__)
 
 _LOADERS = {
     domain_file.SUFFIX: domain_file.load_domain_file,
@@ -28,6 +31,16 @@ def load_domains(folders: Folders = (), builtin: bool = False) -> Domains:
     paths = as_paths(folders)
     if builtin or not paths:
         paths.append(BUILTIN_FOLDER)
+    domains = _load_folders(paths)
+    if left_out := ", ".join(domain.name for domain in domains if not domain.has_catalogue):
+        cause = "a domain with no catalogue has only transactions, which are not served yet"
+        if not any(domain.has_catalogue for domain in domains):
+            raise NextactError("no_domains", f"There is only {left_out}, and {cause}.")
+        logger.warning("Left out %s: %s.", left_out, cause)
+    return Domains(domain for domain in domains if domain.has_catalogue)
+
+
+def _load_folders(paths: Sequence[Path]) -> list[Domain]:
     sources: dict[str, Path] = {}
     domains = []
     for folder in paths:
@@ -40,7 +53,7 @@ def load_domains(folders: Folders = (), builtin: bool = False) -> Domains:
                 )
             sources[fold(domain.name)] = path
             domains.append(domain)
-    return Domains(domains)
+    return domains
 
 
 def load_path(path: Path) -> list[Domain]:
@@ -52,7 +65,7 @@ def load_path(path: Path) -> list[Domain]:
     if path.is_file():
         detail = f"{path} is not a domain file. To make one of a table, use `nextact domain init`."
         raise NextactError("no_domains", detail)
-    return list(load_domains([path]).values())
+    return _load_folders([path])
 
 
 def _load_folder(folder: Path) -> Iterator[tuple[Path, Domain]]:

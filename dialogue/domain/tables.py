@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from nextact.dialogue.domain.catalogue import Row
+from nextact.dialogue.domain.rows import Table
 from nextact.dialogue.domain.spelling import fold, number_in
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text
@@ -25,7 +25,7 @@ Record = tuple[int, list[str]]
 _FORMULA = re.compile(r"'*+(?:[=+@]|-(?![\d.]++$))")
 
 
-def read_table(path: Path, columns: Collection[str]) -> list[Row]:
+def read_table(path: Path, columns: Collection[str]) -> Table:
     """The rows under the header that has all of `columns`, which keep the spelling given here."""
     text = read_text(path)
     wanted = {fold(column): column for column in columns}
@@ -55,7 +55,7 @@ def read_table(path: Path, columns: Collection[str]) -> list[Row]:
         raise bad_table(path, "there are no rows under the header")
     if any(rows[-1].values()) and is_total(list(rows[-1].values())):
         raise bad_table(path, "its last row looks like a total. Delete that row")
-    return rows
+    return Table.of(rows)
 
 
 def is_total(cells: Sequence[str]) -> bool:

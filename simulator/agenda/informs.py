@@ -17,6 +17,8 @@ class InformListener:
 
     def react(self, heard: Act) -> Act | None:
         """None means: go on with the agenda."""
+        if heard.type == "answer":
+            heard = Act(heard.type, tuple(map(self._by_range, heard.items)))
         if correction := self._mind.object_to(heard):
             return correction
         if heard.type == "nomatch":
@@ -32,6 +34,12 @@ class InformListener:
         self._goal.settled_on = venue or self._pick_from_list(heard)
         self._note_answers(self._goal.settled_on, heard)
         return self._carry_on()
+
+    def _by_range(self, item: Item) -> Item:
+        """Told a price of 9.50, a user who wants a low one knows which range that is in."""
+        slot = self._goal.domain.slots[item.slot]
+        names = slot.facet(item.value) if slot.ranges and item.value else ()
+        return item._replace(value=names[0]) if names else item
 
     def _turn_to(self, venue: str) -> None:
         if venue != self._goal.venue:

@@ -17,9 +17,16 @@ def goal_is_met(goal: Goal) -> bool:
     fitting = catalogue.matching(goal.constraints)
     return any(
         fitting >> row & 1
-        and all(told in catalogue.spoken_values(row, slot) for slot, told in goal.requests.items())
+        and all(_is_true(goal, row, slot, told) for slot, told in goal.requests.items())
         for row in catalogue.named(venue)
     )
+
+
+def _is_true(goal: Goal, row: int, slot: str, told: str | None) -> bool:
+    """A user keeps a number in mind as the range that it is in."""
+    catalogue = goal.domain.catalogue
+    ranges = catalogue.facets[slot][row] if goal.domain.slots[slot].ranges else ()
+    return told in (*catalogue.spoken_values(row, slot), *ranges)
 
 
 def intrinsic_bonus(goal: Goal) -> float:

@@ -93,7 +93,7 @@ def test_a_table_as_people_save_it_gives_the_same_rows(tea_folder, table):
         ("teas.csv", TEA_TABLE + "Total,,,50", "looks like a total"),
         ("teas.csv", TEA_TABLE.splitlines()[0], "no rows"),
         ("teas.csv", TEA_TABLE.replace("Fog", "Thé").encode("cp1252"), "save this file as UTF-8"),
-        ("teas.domain.toml", TEA_FILE.replace("format = 1", "format = 2"), "format = 1"),
+        ("teas.domain.toml", TEA_FILE.replace("format = 1", "format = 3"), "format = 1"),
         ("teas.domain.toml", TEA_FILE.replace("teas.csv", "gone.csv"), "gone.csv: No such file"),
         ("teas.domain.toml", TEA_FILE.replace("green =", "grene ="), "Did you mean 'green'"),
         ("teas.domain.toml", TEA_FILE.replace("synonyms", "synonym"), "search.colour.synonym"),

@@ -1,0 +1,130 @@
+"""Numbers, times and dates: the one spelling of each, and its place on a scale."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+SlotType = Literal["choice", "number", "time", "date"]
+
+_ONE_NUMBER = re.compile(
+    r"([^\d.-]{0,4}+)(-?(?:\d++(?:,\d{3})*+(?:\.\d++)?|\.\d++))([kK]\b)?(\D*+)"
+)
+_PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?")
+_DECIMAL_COMMA = re.compile(r"(\D*+)(\d{1,3}(?:[. ]\d{3})++|\d++),(\d{1,2})(\D*+)")
+_MINUS_SIGNS = str.maketrans("\u2212\u2013\u00a0\u202f", "--  ")
+_SIGN_BEFORE_CURRENCY = re.compile(r"^-([£$€¥₹])")
+# Beside one of these, the digits are not what is meant.
+_QUALIFIER = re.compile(
+    r"[<>≤≥≠!~±½¼¾²³](?<![^\W\d][²³])|(?<=.)\+|\b(?:under|over|below|above|less|more|fewer|most"
+    r"|least|max|min(?= ?\d)|up|not|no(?= )|half|hundred|thousand|million|billion)\b"
+)
+_LONGEST = 60
+# Each unit's spellings. "Pounds" is both money and weight.
+_UNITS = [
+    frozenset(spellings.split())
+    for spellings in (
+        "£ gbp pound pounds quid", "$ usd dollar dollars", "€ eur euro euros", "¥ jpy yen",
+        "₹ inr rupee rupees", "p pence", "¢ cent cents", "mg", "g gram grams",
+        "kg kilo kilos kilogram kilograms", "lb lbs pound pounds", "oz ounce ounces", "ml", "cl",
+        "l litre litres liter liters", "mm", "cm", "m metre metres meter meters", "km",
+        "mi mile miles", "inch inches", "ft foot feet", "mb", "gb", "tb",
+        "sec second seconds", "m min mins minute minutes", "h hr hrs hour hours", "day days",
+        "week weeks", "month months", "year years",
+    )
+]  # fmt: skip
+_KNOWN_UNITS = frozenset[str]().union(*_UNITS)
+_UNIT = re.compile(r"[^\W\d]+|[£$€¥₹¢]")
+
+_TIME = re.compile(r"(\d\d?)(?:[:.h]([0-5]\d)(?::[0-5]\d)?)? ?(?:([ap])\.? ?m\.?)?")
+# A timetable's day runs on past midnight.
+_HOURS_IN_A_TIMETABLE = 48
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, month in enumerate(_MONTHS.split(), start=1)
+    for spelling in (month, month[:3], month[:4])
+}
+_DAY, _MONTH, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]+)\.?", r"(?P<y>\d{4})"
+# Not 03/04/2026, which is March in one country and April in the next.
+_DATES = [
+    re.compile(rf"{_YEAR}[-/.](?P<m>\d\d?)[-/.]{_DAY}(?:[t ]00:00(?::00)?)?"),
+    re.compile(rf"{_DAY}\.(?P<m>\d\d?)\.{_YEAR}"),
+    re.compile(rf"{_DAY}[ -]{_MONTH},?[ -]{_YEAR}"),
+    re.compile(rf"{_MONTH} {_DAY},? {_YEAR}"),
+]
+
+
+def number_in(text: str) -> float | None:
+    """The one number in a text such as `13.5`, `$1,500`, `6k` or `£40 a night`, but not `<20`."""
+    number = _number(text, None)
+    return None if number is None else float(number)
+
+
+def canonical(kind: SlotType, text: str, unit: str | None = None) -> str | None:
+    """`£20.00` is `20`, and `6:30 PM` is `18:30`. None if the text is no such quantity."""
+    if kind == "choice" or len(text) > _LONGEST:
+        return None
+    if kind == "number" and _PLAIN_NUMBER.fullmatch(text):
+        return text.rstrip("0").rstrip(".") if "." in text else text
+    text = " ".join(text.lower().split())
+    if kind != "number":
+        return _time(text) if kind == "time" else _date(text)
+    if comma := _DECIMAL_COMMA.fullmatch(text):
+        text = f"{comma[1]}{re.sub('[. ]', '', comma[2])}.{comma[3]}{comma[4]}"
+    return _number(text, unit)
+
+
+def measure(kind: SlotType, value: str) -> float:
+    """Of a canonical value: the number itself, minutes since midnight, or a count of days."""
+    return _MEASURES[kind](value)
+
+
+def _number(text: str, unit: str | None) -> str | None:
+    text = _SIGN_BEFORE_CURRENCY.sub(r"\1-", text.translate(_MINUS_SIGNS))
+    found = _ONE_NUMBER.fullmatch(text)
+    if not found or _QUALIFIER.search(text.lower()):
+        return None
+    if unit and _is_another_unit(f"{found[1]} {found[4]}", unit.lower()):
+        return None
+    number = Decimal(found[2].replace(",", "")) * (1000 if found[3] else 1)
+    return f"{number.normalize():f}" if number else "0"
+
+
+def _is_another_unit(around: str, unit: str) -> bool:
+    """500 g is not 500 in a column of kilograms. Words that are no known unit do not count."""
+    said = next((word for word in _UNIT.findall(around)[:1] if word in _KNOWN_UNITS), None)
+    if said is None or unit not in _KNOWN_UNITS:
+        return False
+    return not any(said in spellings and unit in spellings for spellings in _UNITS)
+
+
+def _time(text: str) -> str | None:
+    found = _TIME.fullmatch("12:00" if text in ("noon", "midday") else text)
+    if not found or not (found[2] or found[3]):
+        return None
+    hour = int(found[1])
+    if found[3]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + 12 * (found[3] == "p")
+    return f"{hour:02}:{int(found[2] or 0):02}" if hour < _HOURS_IN_A_TIMETABLE else None
+
+
+def _date(text: str) -> str | None:
+    found = next(filter(None, (form.fullmatch(text) for form in _DATES)), None)
+    if not found:
+        return None
+    try:
+        month = _MONTH_NUMBERS.get(found["m"]) or int(found["m"])
+        return date(int(found["y"]), month, int(found["d"])).isoformat()
+    except ValueError:
+        return None
+
+
+_MEASURES: dict[str, Callable[[str], float]] = {
+    "number": float,
+    "time": lambda value: 60.0 * int(value[:2]) + int(value[3:]),
+    "date": lambda value: float(date.fromisoformat(value).toordinal()),
+}
