@@ -11,7 +11,7 @@ from nextact.benchmarks.sweep import Job
 from nextact.dialogue.domain.folders import load_domains
 from nextact.models.embedding.observers import TextObserver
 from nextact.models.policies import find_tracker
-from nextact.simulator.evaluation import score_task
+from nextact.simulator.evaluation import Score, score_task
 from nextact.simulator.simdial.baselines import BaselineSystem
 from nextact.simulator.simdial.episode import TextTask
 from nextact.training.run import TrainingRun
@@ -21,6 +21,7 @@ from nextact.training.tracker.trainee import TrackerTrainee, generated_corpus
 from nextact.training.trpo.embedding import EmbeddingTrainee
 
 BASELINES = ("rules", "script")
+METRICS = ("success", "turns", "strict_success")
 # Close together where the curves are steep.
 _CURVE_POINTS = (50, 100, 150, 200, 250, 300, 400, 500, 750, 1000, 1500, EARLY, 3000, 5000)
 
@@ -71,7 +72,7 @@ def jobs(settings: BenchmarkSettings, corpus: Path | None, out: Path) -> Iterato
 
 
 def learn(given: dict[str, Any], names: list[str], source: list[str] | None = None) -> Any:
-    """Each domain's curve of [dialogues, success, turns]. No point is selected: all are tests."""
+    """Each domain's curve of [dialogues, *METRICS]. No point is selected: all are tests."""
     settings, domains = BenchmarkSettings(**given), load_domains()
     observer = TextObserver(find_tracker(settings.tracker), masked=False)
 
@@ -95,7 +96,7 @@ def learn(given: dict[str, Any], names: list[str], source: list[str] | None = No
             settings.test_dialogues if point in settings.table_points else settings.curve_dialogues
         )
         for name, score in trainee.scores("test", count).items():
-            curves[name].append([point, score.success, score.turns])
+            curves[name].append([point, *_metrics(score)])
     return {"curves": curves, "cpu_seconds": seconds}
 
 
@@ -106,8 +107,12 @@ def score_baselines(given: dict[str, Any]) -> Any:
         for name in DOMAINS:
             system, task = BaselineSystem(baseline, settings.seed), TextTask(domains[name])
             score = score_task(system, task, settings.test_dialogues, settings.seed)
-            own[name] = [score.success, score.turns]
+            own[name] = _metrics(score)
     return results
+
+
+def _metrics(score: Score) -> list[float]:
+    return [getattr(score, metric) for metric in METRICS]
 
 
 def score_tracker(given: dict[str, Any], corpus: str | None, out: str) -> Any:

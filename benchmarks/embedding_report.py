@@ -9,12 +9,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nextact.benchmarks import embedding_paper as paper
-from nextact.benchmarks.embedding import BASELINES, BenchmarkSettings
+from nextact.benchmarks.embedding import BASELINES, METRICS, BenchmarkSettings
 from nextact.benchmarks.reporting import Table, cell, draw_band, mean_and_error, save_curves
 from nextact.models.features import Doubles
 
 REGIMES = ("alone", "multi-task", "transfer")
-_METRICS = ("success", "turns")
 _ROWS = [*paper.DOMAINS, "mean"]
 
 
@@ -29,7 +28,7 @@ class EmbeddingReport:
             return results[job]["curves"][domain]
 
         self._points = [int(point[0]) for point in curve("alone", paper.DOMAINS[0], seeds[0])]
-        as_reported = np.array([100, 1])
+        as_reported = np.array([100, 1, 100])
         # [seed, domain, point, metric] and [seed, domain, metric]
         self._curves = {
             regime: np.array([[curve(regime, d, s) for d in paper.DOMAINS] for s in seeds])[..., 1:]
@@ -47,7 +46,7 @@ class EmbeddingReport:
 
     def summary(self) -> dict[str, Any]:
         """Every figure is [mean, standard error] over seeds. Success is in percent."""
-        tables = {metric: self._table(index) for index, metric in enumerate(_METRICS)}
+        tables = {metric: self._table(index) for index, metric in enumerate(METRICS)}
         return {
             "settings": self._settings.model_dump(),
             "tracker": self._tracker,
@@ -77,7 +76,7 @@ class EmbeddingReport:
     def _dialogues_to_pass(self, curves: Doubles, metric: int) -> Doubles:
         """The first point from which a run stays ahead of the rules' mean; NaN if there is none."""
         rules = self._baselines["rules"][..., metric].mean(axis=0)[:, None]
-        ahead = curves > rules if _METRICS[metric] == "success" else curves < rules
+        ahead = curves < rules if METRICS[metric] == "turns" else curves > rules
         stays_ahead = np.logical_and.accumulate(ahead[..., ::-1], axis=-1)[..., ::-1]
         return np.where(ahead[..., -1], np.array(self._points)[stays_ahead.argmax(-1)], np.nan)
 
@@ -95,6 +94,13 @@ class EmbeddingReport:
         summary = self.summary()
         yield "Table 3: success in %", self._rows(summary["success"], "success", digits=1)
         yield "Table 4: turns", self._rows(summary["turns"], "turns", digits=2)
+        yield "Strict success in %: the row meets every final wish", self._strict_rows(summary)
+
+    def _strict_rows(self, summary: Mapping[str, Any]) -> list[list[str]]:
+        systems = [*BASELINES, *REGIMES]
+        table = summary["strict_success"]
+        body = [[row, *(cell(table[row][each]["final"]) for each in systems)] for row in _ROWS]
+        return [["Domain", *systems], *body]
 
     def _rows(self, table: Mapping[str, Any], metric: str, digits: int) -> list[list[str]]:
         early, final = self._settings.table_points

@@ -89,7 +89,7 @@ def compare(
 def rows_of(planned: Sequence[Comparison], results: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """A margin is half of the 95% interval of a difference in success, from paired dialogues."""
     for comparison in planned:
-        users, frontend, _ = comparison.conditions
+        users, frontend, *_ = comparison.conditions
         setting = {"users": users, "frontend": frontend, "ser": comparison.error_rate}
         setting["dialogues"] = comparison.dialogues
         own = [results[comparison.job_name(task)] for task in comparison.tasks]

@@ -26,6 +26,10 @@ class Dialogue(Speaker, Protocol):
     """A speaker with a goal, whose dialogue is scored."""
 
     @property
+    def strict_success(self) -> bool:
+        """A success whose row really meets every final wish."""
+
+    @property
     def turns(self) -> int: ...
 
     @property

@@ -33,6 +33,7 @@ class Score:
     successes: int = 0
     total_turns: int = 0
     total_reward: float = 0.0
+    strict_successes: int = 0
 
     @classmethod
     def of(cls, episodes: Iterable[Dialogue]) -> "Score":
@@ -47,12 +48,17 @@ class Score:
     def add(self, episode: Dialogue) -> None:
         self.dialogues += 1
         self.successes += episode.success
+        self.strict_successes += episode.strict_success
         self.total_turns += episode.turns
         self.total_reward += episode.reward
 
     @property
     def success(self) -> float:
         return self.successes / self.dialogues
+
+    @property
+    def strict_success(self) -> float:
+        return self.strict_successes / self.dialogues
 
     @property
     def turns(self) -> float:

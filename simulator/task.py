@@ -10,7 +10,12 @@ from nextact.dialogue.errors import NextactError
 from nextact.simulator.agenda.caller import Caller
 from nextact.simulator.agenda.corruption import Corrupter
 from nextact.simulator.agenda.episode import Episode
-from nextact.simulator.agenda.frontends import FrontendKind, NBestFrontend, OneBestFrontend
+from nextact.simulator.agenda.frontends import (
+    FrontendKind,
+    NBestFrontend,
+    OneBestFrontend,
+    UntaggedFrontend,
+)
 from nextact.simulator.agenda.goals import BenchmarkConstraints, Goal, draw_goal
 from nextact.simulator.agenda.noise import MAX_ERROR_RATE, BenchmarkRecogniser
 from nextact.simulator.agenda.varied import VariedRecogniser, varied_constraints
@@ -28,6 +33,7 @@ class Conditions(NamedTuple):
     users: UserKind = "benchmark"
     frontend: FrontendKind = "nbest"
     sends_active: bool = False
+    untagged: bool = False
 
 
 BENCHMARK = Conditions()
@@ -46,6 +52,9 @@ class Task:
                 "invalid_error_rate",
                 f"The error rate (--ser) must be from 0 to {MAX_ERROR_RATE}, not {error_rate}.",
             )
+        if conditions.untagged and conditions.frontend == "one-best":
+            detail = "--untagged needs --frontend nbest: a one-best belief always names its domain."
+            raise NextactError("invalid_task", detail)
         self.domains = tuple(domains)
         self.name = "+".join(domain.name for domain in domains)
         self.error_rate = error_rate
@@ -63,14 +72,18 @@ class Task:
         goals = [self._goal(domain, goal_random) for domain in self.domains]
         goal_random.shuffle(goals)
         recogniser = VariedRecogniser if self._varied else BenchmarkRecogniser
-        one_best = self.conditions.frontend == "one-best"
         return Episode(
             list(self._corrupters),
             Caller(goals, user_random, restless=self._varied),
             recogniser(self._corrupters, self.error_rate, noise_random),
-            OneBestFrontend(self.domains) if one_best else NBestFrontend(),
+            self._frontend(),
             self.conditions.sends_active,
         )
+
+    def _frontend(self) -> NBestFrontend:
+        if self.conditions.frontend == "one-best":
+            return OneBestFrontend(self.domains)
+        return UntaggedFrontend() if self.conditions.untagged else NBestFrontend()
 
     def _goal(self, domain: Domain, random: Random) -> Goal:
         wishes = (

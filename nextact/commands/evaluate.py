@@ -32,7 +32,7 @@ def evaluate(
         typer.Option(
             metavar="NAME_OR_CHECKPOINT",
             help="A bundled policy, a checkpoint's folder, rules-tuned, rules, rules-oracle, "
-            "random or script.",
+            "random, script or constant.",
         ),
     ] = "comnet",
     task: CatalogueTask = None,
@@ -43,6 +43,7 @@ def evaluate(
     seed: Seed = 0,
     users: Literal["benchmark", "varied"] = "benchmark",
     frontend: Literal["nbest", "one-best"] = "nbest",
+    untagged: Annotated[bool, typer.Option("--untagged", help="Drop each guess's domain.")] = False,
     url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
     transcripts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every dialogue here, as JSON Lines.")
@@ -57,7 +58,8 @@ def evaluate(
     from nextact.simulator.task import SIMULATOR_VERSION, Conditions, read_any_task
 
     loaded = load_domains(domains or (), builtin)
-    chosen: AnyTask[Dialogue] = read_any_task(task, loaded, ser, Conditions(users, frontend))
+    conditions = Conditions(users, frontend, untagged=untagged)
+    chosen: AnyTask[Dialogue] = read_any_task(task, loaded, ser, conditions)
     note_relaxed_goals([chosen])
     score = Score()
     with ExitStack() as stack:
@@ -84,6 +86,7 @@ def evaluate(
         "ser": chosen.error_rate,
         "users": users,
         "frontend": frontend,
+        "untagged": untagged,
         "seed": seed,
         "simulator_version": SIMULATOR_VERSION,
         "relaxed_goals": chosen.relaxed_domains,
@@ -97,6 +100,7 @@ def _figures(score: "Score", seconds: float) -> dict[str, Any]:
         "dialogues": score.dialogues,
         "success": score.success,
         "success_interval": score.success_interval,
+        "strict_success": score.strict_success,
         "turns": score.turns,
         "reward": score.reward,
         "turns_per_second": round(score.total_turns / seconds, 1),
@@ -104,12 +108,15 @@ def _figures(score: "Score", seconds: float) -> dict[str, Any]:
 
 
 def _print_summary(result: dict[str, Any]) -> None:
-    noise = "" if result["ser"] is None else f" at {result['ser'] * 100:g}% error"
+    is_text = result["ser"] is None
+    noise = "" if is_text else f" at {result['ser'] * 100:g}% error"
+    strict = f"  strict   {result['strict_success']:.1%} (the row meets every wish)\n"
     low, high = result["success_interval"]
     typer.echo(
         f"{result['policy']} on {result['task']}{noise}: "
         f"{result['dialogues']} dialogues, seed {result['seed']}\n"
         f"  success  {result['success']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
+        f"{strict if is_text else ''}"
         f"  turns    {result['turns']:.2f}\n"
         f"  reward   {result['reward']:.2f}\n"
         f"  speed    {result['turns_per_second']:,.0f} turns a second"

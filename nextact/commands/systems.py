@@ -9,16 +9,25 @@ from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
-from nextact.models.policies import HAND_WRITTEN, ORACLE, RULES, TUNED, find_checkpoint, load_policy
+from nextact.models.policies import (
+    HAND_WRITTEN,
+    ORACLE,
+    RULES,
+    TUNED,
+    find_checkpoint,
+    find_tracker,
+    load_policy,
+)
 from nextact.simulator.contracts import AnyTask, Dialogue, System
 from nextact.simulator.evaluation import LocalSystem
 from nextact.simulator.random_policy import RandomPolicy
 from nextact.simulator.remote import RemoteSystem, check_domains
 from nextact.simulator.simdial.baselines import BASELINES, BaselineSystem
+from nextact.simulator.simdial.constant import CONSTANT, ConstantPolicy
 from nextact.simulator.simdial.episode import TextTask
 
 _RANDOM = "random"
-_SCRIPT = "script"
+_FOR_TEXT = ("script", CONSTANT)
 
 
 def local_system(
@@ -26,21 +35,23 @@ def local_system(
 ) -> tuple[System, str]:
     if isinstance(task, TextTask) and name in BASELINES:
         return BaselineSystem(name, seed), f"text-{name}-1"
-    if name == _SCRIPT:
-        raise NextactError("unknown_policy", "`script` is a baseline for text domains only.")
+    if name in _FOR_TEXT and not isinstance(task, TextTask):
+        raise NextactError("unknown_policy", f"`{name}` is a baseline for text domains only.")
     policy: Policy
     if name in (*HAND_WRITTEN, ORACLE):
         policy = HAND_WRITTEN[RULES if name == ORACLE else name]
+    elif name == CONSTANT:
+        policy = ConstantPolicy(find_tracker(None))
     elif name == _RANDOM:
         policy = RandomPolicy(seed)
     else:
-        policy = load_policy(find_checkpoint(name, (TUNED, ORACLE, *BASELINES)))
+        policy = load_policy(find_checkpoint(name, (TUNED, ORACLE, CONSTANT, *BASELINES)))
     return LocalSystem(policy, domains, tell_subtask=name == ORACLE), policy.version
 
 
 @contextmanager
 def remote_system(url: str, name: str, task: AnyTask[Dialogue]) -> Iterator[tuple[System, str]]:
-    if name in (_RANDOM, _SCRIPT) or (isinstance(task, TextTask) and name in BASELINES):
+    if name in (_RANDOM, *_FOR_TEXT) or (isinstance(task, TextTask) and name in BASELINES):
         raise NextactError("unknown_policy", f"That `{name}` is not served. Leave out --url.")
     with Client(url, retry_seconds=1) as impatient:
         served = {each["name"]: each["version"] for each in impatient.policies()}

@@ -23,6 +23,13 @@ class NBestFrontend:
         return TurnInput(user_acts=[Hypothesis((act,), p, domain) for act, p, domain in nbest])
 
 
+class UntaggedFrontend(NBestFrontend):
+    """Leaves the service to work out which domain each guess is about."""
+
+    def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
+        return TurnInput(user_acts=[Hypothesis((act,), p) for act, p, _ in nbest])
+
+
 class OneBestFrontend(NBestFrontend):
     """Believes its best guess, and sends plain values and requests, as most extractors do."""
 

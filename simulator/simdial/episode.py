@@ -35,6 +35,15 @@ class TextEpisode:
         self._log: list[tuple[Act, list[Act], str]] = []
 
     @property
+    def strict_success(self) -> bool:
+        """The user takes the last inform's word for it. This looks its row up."""
+        if not self.success:
+            return False
+        catalogue, name = self.domain.catalogue, self._log[-1][0].items[0].value
+        fitting = catalogue.matching(self.user.constraints)
+        return any(fitting >> row & 1 for row in catalogue.named(name or ""))
+
+    @property
     def turns(self) -> int:
         """A failure counts as the full length."""
         return len(self._log) if self.success or not self.over else MAX_TURNS
@@ -71,7 +80,8 @@ class TextEpisode:
             for act, said, text in self._log
         ]
         goal = self._goal | {"final_constraints": dict(self.user.constraints)}
-        return {"success": self.success, "goals": [goal], "turns": turns}
+        verdicts = {"success": self.success, "strict_success": self.strict_success}
+        return verdicts | {"goals": [goal], "turns": turns}
 
 
 class TextTask:

@@ -185,5 +185,7 @@ def test_the_benchmark_writes_its_tables_and_resumes(tmp_path):
     first, second = (100 * each["curves"]["rest"][-1][1] for each in runs)
     expected = [(first + second) / 2, abs(first - second) / 2]
     assert result["success"]["rest"]["alone"]["final"] == pytest.approx(expected)
+    strict, lenient = (result[each]["mean"]["script"] for each in ("strict_success", "success"))
+    assert 50 < strict["final"][0] < lenient["final"][0]
     assert "| mean | multi-task |" in (tmp_path / "embedding.md").read_text()
     assert (tmp_path / "embedding.png").read_bytes().startswith(b"\x89PNG")

@@ -8,6 +8,7 @@ from statistics import fmean
 import pytest
 
 from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.models.policies import find_checkpoint, load_policy
 from nextact.simulator.agenda.frontends import OneBestFrontend
@@ -128,3 +129,18 @@ def test_the_generalist_benchmark_agrees_with_evaluate(tea_folder, tmp_path):
     for name in ("rules", "rules-tuned"):
         assert row[name]["reward"] == run_json("evaluate", "--policy", name, *options)["reward"]
     assert "| boats | varied, one-best | 15% |" in run(*command).stdout
+
+
+def test_untagged_guesses_are_the_same_but_for_their_domain(domains):
+    def first_guesses(conditions):
+        episode = read_task("restaurants+hotels", domains, 0.3, conditions).episode("test", 0, 0)
+        episode.hear(None, Act("hello"))
+        return episode.next_input().user_acts
+
+    tagged = first_guesses(Conditions())
+    assert all(guess.domain for guess in tagged)
+    assert first_guesses(Conditions(untagged=True)) == [g._replace(domain=None) for g in tagged]
+    options = ["evaluate", "--policy", "rules", "--task", "restaurants+hotels", "--dialogues", 30]
+    assert run_json(*options, "--untagged")["turns"] != run_json(*options)["turns"]
+    with pytest.raises(NextactError, match="needs --frontend nbest"):
+        first_guesses(Conditions(frontend="one-best", untagged=True))

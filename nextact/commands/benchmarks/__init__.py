@@ -2,13 +2,21 @@
 
 import typer
 
-from nextact.commands.benchmarks import calibration, costs, generalist, papers, serving
+from nextact.commands.benchmarks import (
+    calibration,
+    costs,
+    generalist,
+    papers,
+    serving,
+    text_baselines,
+)
 
 app = typer.Typer(help="Reproduce a table of results.", no_args_is_help=True)
 for command in (
     papers.comnet,
     papers.transfer,
     papers.embedding,
+    text_baselines.text_baselines,
     generalist.generalist,
     calibration.simulator,
     costs.speed,
