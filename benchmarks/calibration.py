@@ -79,7 +79,9 @@ def _measure(domains: Domains, task: Task, dialogues: int, seed: int) -> Figures
         for exchange in episode.exchanges:
             top, confidence, _ = likeliest(exchange.nbest)
             (right if top == exchange.user_act else wrong).append(confidence)
-    random = score_task(LocalSystem(RandomPolicy(seed), domains), task, dialogues, seed)
+    random = score_task(
+        LocalSystem(RandomPolicy(seed, hands_off=False), domains), task, dialogues, seed
+    )
     top_wrong = len(wrong) / rules.total_turns
     when_wrong = fmean(wrong) if wrong else None
     return Figures(rules.success, rules.turns, random.success, top_wrong, fmean(right), when_wrong)

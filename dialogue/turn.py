@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from nextact.dialogue.decide.deciding import decide
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
-from nextact.dialogue.respond.grounding import respond
+from nextact.dialogue.respond.responding import respond
 from nextact.dialogue.state.inputs import Request, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.record import Turn

@@ -20,7 +20,9 @@ RECORDED = json.loads(Path(__file__).with_name("llm_turns.json").read_text())
 async def complete(turn: int) -> str:
     """Call your model here, with the dialogue so far and the slots from `GET /domains/{name}`.
 
-    Ask for each domain's wishes so far, and under `asks_for` what the last sentence asks about.
+    Ask for each domain's wishes so far, under `asks_for` what the last sentence asks about, and
+    under `agrees` whether it says yes or no. Without that, "sounds good" would leave the belief
+    as it was, which the service takes as a request for another row.
     """
     return RECORDED[turn]["completion"]
 
@@ -28,7 +30,12 @@ async def complete(turn: int) -> str:
 def as_belief(completion: str) -> dict[str, Any]:
     found = {name: slots for name, slots in json.loads(completion).items() if slots}
     return {
-        name: {"requested": own.pop("asks_for", []), "slots": own} for name, own in found.items()
+        name: {
+            "requested": own.pop("asks_for", []),
+            "discourse": {True: "affirm", False: "negate"}.get(own.pop("agrees", None)),
+            "slots": own,
+        }
+        for name, own in found.items()
     }
 
 

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextact.dialogue.decide.actions import SLOT_KINDS
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import MODES
+from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.memory import Subtask
 from nextact.dialogue.state.view import Situation, View
 
@@ -106,7 +107,8 @@ def _slot_features(view: View) -> bytes:
             features.append(_untouched(len(domain.slots[slot].values), entropy))
             continue
         first = second = third = dontcare = 0.0
-        unsaid, best = 1.0, ""
+        unsaid = 1.0
+        best: Wish = ""
         if values:
             first, second, third, *_ = *values.values(), 0.0, 0.0
             unsaid -= sum(values.values())
@@ -129,7 +131,7 @@ def _slot_features(view: View) -> bytes:
             best != "" and last_row is not None and not catalogue.row_has(last_row, slot, best),
             # What the system has already tried.
             _count_scale(history.asked.get(slot, 0)),
-            _count_scale(history.confirmed.get(slot, ()).count(best)),
+            _count_scale(history.confirmed.get(slot, ()).count(wish_text(best))),
             *(in_last_act if slot in last_slots else _NOT_IN_LAST_ACT),
         ))  # fmt: skip
     return b"".join(features)
@@ -147,7 +149,7 @@ def _variety(value_count: int, entropy: float) -> tuple[float, ...]:
 
 def _blocks_all_matches(view: View, slot: str) -> bool:
     """Whether something would match without this one constraint."""
-    others = {other: value for other, value in view.accepted.items() if other != slot}
+    others = {other: value for other, value in view.constraints.items() if other != slot}
     return bool(view.domain.catalogue.matching(others))
 
 
@@ -181,7 +183,7 @@ def _own_features(view: View) -> tuple[float, ...]:
         view.discriminable,
         # What the system has said.
         bool(history.last_name),
-        view.fits(view.last_row),
+        view.offer_stands,
         view.fresh_match() is not None,
         _count_scale(len(history.offered)),
         *[history.last_act.type == kind for kind in _LAST_ACTS],

@@ -13,7 +13,7 @@ from nextact.dialogue.decide.policy import PolicyTraits
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import Folders, load_domains
 from nextact.dialogue.errors import NextactError, check_choice
-from nextact.dialogue.respond.grounding import respond
+from nextact.dialogue.respond.responding import respond
 from nextact.dialogue.state.acts import NULL
 from nextact.dialogue.state.memory import DialogueState, Utterance
 from nextact.dialogue.state.record import Choice, Decision, Turn, Understood

@@ -14,9 +14,9 @@ class RandomPolicy(Policy):
 
     version = "random-1"
     actions = BenchmarkActions()
-    hands_off = False
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, hands_off: bool = True) -> None:
+        self.hands_off = hands_off
         self._random = Random(f"random-policy/{seed}")
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:

@@ -10,6 +10,7 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, CERTAIN
+from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import Move
 from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
@@ -88,7 +89,7 @@ def owes_answer(view: View) -> bool:
     asks = any(p >= SURE and slot != NAME for slot, p in view.belief.requested.items())
     if not asks or view.mode == BY_ALTERNATIVES:
         return False
-    return bool(view.surely_named) if view.named else view.fits(view.last_row)
+    return bool(view.surely_named) if view.named else view.offer_stands
 
 
 def _benchmark_mask(view: View) -> list[bool]:
@@ -112,7 +113,7 @@ def _learned_mask(view: View) -> list[bool]:
         return [action == owed for action in range(len(mask))]
     history = view.history
     if view.requested:
-        mask[ANSWER] |= bool(view.named) or view.fits(view.last_row)
+        mask[ANSWER] |= bool(view.named) or view.offer_stands
     elif view.named in ("", history.last_name):
         # It would recite a fact that nobody asked for.
         mask[ANSWER] = False
@@ -124,7 +125,7 @@ def _learned_mask(view: View) -> list[bool]:
     for index, slot in enumerate(view.domain.search_slots):
         if slot in view.history.confirmed:
             value, probability = view.belief.best(slot)
-            if probability >= CERTAIN and value in view.history.confirmed[slot]:
+            if probability >= CERTAIN and wish_text(value) in view.history.confirmed[slot]:
                 mask[slot_action(index, CONFIRM)] = False
     return mask
 
@@ -132,7 +133,7 @@ def _learned_mask(view: View) -> list[bool]:
 def _owed_action(view: View) -> int | None:
     if owes_answer(view):
         return ANSWER
-    if _owes_no_match(view):
+    if _owes_no_match(view) or _owes_best_row(view):
         return OFFER
     return REQMORE if _is_satisfied(view) else None
 
@@ -147,7 +148,7 @@ def _is_satisfied(view: View) -> bool:
     kinds = ("thankyou", "ack") if last_type == "reqmore" else ("thankyou", "ack", "affirm")
     content = sum([view.belief.discourse.get(kind, 0.0) for kind in kinds])
     asks_for_more = view.mode == BY_ALTERNATIVES and view.subtask.wants_alternative
-    return content >= SURE and view.fits(view.last_row) and not asks_for_more
+    return content >= SURE and view.offer_stands and not asks_for_more
 
 
 def _owes_no_match(view: View) -> bool:
@@ -155,6 +156,13 @@ def _owes_no_match(view: View) -> bool:
     if view.matches or view.mode == BY_NAME or view.history.last_act.type == "nomatch":
         return False
     return all(view.belief.best(slot)[1] >= CERTAIN for slot in view.accepted)
+
+
+def _owes_best_row(view: View) -> bool:
+    """Whoever clearly asks for the cheapest has said what decides, and needs no more questions."""
+    if not view.subtask.owed.best_row or view.mode != BY_CONSTRAINTS:
+        return False
+    return all(view.belief.best(slot)[1] >= SURE for slot in view.belief.slots.keys() - {NAME})
 
 
 def _ready_to_offer(view: View) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nextact.dialogue.decide.house_rules import owed_move, question_first
 from nextact.dialogue.decide.options import fixed_reply, open_subtasks, option_has_ended
 from nextact.dialogue.decide.policy import Policy, PolicyTraits
 from nextact.dialogue.state.memory import Utterance
@@ -29,13 +30,20 @@ def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
         policy.check_domain(understood.domains[name])
     candidates = open_subtasks(understood)
     situation = Situation(understood.state, understood.domains, candidates)
-    rule, reply = fixed_reply(understood, candidates) or (None, None)
+    rule, reply = fixed_reply(understood, situation) or (None, None)
     return Decision(situation, policy.hands_off, reply, rule)
 
 
 def settle(policy: PolicyTraits, decision: Decision, choice: Choice) -> None:
-    decision.action_choice, decision.rule = choice, choice.rule
-    decision.move = choice.move or policy.actions.move(decision.situation.running, choice.index)
+    """Every choice passes here, so no policy can break a house rule."""
+    view = decision.situation.running
+    if owed := owed_move(view):
+        decision.rule, decision.move = owed
+    else:
+        decision.action_choice, decision.rule = choice, choice.rule
+        decision.move = choice.move or policy.actions.move(view, choice.index)
+    if question := question_first(view, decision.move):
+        decision.rule, decision.move = question
 
 
 def _choose_subtasks(policy: Policy, decisions: Sequence[Decision]) -> None:

@@ -5,12 +5,14 @@ It uses only what the service can see. No simulator says when a subtask is over.
 
 from nextact.dialogue.state.acts import CLOSING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import CERTAIN, FINISHED
-from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.state.memory import DialogueState, Utterance, row_of
 from nextact.dialogue.state.record import Understood
+from nextact.dialogue.state.view import Situation
 
 STALLED_AFTER_TURNS = 3
 
 _HELLO = Utterance(Act("hello"))
+_WAIT = Act("wait")
 _WHAT_ELSE = Utterance(Act("reqmore"))
 
 
@@ -43,27 +45,41 @@ def option_has_ended(state: DialogueState, candidates: list[str]) -> bool:
     return False
 
 
-def fixed_reply(heard: Understood, candidates: list[str]) -> tuple[str, Utterance] | None:
+def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Utterance] | None:
     """The reply that every policy gives here, if there is one, after the name of its rule."""
     state = heard.state
-    last = state.last
-    if heard.given.is_silence and last.act == NULL and state.turns == 0:
+    if state.turns == 0 and heard.given.is_silence and state.last.act == NULL:
         return "greet", _HELLO
-    goodbye = Utterance(Act("bye"), next(iter(heard.just_closed), state.running))
-    if heard.says("bye"):
-        return "say_goodbye", goodbye
-    if heard.says("repeat") and _can_repeat(heard):
-        return "repeat", last
-    if candidates:
+    if heard.discourse:
+        if heard.says("human"):
+            return "fetch_a_person", Utterance(Act("handoff"), state.running)
+        if heard.says("bye"):
+            return _goodbye(heard)
+        if heard.says("repeat") and _can_repeat(heard, situation):
+            return "repeat", state.last
+    if heard.says("wait") or (state.last.act == _WAIT and heard.is_silent):
+        return "wait", Utterance(_WAIT, state.last.subtask)
+    if situation.candidates:
         return None
-    return ("say_goodbye", goodbye) if _user_is_done(heard) else ("ask_what_else", _WHAT_ELSE)
+    return _goodbye(heard) if _user_is_done(heard) else ("ask_what_else", _WHAT_ELSE)
 
 
-def _can_repeat(heard: Understood) -> bool:
-    act, subtask, *_ = heard.state.last
-    if act.type in (*CLOSING_TYPES, "null", "repeat") or heard.just_closed:
+def _goodbye(heard: Understood) -> tuple[str, Utterance]:
+    return "say_goodbye", Utterance(Act("bye"), next(iter(heard.just_closed), heard.state.running))
+
+
+def _can_repeat(heard: Understood, situation: Situation) -> bool:
+    act, subtask, row, listed, _ = heard.state.last
+    if act.type in (*CLOSING_TYPES, "null", "repeat", "wait") or heard.just_closed:
         return False
-    return heard.active in (None, subtask) and (subtask is None or subtask in heard.state.subtasks)
+    if subtask is None or subtask not in heard.state.subtasks:
+        return subtask is None and heard.active is None
+    # The wishes or the catalogue may have changed since, and then it would no longer be true.
+    view = situation.view(subtask)
+    shown = [row] if act.type == "offer" and row is not None else []
+    if not all(map(view.fits, [*shown, *(row_of(view.domain, key) for key in listed)])):
+        return False
+    return heard.active in (None, subtask) and not (act.type == "nomatch" and view.matches)
 
 
 def _user_is_done(heard: Understood) -> bool:

@@ -17,7 +17,7 @@ class PolicyTraits:
     actions: ActionSpace = SUMMARY_ACTIONS
     # A policy that observes a tracker of its own takes `text` and nothing else.
     tracker: Reader | None = None
-    # Off in text domains, and wherever figures are compared with PyDial's, which never gives up.
+    # Off only where figures are compared with the papers' and PyDial's, which never give up.
     hands_off = True
 
     def check_domain(self, domain: Domain) -> None:

@@ -42,6 +42,8 @@ def _follow_mode(view: View) -> Choice | None:
     if view.mode == BY_ALTERNATIVES:
         return Choice(actions.ALTERNATIVE)
     if view.mode == BY_NAME and (view.surely_named or view.history.last_name):
+        if view.belief.is_content and not view.requested and view.history.last_name:
+            return Choice(actions.REQMORE)
         return _answer(view)
     return None
 
@@ -63,7 +65,7 @@ def _check_doubtful_slot(view: View) -> Choice | None:
 def _present_result(view: View) -> Choice | None:
     if view.discriminable:
         return None
-    if view.history.last_act.type in NAMING_TYPES and view.requested and view.fits(view.last_row):
+    if view.history.last_act.type in NAMING_TYPES and view.requested and view.offer_stands:
         return _answer(view)
     return Choice(actions.OFFER)
 

@@ -8,6 +8,7 @@ from nextact.dialogue.domain.catalogue import first_row
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.phrasing import fact, fill, with_wishes
 from nextact.dialogue.state.view import View
@@ -32,7 +33,7 @@ class TextActions(ActionSpace):
 
     def move(self, view: View, action: int) -> Utterance:
         domain = view.domain
-        values = {slot: view.belief.leading(slot) for slot in domain.search_slots}
+        values = {slot: wish_text(view.belief.leading(slot)) for slot in domain.search_slots}
         return worded(domain, ground_text_action(domain, *text_actions(domain)[action], values))
 
 

@@ -53,7 +53,7 @@ def _says_it_again(view: View, action: int) -> bool:
     if action == OFFER:
         if not view.matches:
             return kind == "nomatch"
-        return kind == "offer" and view.fits(view.last_row)
+        return kind == "offer" and view.offer_stands
     if action == ALTERNATIVE:
         return kind == ("nomore" if view.matches else "nomatch") and view.fresh_match() is None
     if action == ANSWER:

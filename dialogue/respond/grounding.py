@@ -1,62 +1,73 @@
 """From a move to a full act, filled in from the belief and the catalogue."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import groupby, islice
 
-from nextact.dialogue.domain.catalogue import each_row, first_row
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.catalogue import each_row
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.acts import NO_NAME, Act, Item
-from nextact.dialogue.state.memory import DialogueState, Utterance
-from nextact.dialogue.state.record import Decision, Move, Turn, Understood
+from nextact.dialogue.state.conditions import items_for, order_item
+from nextact.dialogue.state.memory import Utterance, key_of, row_of
+from nextact.dialogue.state.record import Move
 from nextact.dialogue.state.view import View
 
 # More than this is a lot to read out in one sentence.
 _MAX_STATED = 5
 _MAX_LISTED = 20
-# The third repeat would be the fourth time running.
-_HAND_OFF_AT_REPEAT = 3
-
-
-def respond(understood: Understood, decision: Decision) -> Turn:
-    seen, move = understood.state, decision.move
-    assert move is not None
-    said = ground(decision.situation.running, move) if isinstance(move, Move) else move
-    again = said.subtask == seen.last.subtask and said.act.same_as(seen.last.act)
-    stuck = seen.stuck + 1 if again and not understood.changed else 0
-    if stuck >= _HAND_OFF_AT_REPEAT and decision.may_hand_off and said.act.type != "bye":
-        said, stuck = Utterance(Act("handoff"), said.subtask), 0
-    after = DialogueState(
-        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running, said, stuck
-    )
-    return Turn(understood, decision, after)
+_MAX_OPTIONS = 3
 
 
 def ground(view: View, move: Move) -> Utterance:
     kind, about = move
-    if kind == "offer":
-        if view.fits(view.last_row):
-            return _offer(view, view.last_row)
-        return _offer(view, first_row(view.matches) if view.matches else None)
-    if kind == "answer":
-        return _answer(view, about)
-    if kind == "alternative":
-        return _alternative(view)
-    if kind == "reqmore":
-        return _say(view, kind, ())
     if kind == "request":
         return _say(view, kind, [Item(about)])
-    values = islice(view.belief.slots[about], 1 if kind == "confirm" else 2)
-    return _say(view, kind, [Item(about, value) for value in values])
+    if kind in ("confirm", "select"):
+        best, *others = islice(view.belief.slots[about], 1 if kind == "confirm" else 2)
+        if others and isinstance(best, str) and isinstance(others[0], str):
+            return _say(view, kind, [Item(about, best), Item(about, others[0])])
+        # Two conditions side by side would read as one.
+        return _say(view, "confirm", items_for(about, best))
+    if kind == "confirm_order":
+        prefer = view.belief.prefer
+        return _say(view, "confirm", [order_item(max(prefer, key=prefer.__getitem__))])
+    if kind == "offer":
+        stays = (
+            view.offer_stands and view.last_row is not None and not view.is_refused(view.last_row)
+        )
+        return _offer(view, view.last_row if stays else view.best_match())
+    if kind == "alternative":
+        return _offer(view, view.fresh_match())
+    if kind == "answer":
+        return _answer(view, about, view.row_named(about))
+    if kind == "list":
+        return _list(view, from_the_top=about == "list")
+    if kind == "pick" and (picked := view.subtask.owed.picked):
+        row = row_of(view.domain, picked)
+        return _offer(view, row) if view.fits(row) else _answer(view, picked[0], row)
+    return _say(view, kind, ())
 
 
-def _answer(view: View, name: str) -> Utterance:
-    row = view.row_named(name)
+def brought_up_to_date(domain: Domain, said: Utterance) -> Utterance:
+    """For a repeat: its row may have changed since it was said."""
+    if said.row is None:
+        return said
+    items: list[Item] = []
+    for slot, own in groupby(said.act.items, lambda item: item.slot):
+        stated, true = list(own), domain.catalogue.spoken_values(said.row, slot)
+        searched = domain.catalogue.facets[slot][said.row] if slot in domain.search_slots else ()
+        holds = all(item.value in true or item.value in searched for item in stated)
+        items += stated if holds else [Item(slot, value) for value in true[:_MAX_LISTED]]
+    return Utterance(Act(said.act.type, tuple(items)), said.subtask, said.row)
+
+
+def _answer(view: View, name: str, row: int | None) -> Utterance:
     if row is None:
         return _say(view, "nomatch", [NO_NAME, Item(NAME, name)])
     slots = view.requested
     if name != view.history.last_name:
         # The user should hear where this row differs from what they asked for.
-        slots += [slot for slot, value in view.accepted.items() if value != DONTCARE]
+        slots += [slot for slot, wish in view.accepted.items() if wish != DONTCARE]
     if not slots:
         # The benchmark picks one at random. Here variety depends on the state alone.
         others = [slot for slot in view.domain.slots if slot != NAME]
@@ -70,30 +81,63 @@ def _answer(view: View, name: str) -> Utterance:
 
 def _offer(view: View, row: int | None) -> Utterance:
     if row is None:
-        wishes = [Item(slot, value) for slot, value in view.accepted.items() if value != DONTCARE]
-        return _say(view, "nomatch", [NO_NAME, *wishes])
+        return _no_more(view) if view.matches else _no_match(view)
     catalogue = view.domain.catalogue
-    items = [Item(NAME, catalogue.rows[row][NAME])]
-    for slot in _stated_slots(view):
-        wish = view.accepted[slot]
-        values = catalogue.facets[slot][row][:1] if wish == DONTCARE else (wish,)
-        items += [Item(slot, value) for value in values]
+    name = catalogue.rows[row][NAME]
+    stated = {slot: view.accepted[slot] for slot in _stated_slots(view)}
+    if view.order:
+        stated.setdefault(view.order.slot, DONTCARE)
+    if name == view.history.last_name and (twin := view.last_row) not in (None, row):
+        # Rows of one name must be told apart.
+        rows = catalogue.rows
+        differing = (s for s in view.domain.slots if rows[row][s] != rows[twin or 0][s])
+        stated = stated | {s: stated.get(s, DONTCARE) for s in islice(differing, 1)}
+    items = [Item(NAME, name)]
+    for slot, wish in stated.items():
+        items += [Item(slot, value) for value in _value_for(view.domain, row, slot, wish)]
     return _say(view, "offer", items, row)
 
 
-def _alternative(view: View) -> Utterance:
-    row = view.fresh_match()
-    if row is not None or not view.matches:
-        return _offer(view, row)
+def _value_for(domain: Domain, row: int, slot: str, wish: Wish) -> Sequence[str]:
+    """The row's own value that meets the wish, if it has one."""
+    if isinstance(wish, str) and wish != DONTCARE:
+        return (wish,)
+    catalogue = domain.catalogue
+    if domain.slots[slot].is_ordered and (quantity := catalogue.cell_value(row, slot)):
+        return (quantity,)
+    if slot not in catalogue.facets:
+        return catalogue.spoken_values(row, slot)[:1]
+    values = catalogue.facets[slot][row]
+    wanted = () if isinstance(wish, str) else wish.any_of
+    return [value for value in values if value in wanted][:1] or values[:1]
+
+
+def _list(view: View, from_the_top: bool) -> Utterance:
+    most = view.domain.rules.max_options or _MAX_OPTIONS
+    rows = islice(view.in_order(fresh=not from_the_top), most)
+    if not (keys := tuple(key_of(view.domain, row) for row in rows)):
+        return _offer(view, None)
+    act = Act("list", tuple(Item(NAME, name) for name, _ in keys))
+    return Utterance(act, view.domain.name, None, keys)
+
+
+def _no_match(view: View) -> Utterance:
+    wishes = [pair for pair in view.constraints.items() if pair[1] != DONTCARE]
+    return _say(view, "nomatch", [NO_NAME, *(item for pair in wishes for item in items_for(*pair))])
+
+
+def _no_more(view: View) -> Utterance:
+    """Every match was offered or refused, so there are few."""
     rows = view.domain.catalogue.rows
     names = dict.fromkeys(rows[match][NAME] for match in each_row(view.matches))
-    wishes = [Item(slot, view.accepted[slot]) for slot in _stated_slots(view)]
+    stated = dict.fromkeys([*_stated_slots(view), *view.subtask.verdicts.denied])
+    wishes = [i for s in stated if s in view.constraints for i in items_for(s, view.constraints[s])]
     return _say(view, "nomore", [NO_NAME, *(Item(NAME, name, "!=") for name in names), *wishes])
 
 
 def _stated_slots(view: View) -> list[str]:
     """Every wish, and as many of the slots that the user left open as there is room for."""
-    left_open = [slot for slot, value in view.accepted.items() if value == DONTCARE]
+    left_open = [slot for slot, wish in view.accepted.items() if wish == DONTCARE]
     too_many = max(len(view.accepted) - _MAX_STATED, 0)
     return [slot for slot in view.accepted if slot not in left_open[:too_many]]
 

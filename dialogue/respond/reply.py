@@ -3,12 +3,18 @@
 from typing import Any
 
 from nextact.dialogue.domain.wishes import NAME
-from nextact.dialogue.respond.wording import slots_to_relax, words_for
-from nextact.dialogue.state.acts import CLOSING_TYPES
+from nextact.dialogue.respond.wording import words_for
+from nextact.dialogue.state.acts import CLOSING_TYPES, Act
 from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.conditions import order_item, wish_text, wish_texts
 from nextact.dialogue.state.inputs import as_user_acts
+from nextact.dialogue.state.memory import Utterance, row_of
 from nextact.dialogue.state.record import Turn
+from nextact.dialogue.state.relaxing import relaxation_of
 from nextact.dialogue.state.view import View
+
+# As many buttons as fit under a message.
+_MAX_CHOICES = 8
 
 
 def reply_body(session_id: str, turn: Turn, policy_name: str, version: str) -> dict[str, Any]:
@@ -21,22 +27,67 @@ def reply_body(session_id: str, turn: Turn, policy_name: str, version: str) -> d
 
 
 def _reply_of(turn: Turn) -> dict[str, Any]:
-    act, subtask, row, _ = turn.said
-    domains = turn.understood.domains
-    items = [{"slot": slot, "op": op, "value": value} for slot, value, op in act.items]
-    return {
+    act, subtask, *_ = turn.said
+    acts = [_act_of(each.act) for each in (*turn.first, turn.said)]
+    reply: dict[str, Any] = {
         "turn": turn.state.turns - 1,
         "subtask": subtask,
-        "act": {"type": act.type, "items": items},
+        "act": acts[-1],
         "act_string": str(act),
-        "text": words_for(turn.state, domains),
-        "entity": None if subtask is None or row is None else domains[subtask].catalogue.rows[row],
-        "relax": slots_to_relax(domains[subtask], act.items)
-        if subtask and act.type == "nomatch"
-        else [],
+        "acts": acts,
+        "text": words_for(turn),
+        "entity": None,
+        "entities": [],
+        "matches": None,
+        "choices": [],
+        "relax": [],
+        "proposal": {},
+        "handoff": turn.handoff_reason and _handoff(turn),
         "done": act.type in CLOSING_TYPES,
         "warnings": turn.understood.warnings.found,
     }
+    if subtask is not None:
+        reply |= _from_the_catalogue(turn.decision.situation.view(subtask), turn.said)
+    return reply
+
+
+def _act_of(act: Act) -> dict[str, Any]:
+    items = [{"slot": slot, "op": op, "value": value} for slot, value, op in act.items]
+    return {"type": act.type, "items": items}
+
+
+def _from_the_catalogue(view: View, said: Utterance) -> dict[str, Any]:
+    (kind, items), domain, catalogue = said.act, view.domain, view.domain.catalogue
+    found: dict[str, Any] = {} if said.row is None else {"entity": dict(catalogue.rows[said.row])}
+    if kind in ("offer", "list"):
+        rows = (row_of(domain, key) for key in said.listed)
+        found["entities"] = [dict(catalogue.rows[row]) for row in rows if row is not None]
+        found["matches"] = view.matches.bit_count()
+    elif kind == "nomatch":
+        found["relax"], found["proposal"] = relaxation_of(domain, items)
+    elif kind == "request" and items and (slot := items[0].slot) in domain.search_slots:
+        # The answer replaces this slot's own wish, if it has one.
+        others = {name: wish for name, wish in view.constraints.items() if name != slot}
+        values = catalogue.values_among(catalogue.matching(others), slot, _MAX_CHOICES) or ()
+        found["choices"] = [
+            v for v in values if v not in view.subtask.verdicts.denied.get(slot, ())
+        ]
+    return found
+
+
+def _handoff(turn: Turn) -> dict[str, Any]:
+    """The summary is for the person who takes over."""
+    situation = turn.decision.situation
+    views = [situation.view(name) for name, own in situation.state.subtasks.items() if own.started]
+    summary: dict[str, Any] = {"wishes": {}, "prefer": {}, "rows": {}}
+    for view in views:
+        name, row = view.domain.name, view.last_row
+        summary["wishes"][name] = wish_texts(view.constraints)
+        if view.order:
+            summary["prefer"][name] = dict([order_item(view.order)[:2]])
+        if row is not None and not view.is_refused(row):
+            summary["rows"][name] = dict(view.domain.catalogue.rows[row])
+    return {"reason": turn.handoff_reason, "summary": summary}
 
 
 def _explanation_of(turn: Turn) -> dict[str, Any]:
@@ -46,7 +97,7 @@ def _explanation_of(turn: Turn) -> dict[str, Any]:
     view = None if turn.said.subtask is None else situation.view(turn.said.subtask)
     explanation = {
         "belief": {name: _belief_seen(situation.view(name)) for name in situation.state.subtasks},
-        "wishes": view.accepted if view else {},
+        "wishes": wish_texts(view.constraints) if view else {},
         "matches": view.matches.bit_count() if view else None,
         "subtasks": [option._asdict() for option in decision.subtasks],
         "actions": [option._asdict() for option in decision.actions],
@@ -60,14 +111,20 @@ def _explanation_of(turn: Turn) -> dict[str, Any]:
 
 def _belief_seen(view: View) -> dict[str, Any]:
     unsaid: dict[str, dict[str, float]] = {slot: {} for slot in (*view.domain.search_slots, NAME)}
-    return belief_of(view.belief) | {"slots": unsaid | view.belief.slots}
+    belief = belief_of(view.belief)
+    return belief | {"slots": unsaid | belief["slots"]}
 
 
 def belief_of(belief: Belief) -> dict[str, Any]:
     """In the form that a request takes."""
-    return {
-        "slots": belief.slots,
+    slots = {s: {wish_text(w): p for w, p in wishes.items()} for s, wishes in belief.slots.items()}
+    written: dict[str, Any] = {
+        "slots": slots,
         "requested": belief.requested,
         "method": belief.method,
         "discourse": belief.discourse,
     }
+    for order, probability in belief.prefer.items():
+        slot, direction, _ = order_item(order)
+        written.setdefault("prefer", {}).setdefault(slot, {})[direction] = probability
+    return written

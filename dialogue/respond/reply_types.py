@@ -17,8 +17,8 @@ class ActItem(Body):
 
 class ReplyAct(Body):
     type: str
-    """hello, request, confirm, select, offer, answer, nomatch, nomore, reqmore, bye or handoff.
-    Expect more in time."""
+    """hello, request, confirm, select, offer, answer, nomatch, nomore, reqmore, bye, handoff,
+    list or wait. Expect more in time."""
     items: list[ActItem]
 
 
@@ -63,6 +63,21 @@ class Explanation(Body):
     """What the word matcher made of `text`."""
 
 
+class Summary(Body):
+    """Each part is by domain."""
+
+    wishes: dict[str, dict[str, str]]
+    prefer: dict[str, dict[str, str]]
+    rows: dict[str, dict[str, str]]
+    """The row on offer."""
+
+
+class Handoff(Body):
+    reason: str
+    """asked, silence or no_progress. Expect more in time."""
+    summary: Summary
+
+
 class Reply(Body):
     session_id: str
     turn: int
@@ -76,4 +91,15 @@ class Reply(Body):
     done: bool
     warnings: list[InputWarning]
     policy: PolicyInfo
+    acts: list[ReplyAct] = []
+    """All that is said this turn, in order. `act` is the last."""
+    entities: list[dict[str, str]] = []
+    """With `list`: its rows."""
+    matches: int | None = None
+    """With `offer` and `list`: how many rows match."""
+    choices: list[str] = []
+    """With `request`: the values that still match, if they are few."""
+    proposal: dict[str, str] = {}
+    """With `nomatch`: for each quantity in `relax`, the nearest that a row has."""
+    handoff: Handoff | None = None
     explain: Explanation | None = None

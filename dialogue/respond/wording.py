@@ -1,25 +1,49 @@
 """Plain English for every system act. A domain's file may give better words for its slots."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.spelling import NOT_AVAILABLE
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
 from nextact.dialogue.state.acts import Item
-from nextact.dialogue.state.memory import DialogueState, Utterance
-from nextact.dialogue.state.phrasing import fact, listed, phrase, phrases, with_wishes
+from nextact.dialogue.state.conditions import order_in, wishes_in
+from nextact.dialogue.state.memory import DialogueState, Utterance, row_of
+from nextact.dialogue.state.phrasing import (
+    extreme,
+    fact,
+    listed,
+    phrase,
+    phrases,
+    quantity,
+    wish_phrases,
+    with_wishes,
+)
+from nextact.dialogue.state.record import Turn
+from nextact.dialogue.state.relaxing import relaxation_of
+from nextact.dialogue.state.view import View
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _GENERAL = {
+    "wait": "Of course. Take your time.",
     "bye": "Thank you, and goodbye.",
     "handoff": "I am sorry that I could not help. Let me pass you to someone who can.",
 }
 
 
-def words_for(state: DialogueState, domains: Domains) -> str:
-    """The text of the state's last reply."""
-    said = state.last
+def words_for(turn: Turn) -> str:
+    """All that the turn says."""
+    news = [f"Sorry, {each.act.items[1].value} is no longer available." for each in turn.first]
+    # Values come from callers and from tables, and the text goes to terminals and to speech.
+    return _CONTROL.sub(" ", " ".join([*news, _last_words(turn)]))
+
+
+def _last_words(turn: Turn) -> str:
+    state, domains, said = turn.state, turn.understood.domains, turn.said
     kind = said.act.type
+    if turn.handoff_reason == "asked":
+        return "Of course. Let me pass you to someone who can help."
     if kind in _GENERAL:
         return _GENERAL[kind]
     if kind == "hello" and len(state.subtasks) == 1:
@@ -28,6 +52,8 @@ def words_for(state: DialogueState, domains: Domains) -> str:
         return _invitation(kind, state, domains)
     if kind == "reqmore" and len(state.subtasks) > 1:
         return _anything_else(f" about {domains[said.subtask].plural}")
+    if kind == "list":
+        return _list(turn.decision.situation.view(said.subtask), said)
     return words_in(domains[said.subtask], said)
 
 
@@ -42,10 +68,8 @@ def words_in(domain: Domain, said: Utterance) -> str:
         return said.text
     if kind == "reqmore":
         return _anything_else()
-    if not items or kind not in (*_WORDERS, "answer"):
+    if not items or kind not in _WORDERS:
         return "Could you tell me more?"
-    if kind == "answer":
-        return _answer(domain, items, said.row)
     return _WORDERS[kind](domain, items)
 
 
@@ -85,7 +109,9 @@ def _confirm(domain: Domain, items: Sequence[Item]) -> str:
         return (
             f"You have no preference about the {domain.slots[items[0].slot].label}, is that right?"
         )
-    return f"You would like {listed(phrases(domain, items))}, is that right?"
+    order = order_in(items[0], domain)
+    wanted = [extreme(domain.slots[order.slot], order.descending)] if order else []
+    return f"You would like {listed(wanted or wish_phrases(domain, items))}, is that right?"
 
 
 def _select(domain: Domain, items: Sequence[Item]) -> str:
@@ -99,19 +125,11 @@ def _offer(domain: Domain, items: Sequence[Item]) -> str:
     )
 
 
-def _answer(domain: Domain, items: Sequence[Item], row: int | None) -> str:
+def _answer(domain: Domain, items: Sequence[Item]) -> str:
     name = items[0].value or ""
     sentences = []
     for slot_name, own in groupby(items[1:], lambda item: item.slot):
         slot, value = domain.slots[slot_name], listed([item.value or "" for item in own])
-        if (
-            slot.vocabulary
-            and slot.vocabulary.ranges
-            and row is not None
-            and value != NOT_AVAILABLE
-        ):
-            # The number tells more than the name of its range.
-            slot, value = Slot(slot.name, slot.label), domain.catalogue.rows[row][slot_name]
         sentences.append(fact(name, slot, value))
     return " ".join(sentences) or f"It is called {name}."
 
@@ -119,16 +137,50 @@ def _answer(domain: Domain, items: Sequence[Item], row: int | None) -> str:
 def _nomatch(domain: Domain, items: Sequence[Item]) -> str:
     for slot, value, _ in items[1:]:
         if slot == NAME:
+            is_withheld = domain.name_slot.vocabulary and domain.name_slot.vocabulary.find(
+                value or ""
+            )
+            if is_withheld:
+                return f"Sorry, {value} is not available."
             return f"Sorry, I know of no {domain.noun} called {value}."
-    labels = [domain.slots[slot].label for slot in slots_to_relax(domain, items)]
-    advice = f" There would be with a different {listed(labels)}." if labels else ""
-    return f"Sorry, there is no {domain.noun}{with_wishes(domain, items)}.{advice}"
+    slots, nearest = relaxation_of(domain, items)
+    sentences = [f"Sorry, there is no {domain.noun}{with_wishes(domain, items)}."]
+    if labels := [domain.slots[slot].label for slot in slots if slot not in nearest]:
+        also = phrases(domain, [Item(*pair) for pair in nearest.items()])
+        sentences.append(f"There would be with {listed([f'a different {listed(labels)}', *also])}.")
+    elif nearest:
+        wishes = wishes_in(items)
+        found = [_nearest(domain.slots[s], wishes[s], value) for s, value in nearest.items()]
+        sentences.append(f"T{listed(found)[1:]}. Would that do?")
+    return " ".join(sentences)
 
 
-def slots_to_relax(domain: Domain, items: Sequence[Item]) -> list[str]:
-    """Of the wishes in a `nomatch`, those that stand in the way."""
-    wishes = {slot: value for slot, value, _ in items if value and slot in domain.search_slots}
-    return domain.catalogue.to_relax(wishes)
+def _nearest(slot: Slot, wish: Wish, value: str) -> str:
+    one_sided = isinstance(wish, Condition) and not (wish.lower and wish.upper)
+    highest = isinstance(wish, Condition) and wish.lower is not None
+    which = extreme(slot, highest) if one_sided else f"the nearest {slot.label}"
+    return f"{which} is {quantity(slot, value)}"
+
+
+def _list(view: View, said: Utterance) -> str:
+    """Each name comes with what the rows are ordered by, or else with what tells them apart."""
+    domain, rows = view.domain, view.domain.catalogue.rows
+    shown = [row for key in said.listed if (row := row_of(domain, key)) is not None]
+    order = view.order or domain.rules.order
+    differing = (s for s in domain.search_slots if len({rows[row][s] for row in shown}) > 1)
+    slot = order.slot if order and order.slot in domain.slots else next(differing, None)
+    options = []
+    for row in shown:
+        value = domain.catalogue.spoken_values(row, slot)[0] if slot else NOT_AVAILABLE
+        detail = (
+            f" with {phrase(domain.slots[slot], value)}" if slot and value != NOT_AVAILABLE else ""
+        )
+        options.append(rows[row][NAME] + detail)
+    count = view.matches.bit_count()
+    if count == len(shown) == 1:
+        return f"There is one {domain.noun}: {options[0]}. Would you like it?"
+    among = ":" if count == len(shown) else ", among them"
+    return f"There are {count:,} {domain.plural}{among} {listed(options)}. Which would you like?"
 
 
 def _nomore(domain: Domain, items: Sequence[Item]) -> str:
@@ -141,6 +193,7 @@ _WORDERS = {
     "confirm": _confirm,
     "select": _select,
     "offer": _offer,
+    "answer": _answer,
     "nomatch": _nomatch,
     "nomore": _nomore,
 }

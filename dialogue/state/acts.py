@@ -8,22 +8,27 @@ from nextact.dialogue.errors import NextactError, quoted
 
 MAX_ITEMS = 100
 
+# Those of the PyDial benchmark, among which its recogniser mishears.
 USER_TYPES = (
     "hello", "inform", "request", "confirm", "affirm", "negate", "deny", "reqalts",
     "thankyou", "ack", "bye", "reqmore", "repeat", "null",
 )  # fmt: skip
+ALL_USER_TYPES = (
+    *USER_TYPES, "restart", "silence", "prefer", "reqlist", "choose", "wait", "human",
+)  # fmt: skip
 SYSTEM_TYPES = (
     "hello", "request", "confirm", "select", "offer", "answer", "nomatch", "nomore",
-    "reqmore", "bye", "handoff",
+    "reqmore", "bye", "handoff", "list", "wait",
 )  # fmt: skip
 NAMING_TYPES = ("offer", "answer")
 EMPTY_HANDED_TYPES = ("nomatch", "nomore")
 INFORM_TYPES = NAMING_TYPES + EMPTY_HANDED_TYPES
+OPERATORS = ("!=", "<=", ">=", "=", "<", ">")
 CLOSING_TYPES = ("bye", "handoff")
 
 
 class Item(NamedTuple):
-    """`slot="value"`, `slot!="value"`, a bare slot (no value) or `="dontcare"` (empty slot)."""
+    """A slot, an operator and a value; a bare slot (no value); or `="dontcare"` (empty slot)."""
 
     slot: str
     value: str | None = None
@@ -65,8 +70,8 @@ def _format_item(item: Item) -> str:
 # Possessive quantifiers keep parsing linear in the length of the string.
 _ACT = re.compile(r"([A-Za-z_]++)\s*+\((.*)\)", re.DOTALL)
 _ITEM = re.compile(
-    r"""(?P<slot>[^=!,"()]*+)
-        (?:(?P<op>!?=)\s*+
+    r"""(?P<slot>[^=!<>,"()]*+)
+        (?:(?P<op>[!<>]?=|[<>])\s*+
            (?:"(?P<double>(?:[^"\\]|\\.)*+)"\s*+|'(?P<single>[^']*+)'\s*+|(?P<bare>[^,"=]*+))
         )?(?:,|\Z)""",
     re.DOTALL | re.VERBOSE,

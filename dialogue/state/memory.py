@@ -4,15 +4,31 @@ A turn works on a `copy()` and replaces containers rather than changing them, so
 it was given stays as it was.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domain, Domains
+from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import NULL, Act
-from nextact.dialogue.state.belief import NO_BELIEF, Belief
+from nextact.dialogue.state.belief import NO_BELIEF, Belief, Distribution
 
 MAX_OFFERED = 50
 NEVER = -1
+
+
+# A row's name, and its place among the rows of that name. It outlasts a reload; its number may not.
+RowKey = tuple[str, int]
+
+
+def key_of(domain: Domain, row: int) -> RowKey:
+    name = domain.catalogue.rows[row][NAME]
+    return name, domain.catalogue.named(name).index(row)
+
+
+def row_of(domain: Domain, key: RowKey) -> int | None:
+    rows = domain.catalogue.named(key[0])
+    return rows[key[1]] if key[1] < len(rows) else None
 
 
 class Utterance(NamedTuple):
@@ -21,6 +37,8 @@ class Utterance(NamedTuple):
     act: Act
     subtask: str | None = None
     row: int | None = None
+    # The rows of a `list`.
+    listed: tuple[RowKey, ...] = ()
     # From an action space that words its own acts. It is not stored.
     text: str = ""
 
@@ -39,19 +57,49 @@ class History:
     total_repeats: int = 0
     last_name: str = ""
     last_row: int | None = None
-    # The names given since the last `nomatch` or `nomore`.
-    offered: tuple[str, ...] = ()
+    # The rows given since the last `nomatch` or `nomore`, and those of the last `list`.
+    offered: tuple[RowKey, ...] = ()
+    listed: tuple[RowKey, ...] = ()
+    # The slots that were given of the row on offer.
+    told: tuple[str, ...] = ()
     asked: dict[str, int] = field(default_factory=dict)
     confirmed: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def copy(self) -> "History":
         return History(
             self.last_act, self.turns, self.repeats, self.total_repeats,
-            self.last_name, self.last_row, self.offered, self.asked, self.confirmed,
+            self.last_name, self.last_row, self.offered, self.listed,
+            self.told, self.asked, self.confirmed,
         )  # fmt: skip
 
 
 NO_HISTORY = History()
+
+
+class Verdicts(NamedTuple):
+    """What the user has said yes or no to. Wishes stand here as their text."""
+
+    refused: tuple[RowKey, ...] = ()
+    # With the probability that each had then, for a frontend that goes on sending it.
+    denied: Mapping[str, Distribution] = {}
+    affirmed: Mapping[str, str] = {}
+
+
+class Owed(NamedTuple):
+    """What the user is waiting for, whatever the policy. Each is cleared once it is given."""
+
+    # "list" from the top, or "more" of it.
+    listing: str = ""
+    picked: RowKey | None = None
+    # A slot whose value referred to something that is not known yet.
+    question: str = ""
+    # The wishes have changed under a preference, or a proposal was accepted.
+    best_row: bool = False
+    # The name of the row on offer, which has left the catalogue.
+    news_of: str = ""
+
+
+NO_VERDICTS, NOTHING_OWED = Verdicts(), Owed()
 
 
 @dataclass(slots=True)
@@ -70,6 +118,8 @@ class Subtask:
     name_aside: str = ""
     # A neural tracker's recurrent state, in its own encoding.
     memory: str = ""
+    verdicts: Verdicts = NO_VERDICTS
+    owed: Owed = NOTHING_OWED
     # The networks' features of it. Whatever changes the rest clears this. It is not stored.
     observed: tuple[bytes, bytes] | None = field(default=None, compare=False)
 
@@ -81,7 +131,7 @@ class Subtask:
         return Subtask(
             self.belief, self.history, self.moved_at, self.evidence, self.shifts,
             self.closed, self.wants_alternative, self.method_inferred, self.name_aside, self.memory,
-            self.observed,
+            self.verdicts, self.owed, self.observed,
         )  # fmt: skip
 
 
@@ -96,11 +146,19 @@ class DialogueState:
     last: Utterance = NOTHING_SAID
     # How often running it has repeated the reply before it, to a belief that had not changed.
     stuck: int = 0
+    # Turns in a row that brought the dialogue no further.
+    idle: int = 0
 
     def copy(self) -> "DialogueState":
         subtasks = {name: subtask.copy() for name, subtask in self.subtasks.items()}
         return DialogueState(
-            self.turns, subtasks, self.subtasks_fixed, self.running, self.last, self.stuck
+            self.turns,
+            subtasks,
+            self.subtasks_fixed,
+            self.running,
+            self.last,
+            self.stuck,
+            self.idle,
         )
 
 

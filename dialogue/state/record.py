@@ -26,9 +26,18 @@ class Understood:
     active: str | None = None
     # Whether any subtask's wishes or questions are new.
     changed: bool = False
+    # Whether the user asked in so many words for another row, or for a list.
+    asked_for_rows: bool = False
     just_closed: list[str] = field(default_factory=list)
     # Over all subtasks that spoke this turn, and what belonged to none.
     discourse: Distribution = field(default_factory=dict)
+
+    @property
+    def is_silent(self) -> bool:
+        text = self.given.text
+        return (
+            self.given.is_silence or self.says("silence") or (text is not None and not text.strip())
+        )
 
     def says(self, discourse: str) -> bool:
         return self.discourse.get(discourse, 0.0) > 0.5
@@ -38,7 +47,7 @@ class Move(NamedTuple):
     """What to do in the running subtask, before the belief and the catalogue fill it in."""
 
     kind: str
-    # The slot of a question, or the name of the row to answer about.
+    # The slot of a question, the name of the row to answer about, or which kind of list.
     about: str = ""
 
 
@@ -82,6 +91,9 @@ class Turn:
     decision: Decision
     # After the reply. The one that the policy saw is the decision's.
     state: DialogueState
+    # What is said before the act that awaits the user.
+    first: Sequence[Utterance] = ()
+    handoff_reason: str | None = None
 
     @property
     def said(self) -> Utterance:

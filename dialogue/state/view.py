@@ -1,10 +1,13 @@
 """A dialogue as policies see it: its state, and what follows from it in the catalogue."""
 
-from nextact.dialogue.domain.catalogue import RowSet, Spread, each_row
+from collections.abc import Iterator
+
+from nextact.dialogue.domain.catalogue import RowSet, Spread
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
 from nextact.dialogue.state.belief import BY_CONSTRAINTS, BY_NAME
-from nextact.dialogue.state.memory import DialogueState, Subtask
+from nextact.dialogue.state.conditions import followed_by
+from nextact.dialogue.state.memory import DialogueState, Subtask, key_of
 
 # The benchmark allows an offer at this many accepted slots, however many rows still match.
 ENOUGH_ACCEPTED = 4
@@ -16,36 +19,54 @@ class View:
         self.domain = domain
         self.subtask = subtask
         self.belief = belief = subtask.belief
-        self.history = subtask.history
-        # The values to search by, `dontcare` included.
-        self.accepted: dict[str, str] = {}
+        self.history = history = subtask.history
+        # The wishes that are believed, `dontcare` included.
+        self.accepted: dict[str, Wish] = {}
         for slot, threshold in domain.accept_above.items():
-            values = belief.slots.get(slot)
-            if values and (value := belief.leading(slot)) and values[value] > threshold:
-                self.accepted[slot] = value
-        self.matches: RowSet = domain.catalogue.matching(self.accepted)
+            if values := belief.slots.get(slot):
+                wish, probability = next(iter(values.items()))
+                if probability > threshold and probability > 1 - sum(values.values()):
+                    self.accepted[slot] = wish
+        # What the catalogue is searched by.
+        self.constraints = self._without_denied() if subtask.verdicts.denied else self.accepted
+        self.matches: RowSet = domain.catalogue.matching(self.constraints)
+        self.order = belief.order if belief.prefer else None
         # The name that the user is asking about, if any.
-        name = belief.leading(NAME)
+        name = belief.name
         self.named = "" if name in (DONTCARE, subtask.name_aside) else name
         self.mode = belief.mode
-        if self.mode == BY_NAME and not (self.named or self.history.last_name):
+        if self.mode == BY_NAME and not (self.named or history.last_name):
             self.mode = BY_CONSTRAINTS
-        self.last_row = self.row_named(self.history.last_name) if self.history.last_name else None
+        self.last_row = self.row_named(history.last_name) if history.last_name else None
+        # Whether the row on offer is still what the user asks for.
+        self.offer_stands = self.fits(self.last_row) and not (
+            subtask.owed.best_row and self.best_match() not in (None, self.last_row)
+        )
         self._discriminable: bool | None = None
         self._spread: Spread | None = None
 
+    def _without_denied(self) -> dict[str, Wish]:
+        constraints, catalogue = dict(self.accepted), self.domain.catalogue
+        for slot, denied in self.subtask.verdicts.denied.items():
+            values = tuple(v for v in denied if v != DONTCARE and catalogue.having(slot, v))
+            wish = constraints.get(slot, DONTCARE)
+            if values and (wish == DONTCARE or isinstance(wish, Condition)):
+                constraints[slot] = followed_by(wish, Condition(none_of=values))
+        return constraints
+
     @property
     def discriminable(self) -> bool:
-        """Whether another question could narrow the matches down."""
+        """Whether another question could change which row is offered."""
         if self._discriminable is None:
             unknown = [slot for slot in self.domain.search_slots if slot not in self.accepted]
-            self._discriminable = self.domain.catalogue.differ_on_any(self.matches, unknown)
+            differ = self.domain.catalogue.differ_on_any
+            self._discriminable = not self.order and differ(self.matches, unknown)
         return self._discriminable
 
     @property
     def spread(self) -> Spread:
         if self._spread is None:
-            wishes = [wish for wish in self.accepted.items() if wish[1] != DONTCARE]
+            wishes = [wish for wish in self.constraints.items() if wish[1] != DONTCARE]
             self._spread = self.domain.catalogue.spread(tuple(wishes))
         return self._spread
 
@@ -68,16 +89,27 @@ class View:
     def fits(self, row: int | None) -> bool:
         if row is None:
             return False
-        facets = self.domain.catalogue.facets
-        for slot, value in self.accepted.items():
-            if value != DONTCARE and value not in facets[slot][row]:
+        row_has = self.domain.catalogue.row_has
+        for slot, wish in self.constraints.items():  # noqa: SIM110  (`all` is slower)
+            if not row_has(row, slot, wish):
                 return False
         return True
 
+    def is_refused(self, row: int) -> bool:
+        refused = self.subtask.verdicts.refused
+        return bool(refused) and key_of(self.domain, row) in refused
+
+    def in_order(self, fresh: bool = False) -> Iterator[int]:
+        """The matches that were not refused, best first. If `fresh`, nor were they offered."""
+        passed = self.subtask.verdicts.refused + (self.history.offered if fresh else ())
+        rows = self.domain.catalogue.ordered(self.matches, self.order)
+        return (row for row in rows if key_of(self.domain, row) not in passed) if passed else rows
+
+    def best_match(self) -> int | None:
+        return next(self.in_order(), None)
+
     def fresh_match(self) -> int | None:
-        """The first match whose name has not been offered."""
-        rows, offered = self.domain.catalogue.rows, self.history.offered
-        return next((row for row in each_row(self.matches) if rows[row][NAME] not in offered), None)
+        return next(self.in_order(fresh=True), None)
 
 
 class Situation:

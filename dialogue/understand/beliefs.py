@@ -3,18 +3,34 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.spelling import NOTHING, fold, means_nothing
+from nextact.dialogue.domain.wishes import Order, Wish
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
-from nextact.dialogue.state.belief import DISCOURSE, METHODS, Belief, Distribution, ranked
+from nextact.dialogue.state.acts import OPERATORS, Item
+from nextact.dialogue.state.belief import DISCOURSE, METHODS, Belief, Distribution, Wishes, ranked
+from nextact.dialogue.state.conditions import ANYTHING, wishes_in
+from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.understand.items import (
+    ItemReader,
+    UnresolvedError,
+    check_count,
+    read_order,
+    referred_values,
+)
+from nextact.dialogue.understand.tracker import taking_in
 
-_PARTS = ("slots", "requested", "method", "discourse", "active")
+_PARTS = ("slots", "requested", "method", "discourse", "active", "where", "prefer", "choice")
+_WHERE_PARTS = ("slot", "op", "value", "probability")
+_MAX_CONDITIONS = 50
 _PYDIAL_PARTS = ("beliefs", "features", "userActs", "active")
 _PYDIAL_NOT_SLOTS = {"method": "method", "discourseAct": "discourse", "requested": "requested"}
 _NO_WISHES = ("features", "userActs", "method", "discourse", "discourseAct")
 _ROUNDING = 0.01
+
+K = TypeVar("K")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +49,29 @@ class GivenBelief:
     has_method: bool
     active: float
     offers: OfferHistory | None
+    # A slot whose value referred to something that is not known.
+    unresolved: str = ""
 
 
 def read_beliefs(
-    given: Mapping[str, Any], domains: Domains, skip_unknown: bool, warnings: Warnings
+    given: Mapping[str, Any],
+    state: DialogueState,
+    domains: Domains,
+    skip_unknown: bool,
+    warnings: Warnings,
 ) -> dict[str, GivenBelief]:
+    # As they stand with their own references left out, so that no two can wait on each other.
+    plain: dict[Domain, Belief] = {}
+
+    def resolve(other: Domain, slot: str) -> list[str]:
+        if other not in plain:
+            unheard = Warnings()
+            reader = _Reader(other, True, unheard, ItemReader(unheard, domains))
+            own = (content for name, content in given.items() if domains.find(name) is other)
+            plain[other] = reader.read(next(own, None)).belief
+        return referred_values(state, other, slot, plain[other])
+
+    items = ItemReader(warnings, domains, resolve)
     beliefs: dict[str, GivenBelief] = {}
     for name, content in given.items():
         domain = domains.find(name)
@@ -47,7 +81,7 @@ def read_beliefs(
         elif domain.name in beliefs:
             raise _invalid("belief", f"names the domain {domain.name!r} twice")
         else:
-            beliefs[domain.name] = _Reader(domain, skip_unknown, warnings).read(content)
+            beliefs[domain.name] = _Reader(domain, skip_unknown, warnings, items).read(content)
     return beliefs
 
 
@@ -61,8 +95,12 @@ def read_probability(number: object, path: str) -> float:
 
 
 class _Reader:
-    def __init__(self, domain: Domain, skip_unknown: bool, warnings: Warnings) -> None:
+    def __init__(
+        self, domain: Domain, skip_unknown: bool, warnings: Warnings, items: ItemReader
+    ) -> None:
         self._domain = domain
+        self._items = items
+        self._unresolved = ""
         self._skip_unknown = skip_unknown
         self._warnings = warnings
         self._path = f"belief.{domain.name}"
@@ -76,15 +114,21 @@ class _Reader:
         offers = self._offers(parts.get("features"))
         if "beliefs" in parts:
             parts = self._from_pydial(parts)
+        slots = self._slots(parts.get("slots"))
+        if parts.get("where") is not None:
+            self._add_conditions(parts["where"], slots)
+        prefer = self._preferences(parts["prefer"], slots) if "prefer" in parts else {}
         belief = Belief(
-            self._slots(parts.get("slots")),
+            {slot: wishes for slot, wishes in slots.items() if wishes},
             self._requested(parts.get("requested")),
             self._choice(parts.get("method"), "method", METHODS),
             self._choice(parts.get("discourse"), "discourse", DISCOURSE),
+            prefer,
+            self._option(parts.get("choice")),
         )
         active = parts.get("active")
         active = 0.0 if active is None else read_probability(active, f"{self._path}.active")
-        return GivenBelief(belief, bool(parts.get("method")), active, offers)
+        return GivenBelief(belief, bool(parts.get("method")), active, offers, self._unresolved)
 
     def _unknown_part(self, part: str, allowed: tuple[str, ...]) -> NextactError:
         if self._domain.find_slot(part) is None:
@@ -97,8 +141,8 @@ class _Reader:
         others = {ours: slots.pop(theirs, None) for theirs, ours in _PYDIAL_NOT_SLOTS.items()}
         return {"slots": slots, "active": parts.get("active"), **others}
 
-    def _slots(self, content: object) -> dict[str, Distribution]:
-        slots: dict[str, Distribution] = {}
+    def _slots(self, content: object) -> dict[str, Wishes]:
+        slots: dict[str, Wishes] = {}
         for name, values in _mapping(content, f"{self._path}.slots").items():
             slot = self._domain.slots.get(name) or self._find_slot(name, _holds_something(values))
             if slot is None:
@@ -109,16 +153,84 @@ class _Reader:
                 slots[slot.name] = distribution
         return slots
 
-    def _values(self, slot: Slot, values: object) -> Distribution:
+    def _values(self, slot: Slot, values: object) -> Wishes:
         path = f"{self._path}.slots.{slot.name}"
-        scores = _scores(values, path, lambda t: self._domain.read_value(slot, t, self._warnings))
-        scores = _scaled_down(scores)
+        if isinstance(values, list):
+            if values and not slot.searchable:
+                raise _invalid(path, "is a list: send one value, or {value: probability}")
+            return ranked({wish: 1.0} if (wish := self._wish(slot, values, path)) else {})
+        scores = _scaled_down(_scores(values, path, lambda text: self._wish(slot, [text], path)))
         scores.pop(NOTHING, None)
         if scores and slot.vocabulary is None:
             detail = f"{slot.name!r} can be requested but not searched by. Its value was skipped."
             self._warnings.add("not_searchable", detail, domain=self._domain.name, slot=slot.name)
             return {}
         return ranked(scores)
+
+    def _wish(self, slot: Slot, values: list[Any], path: str, op: str | None = None) -> Wish:
+        """Several values are alternatives. `NOTHING` if they say nothing."""
+        check_count(len(values), slot)
+        items: list[Item] = []
+        for value in values:
+            item = Item(slot.name, _text(value, path), op or "=")
+            try:
+                items += self._items.read(item, self._domain, bare=op is None)
+            except UnresolvedError as error:
+                self._warnings.add(
+                    error.code, error.detail, domain=self._domain.name, slot=slot.name
+                )
+                self._unresolved = slot.name
+        if len(items) == 1 and items[0].op == "=":
+            said = items[0].value or NOTHING
+            return NOTHING if slot.vocabulary is None and means_nothing(said) else said
+        if items and not slot.searchable:
+            raise NextactError("invalid_condition", f"{path} takes one value, and no condition.")
+        return wishes_in(items).get(slot.name, NOTHING)
+
+    def _add_conditions(self, content: object, slots: dict[str, Wishes]) -> None:
+        """Entries with one slot and one side are rivals. Others hold at once."""
+        path = f"{self._path}.where"
+        if not isinstance(content, list) or len(content) > _MAX_CONDITIONS:
+            raise _invalid(path, f"must be a list of at most {_MAX_CONDITIONS} conditions")
+        rivals: dict[tuple[str, int, str], Wishes] = {}
+        for entry in (_mapping(each, path) for each in content):
+            for key in entry.keys() - _WHERE_PARTS:
+                raise unknown_name("field", key, _WHERE_PARTS, path)
+            op, value = entry.get("op", "="), entry.get("value")
+            if op not in OPERATORS or not isinstance(entry.get("slot"), str):
+                raise _invalid(path, f"needs a `slot`, and an `op` among {' '.join(OPERATORS)}")
+            if slot := self._find_slot(entry["slot"], True):
+                if not slot.searchable:
+                    detail = f"{path}: {slot.name!r} can be requested but not searched by."
+                    raise NextactError("invalid_condition", detail)
+                wish = self._wish(slot, value if isinstance(value, list) else [value], path, op)
+                probability = read_probability(entry.get("probability", 1), f"{path}.probability")
+                side = (slot.name, "=!><".index(op[0]), str(wish) if op == "!=" else "")
+                if wish:
+                    own = rivals.setdefault(side, {})
+                    own[wish] = own.get(wish, 0.0) + probability
+        for (name, _, _), told in sorted(rivals.items()):
+            slots[name] = ranked(taking_in(slots.get(name, {}), _scaled_down(told)))
+
+    def _preferences(self, content: object, slots: dict[str, Wishes]) -> dict[Order, float]:
+        path, found = f"{self._path}.prefer", {}
+        for name, direction in sorted(_mapping(content, path).items()):
+            if _holds_something(direction) and (slot := self._find_slot(name, True)):
+                for text, probability in _scores(direction, f"{path}.{slot.name}", fold).items():
+                    if order := read_order(slot, text):
+                        found[order] = probability
+        if sum(probability > 0.5 for probability in found.values()) > 1:
+            raise NextactError("invalid_condition", f"{path} takes one preference at a time.")
+        for order, probability in found.items():
+            if order.slot in self._domain.search_slots:
+                old = slots.get(order.slot, {})
+                slots[order.slot] = ranked(taking_in(old, {ANYTHING: probability}))
+        return dict(sorted(found.items()))
+
+    def _option(self, content: object) -> int | None:
+        if content is not None and not (type(content) is int and 0 < content < 1000):
+            raise _invalid(f"{self._path}.choice", "must be an option's number, from 1")
+        return content
 
     def _requested(self, content: object) -> Distribution:
         if content is None or content == []:
@@ -176,11 +288,11 @@ class _Reader:
         return self._domain.read_value(self._domain.name_slot, _text(name, path), self._warnings)
 
 
-def _scores(content: object, path: str, read_key: Callable[[str], str]) -> Distribution:
+def _scores(content: object, path: str, read_key: Callable[[str], K]) -> dict[K, float]:
     """`{key: probability}` or one certain key. Keys that read the same add up; zeros drop out."""
     if not isinstance(content, dict):
         return {read_key(_text(content, path)): 1.0}
-    parts: dict[str, list[float]] = {}
+    parts: dict[K, list[float]] = {}
     for text, number in content.items():
         if number != 0 and not (type(number) is float and 0 < number <= 1):
             number = read_probability(number, f"{path}[{quoted(text)}]")
@@ -189,7 +301,7 @@ def _scores(content: object, path: str, read_key: Callable[[str], str]) -> Distr
     return {key: math.fsum(probabilities) for key, probabilities in parts.items()}
 
 
-def _scaled_down(scores: Distribution) -> Distribution:
+def _scaled_down(scores: dict[K, float]) -> dict[K, float]:
     total = math.fsum(scores.values())
     return {key: score / total for key, score in scores.items()} if total > 1 else scores
 

@@ -1,6 +1,8 @@
 """What the change from one belief to the next says, when a frontend sends whole beliefs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
 
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, Belief
@@ -12,11 +14,26 @@ MIN_EVIDENCE = 0.1
 def new_content(old: Belief, new: Belief) -> float:
     """The size, from 0 to 1, of the largest new statement or question. A dropped one is none."""
     largest = _largest_rise(old.requested, new.requested)
+    if new.prefer:
+        largest = max(largest, _largest_rise(old.prefer, new.prefer))
+    if new.choice not in (None, old.choice):
+        return 1.0
     for slot, now in new.slots.items():
         before = old.slots.get(slot, {})
         if now != before:
             largest = max(largest, _largest_rise(before, now))
     return largest
+
+
+def is_progress(old: Belief, new: Belief, told: Collection[str]) -> bool:
+    """A new wish, a question that was not answered before, or a no that takes a wish back."""
+    if told and not new.requested.keys().isdisjoint(told):
+        new = replace(new, requested={s: p for s, p in new.requested.items() if s not in told})
+    if new_content(old, new) >= MIN_EVIDENCE:
+        return True
+    return (
+        "negate" in new.discourse and new_content(new, replace(old, requested={})) >= MIN_EVIDENCE
+    )
 
 
 def new_manner(old: Belief, new: Belief) -> float:
@@ -56,7 +73,7 @@ def shifts(old: Belief, new: Belief) -> dict[str, float]:
 def infer_method(old: Belief, new: Belief, has_offer: bool, unmoved_by_offer: bool) -> str:
     moved = (slot for slot, values in new.slots.items() if values != old.slots.get(slot))
     changed = [slot for slot in moved if new.leading(slot) not in ("", old.leading(slot))]
-    if changed:
+    if changed or new.order != old.order:
         return BY_NAME if NAME in changed else BY_CONSTRAINTS
     if (has_offer or new.leading(NAME)) and any(p > 0.5 for p in new.requested.values()):
         return BY_NAME
@@ -66,7 +83,7 @@ def infer_method(old: Belief, new: Belief, has_offer: bool, unmoved_by_offer: bo
     return BY_CONSTRAINTS
 
 
-def _largest_rise(old: Mapping[str, float], new: Mapping[str, float]) -> float:
+def _largest_rise(old: Mapping[Any, float], new: Mapping[Any, float]) -> float:
     largest = 0.0
     for key, probability in new.items():
         rise = probability - old.get(key, 0.0)

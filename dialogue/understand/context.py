@@ -1,19 +1,32 @@
 """What the user's words answer: the subtasks on offer, and what the system last said in each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import Warnings
-from nextact.dialogue.state.acts import EMPTY_HANDED_TYPES, NAMING_TYPES, NO_NAME, Act, Item
+from nextact.dialogue.state.acts import (
+    EMPTY_HANDED_TYPES,
+    INFORM_TYPES,
+    NAMING_TYPES,
+    NO_NAME,
+    Act,
+    Item,
+)
+from nextact.dialogue.state.conditions import wish_text, wishes_in
 from nextact.dialogue.state.inputs import SystemAct
 from nextact.dialogue.state.memory import (
     MAX_OFFERED,
+    NOTHING_OWED,
     DialogueState,
     History,
+    Owed,
+    RowKey,
     Subtask,
     Utterance,
+    key_of,
     on_offer,
+    row_of,
 )
 from nextact.dialogue.understand.beliefs import OfferHistory
 from nextact.dialogue.understand.system_act import read_system_act
@@ -28,7 +41,7 @@ def take_in_last_act(
     name = state.last.subtask
     if name is not None and name in domains and join(state, name):
         subtask = state.subtasks[name]
-        _remember(subtask, state.last)
+        _remember(subtask, state.last, domains[name])
         state.running = name
         if heard is not None and not subtask.started:
             subtask.moved_at = max(state.turns - 1, 0)
@@ -62,40 +75,69 @@ def join(state: DialogueState, name: str) -> bool:
 _CONFIRMATIONS_KEPT = 8
 
 
-def _remember(subtask: Subtask, said: Utterance) -> None:
+def _remember(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     act = said.act
     history = subtask.history = subtask.history.copy()
     subtask.observed = None
     history.turns += 1
-    if act.type == "repeat":
+    if act.type in ("repeat", "wait"):
         # What the user says next still answers the act before this one.
         return
     repeated = act.same_as(history.last_act)
     history.repeats = history.repeats + 1 if repeated else 0
     history.total_repeats += repeated
     history.last_act = act
+    if subtask.owed != NOTHING_OWED:
+        subtask.owed = _still_owed(subtask.owed, act)
     if act.type in NAMING_TYPES:
-        _remember_name(subtask, said)
+        _remember_name(subtask, said, domain)
+    elif act.type == "list":
+        _remember_list(subtask, said, domain)
     elif act.type in EMPTY_HANDED_TYPES:
         _remember_empty_handed(subtask, act)
     elif act.type in ("request", "select"):
         slots = {item.slot for item in act.items}
         history.asked = history.asked | {s: history.asked.get(s, 0) + 1 for s in sorted(slots)}
     elif act.type == "confirm":
-        for slot, value, _ in act.items:
-            values = (*history.confirmed.get(slot, ()), value or "")[-_CONFIRMATIONS_KEPT:]
+        for slot, wish in wishes_in(act.items).items():
+            values = (*history.confirmed.get(slot, ()), wish_text(wish))[-_CONFIRMATIONS_KEPT:]
             history.confirmed = history.confirmed | {slot: values}
 
 
-def _remember_name(subtask: Subtask, said: Utterance) -> None:
+def _still_owed(owed: Owed, act: Act) -> Owed:
+    if act.type == "list" or act.type in INFORM_TYPES:
+        return Owed(question=owed.question, news_of=owed.news_of)
+    return owed._replace(question="") if act == Act("request", (Item(owed.question),)) else owed
+
+
+def _with(rows: tuple[RowKey, ...], more: Iterable[RowKey]) -> tuple[RowKey, ...]:
+    return tuple(dict.fromkeys((*rows, *more)))[-MAX_OFFERED:]
+
+
+def _remember_list(subtask: Subtask, said: Utterance, domain: Domain) -> None:
+    history = subtask.history
+    history.listed, history.offered = said.listed, _with(history.offered, said.listed)
+    # Of several, none is on offer until the user picks it.
+    only = row_of(domain, said.listed[0]) if len(said.listed) == 1 else None
+    history.last_name, history.last_row = "" if only is None else said.listed[0][0], only
+    subtask.wants_alternative, subtask.name_aside = False, subtask.belief.name
+
+
+def _remember_name(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     history = subtask.history
     name = said.act.items[0].value or ""
-    if name != history.last_name:
-        subtask.wants_alternative = False
+    if (name, said.row) != (history.last_name, history.last_row):
+        subtask.wants_alternative, history.told = False, ()
     history.last_name, history.last_row = name, said.row
-    if name not in history.offered:
-        history.offered = (*history.offered, name)[-MAX_OFFERED:]
-    named_by_user = subtask.belief.leading(NAME)
+    if said.act.type == "answer":
+        history.told = tuple(dict.fromkeys((*history.told, *[i.slot for i in said.act.items])))
+    key = (name, 0) if said.row is None else key_of(domain, said.row)
+    if key not in history.offered:
+        history.offered = _with(history.offered, [key])
+    if key in (refused := subtask.verdicts.refused) and name == subtask.belief.name:
+        # The user has asked for it by name.
+        subtask.verdicts = subtask.verdicts._replace(refused=tuple(k for k in refused if k != key))
+    named_by_user = subtask.belief.name
     if named_by_user:
         subtask.name_aside = named_by_user if named_by_user != name else ""
 
@@ -103,7 +145,7 @@ def _remember_name(subtask: Subtask, said: Utterance) -> None:
 def _remember_empty_handed(subtask: Subtask, act: Act) -> None:
     subtask.history.offered = ()
     subtask.wants_alternative = False
-    named_by_user = subtask.belief.leading(NAME)
+    named_by_user = subtask.belief.name
     if Item(NAME, named_by_user) in act.items[1:]:
         # Further questions are not about the row from before this name.
         subtask.name_aside = named_by_user
@@ -114,7 +156,9 @@ def override_offers(history: History, offers: OfferHistory) -> History:
     history = history.copy()
     if offers.last_name != history.last_name:
         history.last_name, history.last_row = offers.last_name, None
-    history.offered = tuple(dict.fromkeys(offers.since_none))[-MAX_OFFERED:]
+    # PyDial knows rows by name alone.
+    twins = [key for key in history.offered if key[0] in offers.since_none]
+    history.offered = _with((), [*((name, 0) for name in offers.since_none), *twins])
     last_type = history.last_act.type
     if offers.just_offered and last_type not in NAMING_TYPES:
         history.last_act = Act("offer", (Item(NAME, offers.last_name),))

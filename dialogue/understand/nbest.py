@@ -4,14 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold
+from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
-from nextact.dialogue.state.acts import USER_TYPES, Act, Item, parse_act
+from nextact.dialogue.state.acts import ALL_USER_TYPES, Act, Item, parse_act
+from nextact.dialogue.state.conditions import order_item
 from nextact.dialogue.state.inputs import Hypothesis
+from nextact.dialogue.understand.items import ItemReader, UnresolvedError, read_order
 
-_KNOWN_TYPES = frozenset((*USER_TYPES, "restart", "silence"))
-_NO_VALUES = Vocabulary(())
+_KNOWN_TYPES = frozenset(ALL_USER_TYPES)
+_RESTART = Act("restart")
+_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class Guess(NamedTuple):
@@ -21,22 +24,57 @@ class Guess(NamedTuple):
     confidence: float
 
 
-class NBestReader:
-    """Reads one turn's list. What makes no sense is skipped, with a warning."""
+class ActReader:
+    """Puts an act in its domain's spelling. What makes no sense is skipped, with a warning."""
+
+    def __init__(self, warnings: Warnings, items: ItemReader | None = None) -> None:
+        # For each domain, a slot whose value referred to something that is not known.
+        self.unresolved: dict[str, str] = {}
+        self._warnings = warnings
+        self._items = items or ItemReader(warnings)
+
+    def cleaned(self, act: Act, domain: Domain | None) -> Act:
+        if not act.items or act.type == "choose":
+            return act
+        items: list[Item] = []
+        for item in _as_denial(act) if act.type == "deny" else act.items:
+            try:
+                if act.type == "prefer":
+                    items += self._preference(item, domain)
+                else:
+                    items += self._items.read(item, domain, bare=act.type != "confirm")
+            except NextactError as error:
+                self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
+                if isinstance(error, UnresolvedError) and domain:
+                    self.unresolved[domain.name] = item.slot
+        return Act(act.type, tuple(items))
+
+    def _preference(self, item: Item, domain: Domain | None) -> list[Item]:
+        if (slot := self._items.slot_of(item, domain)) is None:
+            return []
+        order = read_order(slot, item.value)
+        return [order_item(order) if order else Item(slot.name, DONTCARE)]
+
+
+class NBestReader(ActReader):
+    """Reads one turn's list."""
 
     def __init__(
         self,
         domains: Domains,
         on_offer: Sequence[Domain],
         focus: str | None,
-        started: Sequence[str],
+        started: Iterable[str],
         warnings: Warnings,
+        items: ItemReader,
     ) -> None:
+        super().__init__(warnings, items)
+        # How sure it is that the user wants to start over, in whichever domain.
+        self.restart = 0.0
         self._domains = domains
         self._on_offer = on_offer
         self._focus = focus
         self._started = started
-        self._warnings = warnings
 
     def read(self, hypotheses: Sequence[Hypothesis]) -> dict[str | None, list[Guess]]:
         """Guesses by domain. Those that belong to no domain, such as a greeting, are under None."""
@@ -46,8 +84,10 @@ class NBestReader:
             parsed = self._parsed(acts) if confidence else None
             if not parsed:
                 continue
+            if _RESTART in parsed:
+                self.restart += confidence / total
             for domain, own in self._split(parsed, tag, guesses).items():
-                cleaned = [self._cleaned(act, domain) for act in own]
+                cleaned = [self.cleaned(act, domain) for act in own]
                 guess = Guess(cleaned, confidence / total)
                 guesses.setdefault(domain.name if domain else None, []).append(guess)
         return guesses
@@ -58,7 +98,7 @@ class NBestReader:
             try:
                 act = parse_act(act) if isinstance(act, str) else act
                 if act.type not in _KNOWN_TYPES:
-                    raise unknown_name("act_type", act.type, USER_TYPES)
+                    raise unknown_name("act_type", act.type, ALL_USER_TYPES)
                 for slot, value, _ in act.items:
                     if slot == "type" and value:
                         self._check_topic(value)
@@ -103,42 +143,19 @@ class NBestReader:
         """An act that fits several domains equally goes to one of them, rather than be lost."""
         if not any(tied[0].find_slot(item.slot) for item in act.items):
             return None
-        domain = break_tie(tied, self._started) or tied[0]
+        domain = break_tie(tied, list(self._started)) or tied[0]
         detail = f"{quoted(str(act))} fits several domains. It was read as {domain.name!r}."
         self._warnings.add("ambiguous_domain", detail, domain=domain.name)
         return domain
 
-    def _cleaned(self, act: Act, domain: Domain | None) -> Act:
-        if not act.items:
-            return act
-        items = []
-        for item in act.items:
-            try:
-                if item.op == "!=" or (act.type == "deny" and len(act.items) == 1):
-                    raise NextactError("denial_ignored", "Only values that are wanted are tracked.")
-                if cleaned := clean_item(item, domain, self._warnings):
-                    items.append(cleaned)
-            except NextactError as error:
-                self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
-        return Act(act.type, tuple(items))
 
-
-def clean_item(item: Item, domain: Domain | None, warnings: Warnings) -> Item | None:
-    """The item in the domain's spelling; None if it says nothing; an error if it is nonsense."""
-    name, text, op = item
-    if not name:
-        if text is None or _NO_VALUES.find(text) != DONTCARE:
-            raise NextactError("invalid_item", f"The value {quoted(text)} has no slot.")
-        return Item("", DONTCARE, op)
-    slot = domain.find_slot(name) if domain else None
-    if domain is None or slot is None:
-        if warnings.full or fold(name) == (domain.noun_slot if domain else "type"):
-            return None
-        raise domain.unknown_slot(name) if domain else unknown_name("slot", name, ())
-    if text is None or slot.vocabulary is None:
-        return Item(slot.name, text, op)
-    value = domain.read_value(slot, text, warnings)
-    return None if value == NOTHING else Item(slot.name, value, op)
+def _as_denial(act: Act) -> Sequence[Item]:
+    """`deny(food=a,food=b)` is "not a, but b". Otherwise each value is denied."""
+    first, *others = act.items
+    if len(others) == 1 and others[0].slot == first.slot:
+        # "Not Thai, Thai" is a mishearing, and says nothing.
+        return [] if others[0].value == first.value else others
+    return [item._replace(op=_OPPOSITE[item.op]) for item in act.items if item.value]
 
 
 def not_on_offer(domain: str) -> NextactError:

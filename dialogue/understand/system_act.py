@@ -15,9 +15,11 @@ from nextact.dialogue.state.acts import (
     Item,
     parse_act,
 )
+from nextact.dialogue.state.conditions import order_in
 from nextact.dialogue.state.inputs import SystemAct
 from nextact.dialogue.state.memory import DialogueState, Utterance
-from nextact.dialogue.understand.nbest import break_tie, clean_item, likeliest_domains, not_on_offer
+from nextact.dialogue.understand.items import ItemReader
+from nextact.dialogue.understand.nbest import break_tie, likeliest_domains, not_on_offer
 
 _KNOWN_TYPES = (*SYSTEM_TYPES, "inform", "repeat", "null")
 
@@ -42,10 +44,14 @@ def read_system_act(
     if domain is None:
         return Utterance(Act("null" if act.type in ("inform", *INFORM_TYPES) else act.type))
     items = _clean_items(act, domain, warnings)
+    if act.type == "list":
+        return _listing(items, domain)
     if act.type != "inform" and act.type not in INFORM_TYPES:
         return Utterance(Act(act.type, tuple(items)), domain.name)
     if act.type in EMPTY_HANDED_TYPES or _names_none(act, domain):
-        kind = "nomore" if any(item.op == "!=" for item in items) else "nomatch"
+        kind = (
+            "nomore" if any(item.op == "!=" and item.slot == NAME for item in items) else "nomatch"
+        )
         return Utterance(Act(kind, (NO_NAME, *items)), domain.name)
     return _naming(items, domain)
 
@@ -69,14 +75,39 @@ def _clean_items(act: Act, domain: Domain, warnings: Warnings) -> list[Item]:
     items = []
     for item in act.items:
         try:
-            cleaned = clean_item(item, domain, warnings)
+            cleaned = _clean_item(item, act.type, domain, warnings)
         except NextactError as error:
             warnings.skip(error, domain=domain.name, slot=item.slot)
             continue
-        if cleaned and cleaned.slot and (cleaned.value is not None or act.type == "request"):
-            # The session keeps this act, and a description can be of any length.
-            items.append(cleaned._replace(value=cleaned.value and cleaned.value[:MAX_VALUE_LENGTH]))
+        # The session keeps this act, and a description can be of any length.
+        items += [
+            Item(slot, value and value[:MAX_VALUE_LENGTH], op)
+            for slot, value, op in cleaned
+            if slot and (value is not None or act.type == "request")
+        ]
     return items
+
+
+def _clean_item(item: Item, kind: str, domain: Domain, warnings: Warnings) -> Sequence[Item]:
+    reader = ItemReader(warnings)
+    if not item.slot or not item.value or item.op != "=":
+        return reader.read(item, domain)
+    if (slot := reader.slot_of(item, domain)) is None:
+        return ()
+    item = item._replace(slot=slot.name)
+    # What the system states is never a bare value that stands for a bound.
+    if slot.vocabulary is None or (kind == "confirm" and order_in(item, domain)):
+        return (item,)
+    value = domain.read_value(slot, item.value or "", warnings)
+    return (item._replace(value=value),) if value else ()
+
+
+def _listing(items: list[Item], domain: Domain) -> Utterance:
+    names = [value for slot, value, _ in items if slot == NAME and value]
+    keys = tuple((name, names[:place].count(name)) for place, name in enumerate(names))
+    return Utterance(
+        Act("list", tuple(Item(NAME, name) for name in names)), domain.name, None, keys
+    )
 
 
 def _naming(items: list[Item], domain: Domain) -> Utterance:

@@ -3,36 +3,66 @@
     b'(v) = (1 - E) b(v) + e(v)
 
 where e(v) is the confidence of this turn's hypotheses that tell v, and E the sum over all v.
+A bound or an exclusion tells, of each old wish, that wish with the bound or the exclusion added.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
-from nextact.dialogue.state.acts import NAMING_TYPES, Act, Item
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
+from nextact.dialogue.state.acts import INFORM_TYPES, NAMING_TYPES, Act, Item
 from nextact.dialogue.state.belief import (
     BY_ALTERNATIVES,
     BY_CONSTRAINTS,
     BY_NAME,
     DISCOURSE,
     FINISHED,
+    LIST,
     MODES,
     NEGLIGIBLE,
     RESTART,
     Belief,
     Distribution,
+    Wishes,
     ranked,
 )
+from nextact.dialogue.state.conditions import (
+    ANYTHING,
+    followed_by,
+    order_in,
+    together,
+    wish_of,
+    wishes_in,
+)
+from nextact.dialogue.state.relaxing import exactly, relaxation_of
 from nextact.dialogue.understand.nbest import Guess
 
-_TELLING = frozenset({"inform", "hello", "affirm", "negate", "reqalts", "request"})
-_METHOD_OF_TYPE = {"reqalts": BY_ALTERNATIVES, "bye": FINISHED, "restart": RESTART}
+_TELLING = frozenset(
+    {"inform", "hello", "affirm", "negate", "deny", "reqalts", "request", "reqlist"}
+)
+_METHOD_OF_TYPE = {"reqalts": BY_ALTERNATIVES, "bye": FINISHED, "restart": RESTART, "reqlist": LIST}
+_DISCOURSE = frozenset(DISCOURSE)
+
+K = TypeVar("K")
 
 
 class Evidence:
     """What one turn's guesses say about a domain, given the system act that they answer."""
 
-    __slots__ = ("_domain", "_has_offer", "_prompt", "asked", "discourse", "method", "told")
+    __slots__ = (
+        "_domain",
+        "_has_offer",
+        "_prompt",
+        "asked",
+        "bare",
+        "choice",
+        "discourse",
+        "method",
+        "prefer",
+        "refused",
+        "told",
+    )
 
     def __init__(
         self, guesses: Sequence[Guess], domain: Domain, prompt: Act, has_offer: bool
@@ -40,72 +70,125 @@ class Evidence:
         self._domain = domain
         self._prompt = prompt
         self._has_offer = has_offer
-        self.told: dict[str, Distribution] = {}
+        self.told: dict[str, Wishes] = {}
         self.asked: Distribution = {}
         self.method: Distribution = {}
         self.discourse = discourse_of(guesses)
+        # None withdraws the preference.
+        self.prefer: dict[Order | None, float] = {}
+        self.choice: dict[int, float] = {}
+        # Rows that the user rules out by name.
+        self.refused: Distribution = {}
+        # A `negate` or a `reqalts` that comes with no wish, and so is about what was just said.
+        self.bare: Distribution = {}
         for guess in guesses:
-            self._add(guess)
+            self._add(*guess)
 
-    def _add(self, guess: Guess) -> None:
-        told: dict[str, str] = {}
-        asked: dict[str, None] = {}
-        implied: dict[str, str] = {}
-        method = None
-        for act in guess.acts:
-            method = method or _METHOD_OF_TYPE.get(act.type)
-            if act.type == "affirm" and self._prompt.type == "confirm":
-                confirmed = {slot: value for slot, value, _ in self._prompt.items if value}
-                implied |= confirmed
-                if not act.items:
-                    told = confirmed | told
-            self._read(act, told, asked)
-        method = method or self._method_of(told, asked)
-        if method:
-            _add_to(self.method, method, guess.confidence)
-        for slot, value in (implied | told).items():
-            if slot and self._domain.slots[slot].vocabulary:
-                _add_to(self.told.setdefault(slot, {}), value, guess.confidence)
-        for slot in asked:
-            _add_to(self.asked, slot, guess.confidence)
+    def _add(self, acts: Sequence[Act], confidence: float) -> None:
+        told: dict[str, Wish] = {}
+        asked: list[str] = []
+        # What follows from a yes or a preference gives way to what is said outright.
+        implied: dict[str, Wish] = {}
+        method, bare = None, ""
+        for kind, items in acts:
+            method = method or _METHOD_OF_TYPE.get(kind)
+            if items and kind in _TELLING:
+                self._read_items(kind, items, told, asked, confidence)
+            elif items:
+                self._read_other(kind, items, implied, asked, confidence)
+            elif kind in ("negate", "reqalts"):
+                bare = kind
+            if kind in ("affirm", "negate"):
+                self._read_yes_or_no(kind == "affirm", not items, implied, confidence)
+        if implied:
+            told = implied | told
+        if bare and not told:
+            _add_to(self.bare, bare, confidence)
+            if self._prompt.type in ("offer", "list"):
+                method = method or BY_ALTERNATIVES
+        if method := method or self._method_of(told, asked):
+            _add_to(self.method, method, confidence)
+        for slot, wish in told.items():
+            _add_to(self.told.setdefault(slot, {}), wish, confidence)
+        for slot in dict.fromkeys(asked) if asked else ():
+            _add_to(self.asked, slot, confidence)
 
-    def _read(self, act: Act, told: dict[str, str], asked: dict[str, None]) -> None:
-        kind, items = act
-        if kind in _TELLING:
-            for slot, value, _ in items:
-                if value is None:
-                    if kind == "request":
-                        asked[slot] = None
-                elif not slot or self._domain.slots[slot].vocabulary:
-                    told[slot or self._prompted_slot()] = value
-            if not items and kind in ("affirm", "negate"):
-                self._read_yes_or_no(kind, told)
-        elif kind == "confirm":
-            asked.update((item.slot, None) for item in items if self._is_checkable(item))
-        elif kind == "deny" and len(items) == 2:
-            wrong, (slot, value, _) = items
-            # "Not Thai, Thai" is a mishearing, and says nothing.
-            if slot and value is not None and slot == wrong.slot and value != wrong.value:
+    def _read_items(
+        self,
+        kind: str,
+        items: Sequence[Item],
+        told: dict[str, Wish],
+        asked: list[str],
+        confidence: float,
+    ) -> None:
+        for slot, value, op in items:
+            if value is None:
+                if kind == "request":
+                    asked.append(slot)
+            elif not (slot := slot or self._prompted_slot()):
+                continue
+            elif slot in self._domain.accept_above:
+                wish = value if op == "=" else wish_of(value, op)
+                told[slot] = together(told[slot], wish) if slot in told else wish
+            elif op == "!=":
+                _add_to(self.refused, value, confidence)
+            elif self._domain.slots[slot].vocabulary:
                 told[slot] = value
+
+    def _read_other(
+        self,
+        kind: str,
+        items: Sequence[Item],
+        implied: dict[str, Wish],
+        asked: list[str],
+        confidence: float,
+    ) -> None:
+        if kind == "confirm":
+            slots = self._domain.slots
+            asked += [slot for slot, value, _ in items if slot and value and slots[slot].vocabulary]
+        elif kind == "prefer":
+            self._prefer(order_in(items[-1], self._domain), implied, confidence)
+        elif kind == "choose":
+            text = items[0].value or items[0].slot
+            option = int(text) if text.isdecimal() and len(text) < 4 else 0
+            if self._prompt.type == "select" and 0 < option <= len(self._prompt.items):
+                implied |= wishes_in([self._prompt.items[option - 1]])
+            else:
+                _add_to(self.choice, option, confidence)
+
+    def _prefer(self, order: Order | None, implied: dict[str, Wish], confidence: float) -> None:
+        _add_to(self.prefer, order, confidence)
+        if order and order.slot in self._domain.accept_above:
+            # Nobody who wants the cheapest should be asked for a price.
+            implied[order.slot] = ANYTHING
+
+    def _read_yes_or_no(
+        self, yes: bool, alone: bool, implied: dict[str, Wish], confidence: float
+    ) -> None:
+        (kind, items), domain = self._prompt, self._domain
+        if kind == "confirm" and yes:
+            if order := order_in(items[0], domain) if items else None:
+                self._prefer(order, implied, confidence)
+            else:
+                implied |= {s: w for s, w in wishes_in(items).items() if domain.slots[s].vocabulary}
+        elif kind == "request" and alone and (slot := self._prompted_slot()):
+            vocabulary = domain.slots[slot].vocabulary
+            if vocabulary and vocabulary.yes_no:
+                implied[slot] = vocabulary.yes_no[not yes]
+        elif kind == "nomatch" and yes and alone:
+            slots, nearest = relaxation_of(domain, items)
+            if len(nearest) == len(slots):
+                implied |= {slot: exactly(value) for slot, value in nearest.items()}
 
     def _prompted_slot(self) -> str:
         """The slot that an unnamed `dontcare` answers; empty if the system asked for none."""
         kind, items = self._prompt
         return items[0].slot if items and kind in ("request", "select") else ""
 
-    def _read_yes_or_no(self, kind: str, told: dict[str, str]) -> None:
-        if self._prompt.type == "request" and (slot := self._prompted_slot()):
-            vocabulary = self._domain.slots[slot].vocabulary
-            if vocabulary and vocabulary.yes_no:
-                told.setdefault(slot, vocabulary.yes_no[kind == "negate"])
-
-    def _is_checkable(self, item: Item) -> bool:
-        return bool(item.slot and item.value and self._domain.slots[item.slot].vocabulary)
-
-    def _method_of(self, told: dict[str, str], asked: dict[str, None]) -> str | None:
+    def _method_of(self, told: dict[str, Wish], asked: list[str]) -> str | None:
         if told.get(NAME, DONTCARE) != DONTCARE:
             return BY_NAME
-        if told:
+        if told or self.prefer:
             return BY_CONSTRAINTS
         return BY_NAME if asked and self._has_offer else None
 
@@ -115,42 +198,67 @@ def discourse_of(guesses: Sequence[Guess]) -> Distribution:
     for acts, confidence in guesses:
         counted = []
         for kind, _ in acts:
-            if kind in DISCOURSE and kind not in counted:
+            if kind in _DISCOURSE and kind not in counted:
                 counted.append(kind)
                 _add_to(discourse, kind, confidence)
     return discourse
 
 
 def track(belief: Belief, evidence: Evidence, prompt: Act) -> Belief:
-    if evidence.method.get(RESTART, 0.0) > 0.5:
-        belief = Belief()
+    if prompt.type == "confirm" and (no := evidence.bare.get("negate")):
+        belief = lowered(belief, prompt, no)
     slots = belief.slots
     if evidence.told:
-        told = evidence.told.items()
-        slots = slots | {slot: ranked(_focus(slots.get(slot, {}), new)) for slot, new in told}
-    # Finishing and restarting are events: they do not outlast their turn.
-    lasting = {method: p for method, p in belief.method.items() if method in MODES}
-    requested = _still_requested(belief.requested, prompt)
+        slots = dict(slots)
+        for slot, told in evidence.told.items():
+            slots[slot] = ranked(taking_in(slots.get(slot, {}), told))
+    requested = dict(belief.requested)
+    if requested and prompt.type in NAMING_TYPES:
+        for item in prompt.items:
+            requested.pop(item.slot, None)
     for slot, confidence in evidence.asked.items():
         requested[slot] = min(requested.get(slot, 0.0) + confidence, 1.0)
-    return Belief(slots, requested, _focus(lasting, evidence.method), evidence.discourse)
+    # Finishing, restarting and listing are events. So is asking for another row, once it is given.
+    served = BY_ALTERNATIVES if prompt.type in INFORM_TYPES or prompt.type == "list" else None
+    lasting = {name: p for name, p in belief.method.items() if name in MODES and name != served}
+    prefer: dict[Any, float] = belief.prefer
+    if evidence.prefer:
+        prefer = {order: p for order, p in _focus(prefer, evidence.prefer).items() if order}
+    choice = next((option for option, p in evidence.choice.items() if p > 0.5), None)
+    method = _focus(lasting, evidence.method)
+    return Belief(slots, requested, method, evidence.discourse, prefer, choice)
 
 
-def _focus(old: Distribution, new: Distribution) -> Distribution:
-    kept = 1.0 - sum(new.values())
+def lowered(belief: Belief, confirmation: Act, no: float) -> Belief:
+    """After a bare no. What the confirmed wish loses goes back to "nothing said"."""
+    slots, prefer = dict(belief.slots), belief.prefer
+    for slot, wish in wishes_in(confirmation.items).items():
+        if wish in slots.get(slot, ()):
+            slots[slot] = ranked(slots[slot] | {wish: slots[slot][wish] * (1 - no)})
+        else:
+            prefer = {order: p * (1 - no * (order.slot == slot)) for order, p in prefer.items()}
+    slots = {slot: wishes for slot, wishes in slots.items() if wishes}
+    return Belief(slots, belief.requested, belief.method, belief.discourse, prefer, belief.choice)
+
+
+def taking_in(old: Wishes, told: Wishes) -> Wishes:
+    mixed = _focus(old, {}, 1.0 - sum(told.values()))
+    for new, confidence in told.items():
+        if isinstance(new, str):
+            mixed[new] = mixed.get(new, 0.0) + confidence
+        else:
+            for wish, probability in (*old.items(), (None, 1 - sum(old.values()))):
+                _add_to(mixed, followed_by(wish, new), confidence * probability)
+    return mixed
+
+
+def _focus(old: Mapping[K, float], new: Mapping[K, float], kept: float = 1.0) -> dict[K, float]:
+    kept -= sum(new.values())
     mixed = {key: p * kept for key, p in old.items() if p * kept > NEGLIGIBLE}
     for key, confidence in new.items():
         mixed[key] = mixed.get(key, 0.0) + confidence
     return mixed
 
 
-def _still_requested(requested: Distribution, prompt: Act) -> Distribution:
-    requested = dict(requested)
-    if requested and prompt.type in NAMING_TYPES:
-        for item in prompt.items:
-            requested.pop(item.slot, None)
-    return requested
-
-
-def _add_to(scores: Distribution, key: str, amount: float) -> None:
+def _add_to(scores: dict[K, float], key: K, amount: float) -> None:
     scores[key] = scores.get(key, 0.0) + amount

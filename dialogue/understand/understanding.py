@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import Warnings
+from nextact.dialogue.state.acts import NAMING_TYPES, Act
 from nextact.dialogue.state.belief import (
     BY_ALTERNATIVES,
     FINISHED,
+    LIST,
     NO_BELIEF,
     RESTART,
     Belief,
 )
+from nextact.dialogue.state.conditions import wishes_in
 from nextact.dialogue.state.inputs import Hypothesis, Reading, Tracked, TurnInput
 from nextact.dialogue.state.memory import (
     NO_HISTORY,
@@ -27,6 +31,7 @@ from nextact.dialogue.understand.beliefs import GivenBelief, read_beliefs
 from nextact.dialogue.understand.changes import (
     MIN_EVIDENCE,
     infer_method,
+    is_progress,
     moves,
     new_content,
     new_manner,
@@ -38,10 +43,22 @@ from nextact.dialogue.understand.context import (
     set_subtasks,
     take_in_last_act,
 )
+from nextact.dialogue.understand.items import ItemReader, referred_values
 from nextact.dialogue.understand.nbest import Guess, NBestReader, not_on_offer
-from nextact.dialogue.understand.tracker import Evidence, discourse_of, track
+from nextact.dialogue.understand.reactions import (
+    affirm,
+    deny,
+    less_denied,
+    note_what_is_owed,
+    refuse,
+    refuse_offer,
+    withdraw_denials,
+)
+from nextact.dialogue.understand.tracker import Evidence, discourse_of, lowered, track
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
+_ASKING_FOR_ROWS = frozenset({BY_ALTERNATIVES, LIST})
+_ABOUT_THE_OFFER = (*NAMING_TYPES, "reqmore")
 
 
 def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Understood:
@@ -61,10 +78,13 @@ class _Listener:
 
     def take_in(self, given: TurnInput) -> None:
         set_subtasks(self.state, given.domains, self._domains, self.warnings)
-        beliefs = None if given.belief is None else self._read_beliefs(given)
+        # Joining in sorted order keeps the order of JSON keys from mattering.
+        named = filter(None, map(self._domains.find, given.belief)) if given.belief else ()
+        for name in sorted([domain.name for domain in named]):
+            join(self.state, name)
         take_in_last_act(self.state, given.system_act, self._domains, self.warnings)
-        if beliefs is not None:
-            self._adopt(beliefs)
+        if given.belief is not None:
+            self._adopt(self._read_beliefs(given.belief, given.skip_unknown))
         elif given.reading is not None:
             self._take_reading(given.reading)
         else:
@@ -72,11 +92,10 @@ class _Listener:
         if given.active is not None:
             self._activate(self._domains.require(given.active).name)
 
-    def _read_beliefs(self, heard: TurnInput) -> dict[str, GivenBelief]:
-        given = read_beliefs(heard.belief or {}, self._domains, heard.skip_unknown, self.warnings)
-        # Joining in sorted order keeps the order of JSON keys from mattering.
-        for name in sorted(given):
-            if not join(self.state, name) and given[name].belief != NO_BELIEF:
+    def _read_beliefs(self, sent: Mapping[str, Any], skip_unknown: bool) -> dict[str, GivenBelief]:
+        given = read_beliefs(sent, self.state, self._domains, skip_unknown, self.warnings)
+        for name in sorted(given.keys() - self.state.subtasks.keys()):
+            if given[name].belief != NO_BELIEF:
                 self.warnings.skip(not_on_offer(name), domain=name)
         return given
 
@@ -97,65 +116,147 @@ class _Listener:
         state = self.state
         reader = NBestReader(
             self._domains,
-            on_offer(self.state, self._domains),
+            on_offer(state, self._domains),
             focus(state),
-            list(state.subtasks),
+            state.subtasks,
             self.warnings,
+            ItemReader(self.warnings, self._domains, self._resolve),
         )
         guesses = reader.read(hypotheses)
+        if reader.restart > 0.5:
+            self._start_over(keep_beliefs=False)
         if None in guesses:
             self._found.discourse = discourse_of(guesses.pop(None))
         for name in guesses:
-            join(self.state, name or "")
+            join(state, name or "")
         for name in state.subtasks:
             if name in guesses or name == state.running:
                 self._track_subtask(name, guesses.get(name, ()))
+        for name, slot in reader.unresolved.items():
+            self._ask_for(name, slot)
+
+    def _resolve(self, domain: Domain, slot: str) -> list[str]:
+        subtask = self.state.subtasks.get(domain.name)
+        return referred_values(self.state, domain, slot, subtask.belief if subtask else NO_BELIEF)
+
+    def _ask_for(self, name: str, slot_name: str) -> None:
+        subtask, slot = self.state.subtasks[name], self._domains[name].find_slot(slot_name)
+        if slot and slot.searchable:
+            subtask.owed = subtask.owed._replace(question=slot.name)
+            if not subtask.started:
+                subtask.moved_at, subtask.evidence = self.state.turns, 1.0
+
+    def _start_over(self, keep_beliefs: bool) -> None:
+        for name, subtask in self.state.subtasks.items():
+            self.state.subtasks[name] = Subtask(subtask.belief if keep_beliefs else NO_BELIEF)
 
     def _track_subtask(self, name: str, guesses: Sequence[Guess]) -> None:
-        subtask = self.state.subtasks[name]
+        subtask, domain = self.state.subtasks[name], self._domains[name]
         if subtask.method_inferred:
             # It was a guess about that one turn.
             subtask.belief, subtask.method_inferred = replace(subtask.belief, method={}), False
         prompt = prompt_of(self.state, name)
-        evidence = Evidence(guesses, self._domains[name], prompt, bool(subtask.history.last_name))
-        if evidence.told.get(NAME, {}).get(subtask.name_aside, 0.0) > 0.5:
-            subtask.name_aside = ""
+        evidence = Evidence(guesses, domain, prompt, bool(subtask.history.last_name))
+        self._take_verdicts(subtask, domain, evidence, prompt)
         strength = min(sum([guess.confidence for guess in guesses]), 1.0)
         self._update(name, track(subtask.belief, evidence, prompt), strength)
+        if evidence.method and evidence.method.keys() & _ASKING_FOR_ROWS:
+            self._found.asked_for_rows = True
+
+    def _take_verdicts(
+        self, subtask: Subtask, domain: Domain, evidence: Evidence, prompt: Act
+    ) -> None:
+        told, bare = evidence.told, evidence.bare
+        if NAME in told and told[NAME].get(subtask.name_aside, 0.0) > 0.5:
+            subtask.name_aside = ""
+        for slot in subtask.verdicts.denied.keys() & told.keys() if subtask.verdicts.denied else ():
+            withdraw_denials(subtask, slot, told[slot], prompt)
+        for name in [name for name, p in evidence.refused.items() if p > 0.5]:
+            refuse(subtask, [(name, n) for n in range(len(domain.catalogue.named(name)))])
+            subtask.name_aside, self._found.changed = subtask.belief.name, True
+        if prompt.type == "nomatch" and told and evidence.discourse.get("affirm", 0) > 0.5:
+            subtask.owed = subtask.owed._replace(best_row=True)
+        if bare:
+            self._take_a_no(subtask, domain, prompt, bare.get("negate", 0), bare.get("reqalts", 0))
+        if prompt.type == "confirm" and (slots := domain.rules.confirm):
+            wishes = wishes_in(prompt.items)
+            agreed = [s for s in slots if s in wishes and told.get(s, {}).get(wishes[s], 0) > 0.5]
+            self._found.changed |= affirm(subtask, prompt, agreed)
+
+    def _take_a_no(
+        self, subtask: Subtask, domain: Domain, prompt: Act, no: float, something_else: float
+    ) -> None:
+        if prompt.type == "confirm" and no > 0.5:
+            deny(subtask, domain, prompt, subtask.belief)
+        elif (
+            prompt.type in _ABOUT_THE_OFFER and something_else + no * (prompt.type == "offer") > 0.5
+        ):
+            refuse_offer(subtask, domain)
 
     def _adopt(self, given: Mapping[str, GivenBelief]) -> None:
+        given = {name: given.get(name, _NOTHING_GIVEN) for name in self.state.subtasks}
+        if any(
+            own.belief.wants(RESTART) and not self.state.subtasks[name].belief.wants(RESTART)
+            for name, own in given.items()
+        ):
+            self._start_over(keep_beliefs=True)
         subtasks = self.state.subtasks
-        given = {name: given.get(name, _NOTHING_GIVEN) for name in subtasks}
-        pairs = {name: (subtasks[name].belief, given[name].belief) for name in subtasks}
+        pairs = {name: (subtasks[name].belief, self._less_denied(name, given)) for name in subtasks}
         content = {name: new_content(*pair) for name, pair in pairs.items()}
         manner = {name: new_manner(*pair) for name, pair in pairs.items()}
         moved = moves(content, manner, self.state.running)
         nothing_new = max(content.values(), default=0.0) < MIN_EVIDENCE
         for name, (old, belief) in pairs.items():
-            subtask, offers = subtasks[name], given[name].offers
-            if offers is not None:
-                subtask.history = override_offers(subtask.history, offers)
-            subtask.method_inferred = not given[name].has_method and belief != NO_BELIEF
+            subtask, own = subtasks[name], given[name]
+            if own.offers is not None:
+                subtask.history = override_offers(subtask.history, own.offers)
+            prompt = prompt_of(self.state, name)
+            belief = self._take_given_verdicts(name, belief, prompt, nothing_new)
+            subtask.method_inferred = not own.has_method and belief != NO_BELIEF
             if subtask.method_inferred:
-                unmoved = (
-                    nothing_new
-                    and set(moved) <= {name}
-                    and prompt_of(self.state, name).type == "offer"
-                )
+                unmoved = nothing_new and set(moved) <= {name} and prompt.type in ("offer", "list")
                 method = infer_method(old, belief, bool(subtask.history.last_name), unmoved)
-                belief = Belief(belief.slots, belief.requested, {method: 1.0}, belief.discourse)
-            self._update(name, belief, moved.get(name, 0.0), manner[name] >= MIN_EVIDENCE)
+                belief = replace(belief, method={method: 1.0})
+            spoke = manner[name] >= MIN_EVIDENCE
+            self._update(name, belief, moved.get(name, 0.0), spoke)
+            self._found.asked_for_rows |= spoke
+            if own.unresolved:
+                self._ask_for(name, own.unresolved)
         active = [name for name in subtasks if given[name].active > 0.5]
         if len(active) == 1:
             self._activate(active[0])
 
+    def _less_denied(self, name: str, given: Mapping[str, GivenBelief]) -> Belief:
+        subtask, belief = self.state.subtasks[name], given[name].belief
+        if not subtask.verdicts.denied:
+            return belief
+        return less_denied(subtask, belief, prompt_of(self.state, name))
+
+    def _take_given_verdicts(self, name: str, belief: Belief, prompt: Act, bare: bool) -> Belief:
+        subtask, domain = self.state.subtasks[name], self._domains[name]
+        no, something_else = (
+            belief.discourse.get("negate", 0),
+            belief.method.get(BY_ALTERNATIVES, 0),
+        )
+        if prompt.type == "confirm" and belief.says("affirm") and domain.rules.confirm:
+            self._found.changed |= affirm(subtask, prompt, domain.rules.confirm)
+        if bare and (no or something_else):
+            self._take_a_no(subtask, domain, prompt, no, something_else)
+        return (
+            lowered(belief, prompt, no)
+            if bare and prompt.type == "confirm" and no > 0.5
+            else belief
+        )
+
     def _update(self, name: str, belief: Belief, strength: float, spoke: bool = False) -> None:
         """Give a subtask its new belief, and draw what follows from it."""
-        subtask = self.state.subtasks[name]
+        found, subtask = self._found, self.state.subtasks[name]
+        if subtask.owed.news_of:
+            # Those questions were about the row that is gone.
+            belief = replace(belief, requested={})
         old, subtask.belief, subtask.observed = subtask.belief, belief, None
         subtask.shifts = shifts(old, belief)
-        if not self._found.changed and (subtask.shifts or belief.requested):
-            self._found.changed = new_content(old, belief) >= MIN_EVIDENCE
+        found.changed = found.changed or is_progress(old, belief, subtask.history.told)
         if strength >= MIN_EVIDENCE:
             subtask.moved_at, subtask.evidence, subtask.closed = self.state.turns, strength, False
             spoke = True
@@ -163,16 +264,16 @@ class _Listener:
             # What an idle subtask's belief says of the present was said in an earlier turn.
             return
         for kind, probability in belief.discourse.items():
-            self._found.discourse[kind] = max(probability, self._found.discourse.get(kind, 0.0))
-        if spoke and belief.wants(RESTART):
-            subtask.history, subtask.wants_alternative, subtask.name_aside = NO_HISTORY, False, ""
+            found.discourse[kind] = max(probability, found.discourse.get(kind, 0.0))
+        prompt = prompt_of(self.state, name)
         _follow_name_and_alternatives(subtask)
-        if belief.wants(FINISHED) or self._declines_more(name, old, belief):
+        note_what_is_owed(subtask, self._domains[name], old, prompt, self.warnings)
+        if belief.wants(FINISHED) or self._declines_more(prompt, old, belief):
             subtask.closed = True
-            self._found.just_closed.append(name)
+            found.just_closed.append(name)
 
-    def _declines_more(self, name: str, old: Belief, new: Belief) -> bool:
-        if not new.says("negate") or prompt_of(self.state, name).type != "reqmore":
+    def _declines_more(self, prompt: Act, old: Belief, new: Belief) -> bool:
+        if prompt.type != "reqmore" or not new.says("negate"):
             return False
         # "No, Thai food" is a correction. But a restarted session is resent all that was known.
         return self.state.turns == 0 or new_content(old, new) <= 0.5
@@ -190,7 +291,7 @@ class _Listener:
 
 def _follow_name_and_alternatives(subtask: Subtask) -> None:
     belief = subtask.belief
-    name = belief.leading(NAME)
+    name = belief.name
     if belief.mode == BY_ALTERNATIVES:
         subtask.name_aside = name
         subtask.wants_alternative = subtask.wants_alternative or not belief.is_thanks

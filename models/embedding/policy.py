@@ -50,6 +50,7 @@ class EmbeddingPolicy(Policy):
     ) -> None:
         self.version = version
         self.actions, self.tracker = observer.actions, observer.tracker
+        # The paper's policies never give up. `load_embedding` has the served ones do so.
         self.hands_off = observer.tracker is None
         self._observer = observer
         self._heads = heads
@@ -111,6 +112,8 @@ def load_embedding(checkpoint: Checkpoint) -> EmbeddingPolicy:
     observer = observer_of(checkpoint)
     graph = open_graph(checkpoint, POLICY_GRAPH)
     heads = ACTION_HEADS.validate_json(checkpoint.read(POLICY_HEADS))
-    return EmbeddingPolicy(
+    policy = EmbeddingPolicy(
         observer, heads, lambda seen: graph.run(None, {"seen": seen})[0], checkpoint.version
     )
+    policy.hands_off = True
+    return policy

@@ -123,7 +123,7 @@ class TextTracker:
             likely = _likely(_softmax(logits[:, span]), values)
             for belief, scores in zip(beliefs, likely, strict=True):
                 if scores:
-                    belief.slots[slot] = ranked(scores) if len(scores) > 1 else scores
+                    belief.slots[slot] = ranked(scores)
         asked = _softmax(logits[:, item_span])
         parts = zip(beliefs, _likely(asked, heads.items), asked[:, -1].tolist(), strict=True)
         for belief, requested, nothing_more in parts:

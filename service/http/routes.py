@@ -1,5 +1,7 @@
 """The HTTP routes, but for `/act`."""
 
+import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -8,11 +10,13 @@ from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from nextact.dialogue.domain.catalogue import each_row
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import DONTCARE
+from nextact.dialogue.domain.wishes import Order, Wish
 from nextact.dialogue.errors import NextactError, Warnings, unknown_name
 from nextact.dialogue.respond.reply_types import PolicyInfo
+from nextact.dialogue.state.acts import OPERATORS, Item
+from nextact.dialogue.state.conditions import DIRECTIONS, MAX_LISTED, wishes_in
+from nextact.dialogue.understand.items import ItemReader, read_order
 from nextact.service.http.schemas import (
     DomainDetail,
     DomainList,
@@ -28,6 +32,7 @@ from nextact.service.metrics import Metrics
 from nextact.service.registry.watching import Registry
 from nextact.service.sessions.sessions import SESSION_ID, Sessions
 
+_OPERATOR = re.compile(f"({'|'.join(OPERATORS)})")
 # The pattern is for the API reference. `Sessions` checks it, to give an error of its own.
 # The gateway leaves the id percent-encoded.
 _SessionId = Annotated[str, Path(json_schema_extra={"pattern": f"^{SESSION_ID.pattern}$"})]
@@ -82,13 +87,22 @@ def loaded_routes(registry: Registry) -> APIRouter:
     @router.get("/domains/{name}/rows", responses=errors(404, 422))
     async def search_rows(
         name: str,
-        where: Annotated[tuple[str, ...], Query(description="`slot=value`, repeatable.")] = (),
+        where: Annotated[
+            tuple[str, ...],
+            Query(
+                description="As in `area=north` or `price<20`. Repeatable.", max_length=MAX_LISTED
+            ),
+        ] = (),
+        order: Annotated[
+            str | None, Query(description="`price`, or `-price` for the highest first.")
+        ] = None,
         limit: Annotated[int, Query(ge=0, le=100)] = 20,
     ) -> RowList:
         """How many rows match, and the first of them."""
         domain = find_domain(name)
-        matches = domain.catalogue.matching(dict(_wish(domain, each) for each in where))
-        rows = [domain.catalogue.rows[row] for row in islice(each_row(matches), limit)]
+        matches = domain.catalogue.matching(_wishes(domain, where))
+        ordered = domain.catalogue.ordered(matches, _order(domain, order) if order else None)
+        rows = [dict(domain.catalogue.rows[row]) for row in islice(ordered, limit)]
         return RowList(matches=matches.bit_count(), rows=rows)
 
     @router.get("/policies")
@@ -125,12 +139,22 @@ def health_routes(sessions: Sessions, metrics: Metrics) -> APIRouter:
     return router
 
 
-def _wish(domain: Domain, condition: str) -> tuple[str, str]:
-    name, _, value = condition.partition("=")
-    slot = domain.find_slot(name)
-    if slot is None or not slot.searchable:
-        raise unknown_name("slot", name, domain.search_slots, "the search slots")
-    return slot.name, domain.read_value(slot, value, Warnings()) or DONTCARE
+def _wishes(domain: Domain, conditions: Sequence[str]) -> dict[str, Wish]:
+    reader, items = ItemReader(Warnings()), list[Item]()
+    for condition in conditions:
+        name, op, value = (*_OPERATOR.split(condition, maxsplit=1), "=", "")[:3]
+        slot = domain.find_slot(name)
+        if slot is None or not slot.searchable:
+            raise unknown_name("slot", name, domain.search_slots, "the search slots")
+        items += reader.read(Item(slot.name, value, op), domain)
+    return wishes_in(items)
+
+
+def _order(domain: Domain, order: str) -> Order | None:
+    name = order.removeprefix("-")
+    if (slot := domain.find_slot(name)) is None:
+        raise domain.unknown_slot(name)
+    return read_order(slot, DIRECTIONS[name != order])
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.spelling import fold
+from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 from nextact.models.policies import DEFAULT_POLICY
@@ -39,7 +40,10 @@ class Loaded:
     @cached_property
     def domains_version(self) -> str:
         """It changes with what a stored dialogue may refer to: domains, slots and rows."""
-        shapes = [(d.summary(), d.name_slot.values) for d in self.domains.values()]
+        shapes = [
+            (d.summary(), [s.scale for s in d.slots.values()], d.catalogue.rows.columns[NAME])
+            for d in self.domains.values()
+        ]
         return hashlib.sha256(to_json(shapes)).hexdigest()[:8]
 
     def policy_summaries(self) -> list[dict[str, Any]]:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import NAME, Wish
 from nextact.dialogue.state.acts import NULL, Act
-from nextact.dialogue.state.memory import NOTHING_SAID, DialogueState, Subtask, Utterance
+from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.conditions import items_for
+from nextact.dialogue.state.memory import NOTHING_SAID, DialogueState, Subtask, Utterance, row_of
 
 
 def refit(state: DialogueState, domains: Domains) -> DialogueState:
@@ -13,35 +15,71 @@ def refit(state: DialogueState, domains: Domains) -> DialogueState:
     for name, subtask in state.subtasks.items():
         if name in domains:
             _refit_subtask(subtask, domains[name])
-    if state.last.subtask is not None:
-        domain = domains.find(state.last.subtask)
-        state.last = _refit_utterance(state.last, domain) if domain else NOTHING_SAID
+    said = state.last
+    if said.subtask is not None:
+        domain = domains.find(said.subtask)
+        state.last = _refit_utterance(said, domain) if domain else NOTHING_SAID
+        if said.row is not None and (speaker := state.subtasks.get(said.subtask)):
+            # This row had taken the place of the one before it, which is of no more interest.
+            gone = said.act.items[0].value or "" if domain and state.last.row is None else ""
+            speaker.owed = speaker.owed._replace(news_of=gone)
+            if gone:
+                speaker.history = replace(speaker.history, last_name="", last_row=None)
     return state
 
 
 def _refit_subtask(subtask: Subtask, domain: Domain) -> None:
-    belief, known = subtask.belief, domain.slots.keys()
-    if not (belief.slots.keys() <= known and belief.requested.keys() <= known):
-        slots = {slot: values for slot, values in belief.slots.items() if slot in known}
-        requested = {slot: p for slot, p in belief.requested.items() if slot in known}
-        subtask.belief = replace(belief, slots=slots, requested=requested)
-    if not _has_its_slots(subtask.history.last_act, domain):
-        subtask.history = replace(subtask.history, last_act=NULL)
+    subtask.belief = _refit_belief(subtask.belief, domain)
+    history = subtask.history = subtask.history.copy()
+    if not _fits(history.last_act, domain):
+        history.last_act = NULL
+    if history.last_row is not None:
+        history.last_row = _found_again(domain, history.last_name, history.last_row)
+        if history.last_row is None:
+            subtask.owed, history.last_name = subtask.owed._replace(news_of=history.last_name), ""
+    searched = domain.search_slots
+    denied = {slot: own for slot, own in subtask.verdicts.denied.items() if slot in searched}
+    subtask.verdicts = subtask.verdicts._replace(denied=denied)
+    if subtask.owed.question not in searched:
+        subtask.owed = subtask.owed._replace(question="")
+
+
+def _refit_belief(belief: Belief, domain: Domain) -> Belief:
+    def holds(slot: str, wish: Wish) -> bool:
+        is_searched = isinstance(wish, str) or slot in domain.search_slots
+        return is_searched and _fits(Act("inform", tuple(items_for(slot, wish))), domain)
+
+    slots = {s: {w: p for w, p in own.items() if holds(s, w)} for s, own in belief.slots.items()}
+    ordered = [name for name, slot in domain.slots.items() if slot.is_ordered]
+    return replace(
+        belief,
+        slots={slot: wishes for slot, wishes in slots.items() if wishes},
+        requested={slot: p for slot, p in belief.requested.items() if slot in domain.slots},
+        prefer={order: p for order, p in belief.prefer.items() if order.slot in ordered},
+    )
 
 
 def _refit_utterance(said: Utterance, domain: Domain) -> Utterance:
-    act, subtask, row, _ = said
-    if not _has_its_slots(act, domain):
+    act, subtask, row, listed, _ = said
+    if not _fits(act, domain):
         # The row that it named is still the one on offer.
-        kept = tuple(item for item in act.items if item.slot in domain.slots)
+        kept = tuple(item for item in act.items if item.slot in domain.slots and item.op == "=")
         act = Act(act.type, kept) if kept and kept[0].slot == NAME else NULL
     if row is not None:
-        rows = domain.catalogue.named(act.items[0].value or "") if act.items else ()
-        if not rows:
+        row = _found_again(domain, act.items[0].value or "", row) if act.items else None
+        if row is None:
             return Utterance(NULL, subtask)
-        row = row if row in rows else rows[0]
-    return Utterance(act, subtask, row)
+    return Utterance(act, subtask, row, listed)
 
 
-def _has_its_slots(act: Act, domain: Domain) -> bool:
-    return all(item.slot in domain.slots for item in act.items)
+def _found_again(domain: Domain, name: str, row: int) -> int | None:
+    return row if row in domain.catalogue.named(name) else row_of(domain, (name, 0))
+
+
+def _fits(act: Act, domain: Domain) -> bool:
+    """Whether its slots are still there, and can still take its bounds."""
+    slots = domain.slots
+    return all(
+        slot in slots and (op[0] not in "<>" or slots[slot].canonical(value or "") is not None)
+        for slot, value, op in act.items
+    )

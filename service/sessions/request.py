@@ -15,7 +15,9 @@ from pydantic import (
 from pydantic_core import to_json
 
 from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
+from nextact.dialogue.state.acts import OPERATORS
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
+from nextact.dialogue.state.conditions import DIRECTIONS
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.understand.beliefs import read_probability
 
@@ -29,12 +31,32 @@ MAX_TEXT = 2000
 _PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
 _SCORES = {"type": "object", "additionalProperties": _PROBABILITY}
 _ONE_VALUE = {"type": ["string", "number", "boolean", "null"]}
+_VALUES = {"type": "array", "items": _ONE_VALUE}
+_CONDITION = {
+    "type": "object",
+    "required": ["slot", "value"],
+    "properties": {
+        "slot": {"type": "string"},
+        "op": {"enum": list(OPERATORS)},
+        "value": {"anyOf": [_ONE_VALUE, _VALUES]},
+        "probability": _PROBABILITY,
+    },
+}
 # For the API reference. The belief's own reader checks it, since that needs the domain.
 _BELIEF_SCHEMA = {
     "type": "object",
     "description": "One domain's belief. PyDial's own belief dict is accepted here too.",
     "properties": {
-        "slots": {"type": "object", "additionalProperties": {"anyOf": [_SCORES, _ONE_VALUE]}},
+        "slots": {
+            "type": "object",
+            "additionalProperties": {"anyOf": [_SCORES, _ONE_VALUE, _VALUES]},
+        },
+        "where": {"type": "array", "items": _CONDITION},
+        "prefer": {
+            "type": "object",
+            "additionalProperties": {"anyOf": [_SCORES, {"enum": list(DIRECTIONS)}]},
+        },
+        "choice": {"type": "integer", "minimum": 1},
         "requested": {"anyOf": [_SCORES, {"type": "array", "items": {"type": "string"}}]},
         "method": {"anyOf": [_SCORES, {"enum": list(METHODS)}]},
         "discourse": {"anyOf": [_SCORES, {"enum": list(DISCOURSE)}]},

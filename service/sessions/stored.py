@@ -137,7 +137,7 @@ def _unreadable(cause: str) -> NextactError:
 
 
 def _name_the_fields(session: dict[str, Any]) -> None:
-    """Format 1 held acts, their items and the last reply as lists, by position."""
+    """Format 1 held acts, items and the last reply as lists, and rows by name alone."""
 
     def named(kind: str, items: list[Any]) -> dict[str, Any]:
         return {"type": kind, "items": [item_to_store(*item) for item in items]}
@@ -150,6 +150,7 @@ def _name_the_fields(session: dict[str, Any]) -> None:
     for subtask in state.get("subtasks", {}).values():
         if "last_act" in (history := subtask.get("history", {})):
             history["last_act"] = named(*history["last_act"])
+        history["offered"] = [{"name": name} for name in history.get("offered", ())]
 
 
 # From each format to the next, in place.

@@ -4,13 +4,25 @@ A field that is empty, false or zero is left out. To change a field's meaning, r
 `stored.py`, and add a migration there.
 """
 
+from collections.abc import Sequence
 from typing import Any, Required
 
 from typing_extensions import TypedDict
 
+from nextact.dialogue.domain.wishes import Order
 from nextact.dialogue.state.acts import NULL, Act, Item
-from nextact.dialogue.state.belief import Belief, Distribution
-from nextact.dialogue.state.memory import NEVER, DialogueState, History, Subtask, Utterance
+from nextact.dialogue.state.belief import Belief, Distribution, ranked
+from nextact.dialogue.state.conditions import items_for, wishes_in
+from nextact.dialogue.state.memory import (
+    NEVER,
+    DialogueState,
+    History,
+    Owed,
+    RowKey,
+    Subtask,
+    Utterance,
+    Verdicts,
+)
 
 
 class _Item(TypedDict, total=False):
@@ -24,8 +36,28 @@ class _Act(TypedDict, total=False):
     items: list[_Item]
 
 
+class _Row(TypedDict, total=False):
+    name: Required[str]
+    # Among the rows of that name.
+    place: int
+
+
+class _Condition(TypedDict):
+    items: list[_Item]
+    probability: float
+
+
+class _Preference(TypedDict):
+    slot: str
+    descending: bool
+    probability: float
+
+
 class _Belief(TypedDict, total=False):
     slots: dict[str, Distribution]
+    conditions: list[_Condition]
+    prefer: list[_Preference]
+    choice: int
     requested: Distribution
     method: Distribution
     discourse: Distribution
@@ -38,7 +70,9 @@ class _History(TypedDict, total=False):
     total_repeats: int
     last_name: str
     last_row: int
-    offered: tuple[str, ...]
+    offered: list[_Row]
+    listed: list[_Row]
+    told: tuple[str, ...]
     asked: dict[str, int]
     confirmed: dict[str, tuple[str, ...]]
 
@@ -54,12 +88,20 @@ class _Subtask(TypedDict, total=False):
     method_inferred: bool
     name_aside: str
     memory: str
+    refused: list[_Row]
+    denied: dict[str, Distribution]
+    affirmed: dict[str, str]
+    owed_listing: str
+    owed_rows: list[_Row]
+    owed_question: str
+    owed_best_row: bool
 
 
 class _Utterance(TypedDict, total=False):
     act: _Act
     subtask: str
     row: int
+    listed: list[_Row]
 
 
 class StoredState(TypedDict, total=False):
@@ -69,17 +111,20 @@ class StoredState(TypedDict, total=False):
     running: str
     last: _Utterance
     stuck: int
+    idle: int
 
 
 def state_to_store(state: DialogueState) -> Any:
-    act, subtask, row, _ = state.last
+    act, subtask, row, listed, _ = state.last
     return _filled(
         turns=state.turns,
         subtasks={name: _subtask_to_store(each) for name, each in state.subtasks.items()},
         subtasks_fixed=state.subtasks_fixed,
         running=state.running,
-        last=_filled(act=_act_to_store(act), subtask=subtask) | _number("row", row),
+        last=_filled(act=_act_to_store(act), subtask=subtask, listed=_rows_to_store(listed))
+        | _number("row", row),
         stuck=state.stuck,
+        idle=state.idle,
     )
 
 
@@ -90,12 +135,19 @@ def state_from_store(stored: StoredState) -> DialogueState:
         subtasks={name: _subtask_from(each) for name, each in stored.get("subtasks", {}).items()},
         subtasks_fixed=stored.get("subtasks_fixed", False),
         running=stored.get("running"),
-        last=Utterance(_act_from(last.get("act")), last.get("subtask"), last.get("row")),
+        last=Utterance(
+            _act_from(last.get("act")),
+            last.get("subtask"),
+            last.get("row"),
+            _rows_from(last.get("listed")),
+        ),
         stuck=stored.get("stuck", 0),
+        idle=stored.get("idle", 0),
     )
 
 
 def _subtask_to_store(subtask: Subtask) -> Any:
+    verdicts, owed = subtask.verdicts, subtask.owed
     return _filled(
         belief=_belief_to_store(subtask.belief),
         history=_history_to_store(subtask.history),
@@ -106,6 +158,13 @@ def _subtask_to_store(subtask: Subtask) -> Any:
         method_inferred=subtask.method_inferred,
         name_aside=subtask.name_aside,
         memory=subtask.memory,
+        refused=_rows_to_store(verdicts.refused),
+        denied=verdicts.denied,
+        affirmed=verdicts.affirmed,
+        owed_listing=owed.listing,
+        owed_rows=owed.picked and _rows_to_store([owed.picked]),
+        owed_question=owed.question,
+        owed_best_row=owed.best_row,
     ) | _number("moved_at", subtask.moved_at if subtask.started else None)
 
 
@@ -121,24 +180,54 @@ def _subtask_from(stored: _Subtask) -> Subtask:
         method_inferred=stored.get("method_inferred", False),
         name_aside=stored.get("name_aside", ""),
         memory=stored.get("memory", ""),
+        verdicts=Verdicts(
+            _rows_from(stored.get("refused")), stored.get("denied", {}), stored.get("affirmed", {})
+        ),
+        owed=Owed(
+            stored.get("owed_listing", ""),
+            next(iter(_rows_from(stored.get("owed_rows"))), None),
+            stored.get("owed_question", ""),
+            stored.get("owed_best_row", False),
+        ),
     )
 
 
 def _belief_to_store(belief: Belief) -> Any:
+    slots: Any = belief.slots
+    conditions = [
+        {"items": [item_to_store(*item) for item in items_for(slot, wish)], "probability": p}
+        for slot, wishes in belief.slots.items()
+        for wish, p in wishes.items()
+        if not isinstance(wish, str)
+    ]
+    if conditions:
+        slots = {
+            s: {w: p for w, p in own.items() if isinstance(w, str)} for s, own in slots.items()
+        }
     return _filled(
-        slots=belief.slots,
+        slots=slots,
+        conditions=conditions,
         requested=belief.requested,
         method=belief.method,
         discourse=belief.discourse,
-    )
+        prefer=[order._asdict() | {"probability": p} for order, p in belief.prefer.items()],
+    ) | _number("choice", belief.choice)
 
 
 def _belief_from(stored: _Belief) -> Belief:
+    slots: dict[str, Any] = stored.get("slots", {})
+    for each in stored.get("conditions", ()):
+        for slot, wish in wishes_in(_items_from(each["items"])).items():
+            slots[slot] = ranked(slots.get(slot, {}) | {wish: each["probability"]})
     return Belief(
-        slots=stored.get("slots", {}),
+        slots=slots,
         requested=stored.get("requested", {}),
         method=stored.get("method", {}),
         discourse=stored.get("discourse", {}),
+        prefer={
+            Order(p["slot"], p["descending"]): p["probability"] for p in stored.get("prefer", ())
+        },
+        choice=stored.get("choice"),
     )
 
 
@@ -149,7 +238,9 @@ def _history_to_store(history: History) -> Any:
         repeats=history.repeats,
         total_repeats=history.total_repeats,
         last_name=history.last_name,
-        offered=history.offered,
+        offered=_rows_to_store(history.offered),
+        listed=_rows_to_store(history.listed),
+        told=history.told,
         asked=history.asked,
         confirmed=history.confirmed,
     ) | _number("last_row", history.last_row)
@@ -163,7 +254,9 @@ def _history_from(stored: _History) -> History:
         total_repeats=stored.get("total_repeats", 0),
         last_name=stored.get("last_name", ""),
         last_row=stored.get("last_row"),
-        offered=stored.get("offered", ()),
+        offered=_rows_from(stored.get("offered")),
+        listed=_rows_from(stored.get("listed")),
+        told=stored.get("told", ()),
         asked=stored.get("asked", {}),
         confirmed=stored.get("confirmed", {}),
     )
@@ -183,8 +276,19 @@ def item_to_store(slot: str, value: str | None, op: str) -> dict[str, str]:
 def _act_from(stored: _Act | None) -> Act:
     if stored is None:
         return NULL
-    items = [Item(i["slot"], i.get("value"), i.get("op", "=")) for i in stored.get("items", ())]
-    return Act(stored["type"], tuple(items))
+    return Act(stored["type"], _items_from(stored.get("items", ())))
+
+
+def _items_from(stored: Sequence[_Item]) -> tuple[Item, ...]:
+    return tuple([Item(each["slot"], each.get("value"), each.get("op", "=")) for each in stored])
+
+
+def _rows_to_store(keys: Sequence[RowKey]) -> Any:
+    return keys and [_filled(place=place) | {"name": name} for name, place in keys]
+
+
+def _rows_from(stored: Sequence[_Row] | None) -> tuple[RowKey, ...]:
+    return tuple([(each["name"], each.get("place", 0)) for each in stored]) if stored else ()
 
 
 def _filled(**fields: Any) -> dict[str, Any]:

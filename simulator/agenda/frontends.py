@@ -7,8 +7,9 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import Warnings
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import NO_BELIEF
+from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.inputs import Hypothesis, TurnInput
-from nextact.dialogue.understand.nbest import Guess, clean_item
+from nextact.dialogue.understand.nbest import ActReader, Guess
 from nextact.dialogue.understand.tracker import Evidence, track
 from nextact.simulator.agenda.noise import Heard, likeliest
 
@@ -35,25 +36,21 @@ class OneBestFrontend(NBestFrontend):
 
     def __init__(self, domains: Sequence[Domain]) -> None:
         self._domains = {domain.name: domain for domain in domains}
+        self._reader = ActReader(Warnings())
         self._beliefs = dict.fromkeys(self._domains, NO_BELIEF)
 
     def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
         act, _, about = likeliest(nbest)
         for name, domain in self._domains.items():
             if name in (about, subtask):
-                items = (clean_item(item, domain, Warnings()) for item in act.items)
-                guesses = (
-                    [Guess([Act(act.type, tuple(filter(None, items)))], 1.0)]
-                    if name == about
-                    else []
-                )
+                guesses = [Guess([self._reader.cleaned(act, domain)], 1.0)] if name == about else []
                 answered = prompt if name == subtask else NULL
                 evidence = Evidence(guesses, domain, answered, has_offer=False)
                 self._beliefs[name] = track(self._beliefs[name], evidence, answered)
         return TurnInput(
             belief={
                 name: {
-                    "slots": {slot: belief.best(slot)[0] for slot in belief.slots},
+                    "slots": {slot: wish_text(belief.best(slot)[0]) for slot in belief.slots},
                     "requested": list(belief.requested),
                 }
                 for name, belief in self._beliefs.items()

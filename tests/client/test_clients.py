@@ -185,7 +185,14 @@ def test_the_frontend_with_its_own_tracker(live):
 
 def test_the_frontend_with_a_language_models_slots(live):
     lines = [line for line in example("llm_frontend.py", live) if line[0] != "user"]
-    assert [kind for kind, _ in lines] == ["warning", "offer", "answer", "offer"]
+    assert [kind for kind, _ in lines] == [
+        "warning",
+        "offer",
+        "offer",
+        "reqmore",
+        "answer",
+        "offer",
+    ]
     assert "4 stars" in lines[-1][1]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply import reply_body
-from nextact.dialogue.state.acts import SYSTEM_TYPES, USER_TYPES, Item, parse_act
+from nextact.dialogue.state.acts import ALL_USER_TYPES, SYSTEM_TYPES, Item, parse_act
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.state.memory import DialogueState
@@ -22,12 +22,14 @@ POLICIES = Loader(()).loaded.policies
 
 names = st.sampled_from(["restaurants", "hotels"])
 slots = st.sampled_from(["area", "pricerange", "name", "phone"])
-values = st.sampled_from(["north", "cheap", "dontcare", "none", "Badger Arms", "moon"])
+values = st.sampled_from(
+    ["north", "cheap", "dontcare", "none", "Badger Arms", "moon", "2", "@hotels.area", "!=east"]
+)
 probabilities = st.sampled_from([0.05, 0.4, 0.6, 0.9, 1])
 items = st.builds(
     "{}{}".format,
-    slots | st.sampled_from(["", "food", "stars", "type"]),
-    st.just("") | st.builds('{}"{}"'.format, st.sampled_from(["=", "=", "!="]), values),
+    slots | st.sampled_from(["", "food", "stars", "type", "option"]),
+    st.just("") | st.builds('{}"{}"'.format, st.sampled_from(["=", "=", "=", "!=", "<"]), values),
 )
 
 
@@ -49,11 +51,12 @@ beliefs = st.fixed_dictionaries(
         "method": st.sampled_from(METHODS),
         "discourse": st.sampled_from(DISCOURSE),
         "active": probabilities,
+        "choice": st.integers(1, 4),
     },
 )
 hypotheses = st.builds(
     Hypothesis,
-    st.lists(acts([*USER_TYPES, "restart"]), max_size=2),
+    st.lists(acts(ALL_USER_TYPES), max_size=2),
     probabilities,
     st.none() | names,
 )
@@ -91,10 +94,9 @@ def test_the_turn_is_pure_and_its_reply_well_formed(domains, name, dialogue):
         assert reply["text"]
         listed = tuple(Item(i["slot"], i["value"], i["op"]) for i in reply["act"]["items"])
         assert parse_act(reply["act_string"]).items == listed
-        act, subtask, row, _ = turn.said
+        act, subtask, row, *_ = turn.said
         if act.type == "offer" and turn.action_choice:
-            for slot, wish in turn.decision.situation.view(subtask).accepted.items():
-                assert wish in ("dontcare", domains[subtask].catalogue.rows[row][slot])
+            assert turn.decision.situation.view(subtask).fits(row)
         assert turn.state.turns == state.turns + 1
         state = turn.state
 

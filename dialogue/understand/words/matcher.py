@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import Warnings
-from nextact.dialogue.state.acts import NULL, USER_TYPES, Act
+from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, Act
 from nextact.dialogue.state.inputs import Hypothesis, Passage, Reading
 from nextact.dialogue.state.memory import DialogueState, focus, on_offer, prompt_of
 from nextact.dialogue.understand.words.english import BREAKS, tokens
@@ -14,7 +14,7 @@ from nextact.dialogue.understand.words.sentence import Sentence
 
 # It bounds the cost of a turn.
 _MAX_WORDS = 80
-_ACT_STRING = re.compile(rf"\s*(?:{'|'.join(USER_TYPES)}|restart)\(.*\)\s*", re.DOTALL)
+_ACT_STRING = re.compile(rf"\s*(?:{'|'.join(ALL_USER_TYPES)})\(.*\)\s*", re.DOTALL)
 # What a sentence must hold of another domain to leave the present one: more than one stray value,
 # or anything at all if the dialogue has been there before.
 _TO_LEAVE = 2.5

@@ -52,7 +52,7 @@ def test_a_value_that_the_catalogue_lacks_matches_nothing(chat):
         ({"restaurants": {"slot": {}}}, "unknown_field", "'slots'"),
         ({"restaurants": {"food": "thai"}}, "unknown_field", "inside 'slots'"),
         ({"restaurants": {"method": "finish"}}, "unknown_method", "'finished'"),
-        ({"restaurants": {"slots": {"food": ["thai"]}}}, "invalid_belief", "list"),
+        ({"restaurants": {"slots": {"name": ["a", "b"]}}}, "invalid_belief", "list"),
         ({"restaurants": {"slots": {"food": "a", "Food": "b"}}}, "invalid_belief", "twice"),
         ({"restaurants": "thai"}, "invalid_belief", "object"),
         ({"restaurants": {"slots": {"food": {"thai": 55}}}}, "invalid_probability", "slots.food"),

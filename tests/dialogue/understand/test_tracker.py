@@ -31,7 +31,7 @@ def test_new_evidence_shrinks_the_old_belief(chat):
         ("request(parking)", "affirm()", {"parking": "yes"}),
         ("request(parking)", "negate()", {"parking": "no"}),
         ("request(area)", "affirm()", {}),
-        ("request(area)", "inform(area!=north)", {}),
+        ("request(area)", "inform(area!=north)", {"area": "!=north"}),
         ("request(area)", "confirm(area=north)", {}),
         ("request(area)", "deny(area=north,area=north)", {}),
         ("request(area)", "deny(phone=1,phone=2)", {}),
@@ -97,8 +97,9 @@ def test_restart_clears_the_subtask(chat):
     [
         ("inform(type=hotel,area=north)", "domain_not_on_offer"),
         ("inform(area=north,type=taxi)", "domain_not_on_offer"),
-        ("inform(area!=north)", "denial_ignored"),
-        ("deny(area=north)", "denial_ignored"),
+        ("inform(area<north)", "invalid_condition"),
+        ("inform(phone!=1)", "invalid_condition"),
+        ("prefer(area=lowest)", "invalid_condition"),
     ],
 )
 def test_what_cannot_be_tracked_is_named(chat, said, code):

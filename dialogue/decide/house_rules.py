@@ -1,0 +1,71 @@
+"""What holds whatever a policy chooses: the domain's house rules, and what the user is owed.
+
+`only` and `order` need nothing here. The catalogue holds no other rows, in no other order.
+"""
+
+from nextact.dialogue.domain.wishes import DONTCARE, Condition
+from nextact.dialogue.state.conditions import order_item, wish_text
+from nextact.dialogue.state.memory import NOTHING_OWED, Utterance
+from nextact.dialogue.state.record import Move
+from nextact.dialogue.state.view import SURE, View
+
+_SHOWING_ROWS = ("offer", "alternative", "list", "pick")
+_WORTH_CHECKING = 0.3
+
+# A move, after the name of the rule that makes it.
+Ruling = tuple[str, Move]
+
+
+def owed_move(view: View) -> Ruling | None:
+    """It takes the place of the policy's choice."""
+    owed = view.subtask.owed
+    if owed == NOTHING_OWED:
+        return None
+    if owed.question:
+        return "ask_for_the_reference", Move("request", owed.question)
+    if owed.picked:
+        return "give_the_option_picked", Move("pick")
+    return ("list_as_asked", Move("list", owed.listing)) if owed.listing else None
+
+
+def question_first(view: View, move: Move | Utterance) -> Ruling | None:
+    """What must be asked before this move may be made."""
+    if isinstance(move, Move):
+        if move.kind == "confirm" and view.belief.best(move.about)[0] == DONTCARE:
+            # That slot is open only because the user wants its lowest or its highest.
+            prefers = any(order.slot == move.about for order in view.belief.prefer)
+            return ("confirm_the_preference", Move("confirm_order")) if prefers else None
+        shows_a_row = move.kind in _SHOWING_ROWS
+    else:
+        shows_a_row = move.row is not None
+    if not (shows_a_row and view.matches):
+        return None
+    return _missing_value(view) or _missing_yes(view) or _doubtful_preference(view)
+
+
+def _missing_value(view: View) -> Ruling | None:
+    for name in view.domain.search_slots:
+        if view.domain.slots[name].required:
+            wish = view.accepted.get(name, DONTCARE)
+            only_excludes = isinstance(wish, Condition) and wish == Condition(none_of=wish.none_of)
+            if wish == DONTCARE or only_excludes:
+                return "required", Move("request", name)
+    return None
+
+
+def _missing_yes(view: View) -> Ruling | None:
+    affirmed = view.subtask.verdicts.affirmed
+    for slot in view.domain.rules.confirm:
+        wish = view.accepted.get(slot, DONTCARE)
+        if wish != DONTCARE and affirmed.get(slot) != wish_text(wish):
+            return "confirm", Move("confirm", slot)
+    return None
+
+
+def _doubtful_preference(view: View) -> Ruling | None:
+    """No policy has an action for this, so it is asked here, once."""
+    for order, probability in view.belief.prefer.items():
+        asked = order_item(order).value in view.history.confirmed.get(order.slot, ())
+        if _WORTH_CHECKING < probability < SURE and not asked:
+            return "confirm_the_preference", Move("confirm_order")
+    return None

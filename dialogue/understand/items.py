@@ -1,0 +1,149 @@
+"""Putting what was said of a slot into the catalogue's terms, for every form of input."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold, is_blank
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
+from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
+from nextact.dialogue.state.acts import OPERATORS, Item
+from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.conditions import DIRECTIONS, MAX_LISTED
+from nextact.dialogue.state.memory import DialogueState, key_of
+
+_NO_VALUES = Vocabulary(())
+_OPERATOR = re.compile(rf"\s*({'|'.join(OPERATORS)})")
+_REFERENCE = re.compile(r"@([^\s.]+)\.(\S+)")
+
+# From a domain and one of its slots to the values that a reference to them stands for.
+Resolver = Callable[[Domain, str], Sequence[str]]
+
+
+class UnresolvedError(NextactError):
+    """A reference to a subtask that has no such value yet."""
+
+
+class ItemReader:
+    def __init__(
+        self,
+        warnings: Warnings,
+        domains: Domains | None = None,
+        resolve: Resolver = lambda domain, slot: (),
+    ) -> None:
+        self._warnings = warnings
+        self._domains = domains
+        self._resolve = resolve
+
+    def slot_of(self, item: Item, domain: Domain | None) -> Slot | None:
+        """None if the item only names the domain, as `type="hotel"` does."""
+        if domain and (slot := domain.find_slot(item.slot)):
+            return slot
+        noun_slot = domain.noun_slot if domain else "type"
+        if item.slot == noun_slot or self._warnings.full or fold(item.slot) == noun_slot:
+            return None
+        raise domain.unknown_slot(item.slot) if domain else unknown_name("slot", item.slot, ())
+
+    def read(self, item: Item, domain: Domain | None, bare: bool = True) -> Sequence[Item]:
+        """Nothing if it says nothing, and an error if it is nonsense. With `bare`, a value that
+        has no operator of its own takes its slot's."""
+        name, text, op = item
+        if not name:
+            if text != DONTCARE and (text is None or _NO_VALUES.find(text) != DONTCARE):
+                raise NextactError("invalid_item", f"The value {quoted(text)} has no slot.")
+            return (Item("", DONTCARE),)
+        slot = self.slot_of(item, domain)
+        if domain is None or slot is None:
+            return ()
+        if text is None or (
+            slot.vocabulary is None and op == "=" and not text.startswith(("<", ">"))
+        ):
+            return (Item(slot.name, text, op),)
+        if text[:1] in "<>!=@" or " | " in text:
+            return self._read_compound(domain, slot, text, op, bare)
+        return self._read_value(domain, slot, text, op, bare)
+
+    def _read_compound(
+        self, domain: Domain, slot: Slot, text: str, op: str, bare: bool
+    ) -> Sequence[Item]:
+        """Such as `<20`, `>=10 & <20`, `greek | thai` or `@hotels.area`, unless a row has it."""
+        if not text or (slot.vocabulary and slot.vocabulary.find(text) is not None):
+            return self._read_value(domain, slot, text, op, bare)
+        parts = [each for part in text.split(" & ") for each in part.split(" | ")]
+        check_count(len(parts), slot)
+        items: list[Item] = []
+        for part in parts:
+            own = _OPERATOR.match(part)
+            if own and op != "=":
+                raise _cannot_take(slot, f"two operators, as in {quoted(op + part)}")
+            own_op, value = (own[1], part[own.end() :].strip()) if own else (op, part)
+            for each in self._values_behind(value)[:MAX_LISTED]:
+                items += self._read_value(domain, slot, each, own_op, bare and not own)
+        return items
+
+    def _values_behind(self, text: str) -> Sequence[str]:
+        found = _REFERENCE.fullmatch(text)
+        if not found or self._domains is None:
+            return [text]
+        other = self._domains.require(found[1])
+        slot = other.find_slot(found[2])
+        if slot is None:
+            raise other.unknown_slot(found[2])
+        if values := self._resolve(other, slot.name):
+            return values
+        detail = f"{quoted(text)} has no value yet, so the user is asked."
+        raise UnresolvedError("unresolved_reference", detail)
+
+    def _read_value(
+        self, domain: Domain, slot: Slot, text: str, op: str, bare: bool
+    ) -> Sequence[Item]:
+        if op != "=" and not (slot.searchable or (slot.name == NAME and op == "!=")):
+            raise _cannot_take(slot, "a condition, as it is not searched by")
+        if op == "=" and slot.is_ordered and (quantity := slot.canonical(text)):
+            if bare and slot.means != "=":
+                return (Item(slot.name, quantity, slot.means),)
+            if not bare and slot.ranges:
+                return Item(slot.name, quantity, ">="), Item(slot.name, quantity, "<=")
+        if op in ("=", "!="):
+            value = domain.read_value(slot, text, self._warnings)
+            if op == "!=" and value == DONTCARE:
+                raise _cannot_take(slot, "!=dontcare")
+            return () if value == NOTHING else (Item(slot.name, value, op),)
+        if not slot.is_ordered:
+            raise _cannot_take(slot, f"{quoted(op + text)}: it holds no numbers, times or dates")
+        if (quantity := slot.canonical(text)) is None:
+            raise _cannot_take(slot, f"{quoted(op + text)}: that is no {slot.scale}")
+        return (Item(slot.name, quantity, op),)
+
+
+def read_order(slot: Slot, direction: object) -> Order | None:
+    """None for `dontcare`, which withdraws a preference."""
+    if not slot.is_ordered:
+        raise _cannot_take(slot, "a preference: it holds no numbers, times or dates")
+    if isinstance(direction, str) and fold(direction) in DIRECTIONS:
+        return Order(slot.name, fold(direction) == DIRECTIONS[1])
+    if isinstance(direction, str) and _NO_VALUES.find(direction) == DONTCARE:
+        return None
+    raise _cannot_take(slot, f"the preference {quoted(direction)}: say lowest or highest")
+
+
+def check_count(count: int, slot: Slot) -> None:
+    if count > MAX_LISTED:
+        detail = f"A wish for {slot.name!r} has at most {MAX_LISTED} values."
+        raise NextactError("over_limit", detail)
+
+
+def referred_values(state: DialogueState, domain: Domain, slot: str, belief: Belief) -> list[str]:
+    """A subtask's own value for a slot, or else its chosen row's."""
+    wish: Wish = belief.leading(slot)
+    if isinstance(wish, str) and wish not in ("", DONTCARE) and slot != NAME:
+        return [wish]
+    subtask = state.subtasks.get(domain.name)
+    row = subtask.history.last_row if subtask else None
+    if subtask is None or row is None or key_of(domain, row) in subtask.verdicts.refused:
+        return [belief.name] if slot == NAME and belief.name not in ("", DONTCARE) else []
+    return [v for v in domain.catalogue.spoken_values(row, slot) if not is_blank(v)]
+
+
+def _cannot_take(slot: Slot, what: str) -> NextactError:
+    return NextactError("invalid_condition", f"The slot {slot.name!r} cannot take {what}.")
