@@ -2,8 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,11 +18,9 @@ from nextact.dialogue.turn import take_turn
 from nextact.models.checkpoint import BUNDLED_FOLDER, is_checkpoint, open_checkpoint
 from nextact.models.policies import DEFAULT_POLICY, HAND_WRITTEN, checkpoints_in, load_policy
 from nextact.models.tracker.reader import TRACKER
-from nextact.service.registry.snapshot import SPLIT_FILE, Loaded, read_split, shares
+from nextact.service.registry.snapshot import Loaded, read_split, shares
+from nextact.service.registry.stamps import Stamps, checkpoint_stamps, domain_stamps
 
-# Each file's identity, size and time of change.
-Stamps = dict[Path, tuple[int, int, int]]
-_DOMAIN_SUFFIXES = (".toml", ".csv", ".tsv", ".json", ".db")
 OnFailure = Callable[[str, Exception], None]
 
 logger = logging.getLogger(__name__)
@@ -41,40 +39,46 @@ class Loader:
         self._builtin = builtin
         self._checkpoints = checkpoints
         self._catalogues: list[Path] = []
-        self._stamps = self.stamps()
+        # By the whole manifest: its settings can change a policy whose files are the same.
+        self.by_manifest: dict[str, Policy] = {}
+        # The stamps of what was last read, whether it loaded or not.
+        self.domains_read, self.checkpoints_read = self.domain_stamps(), self.checkpoint_stamps()
         self.loaded = Loaded(self._read_domains(), {}, {})
         self.loaded = self._with_policies(self.loaded, on_failure or _raise)
         self._try_domains(self.loaded)
         # A catalogue may lie outside its domain's folder, and only now is it known where.
-        self._stamps = (self.stamps()[0] | self._stamps[0], self._stamps[1])
+        self.domains_read = self.domain_stamps() | self.domains_read
 
-    def stamps(self) -> tuple[Stamps, Stamps]:
-        """Of the domains' files, and of the checkpoints'."""
-        nearby = (p for f in self._domain_folders for each in ("*", "*/*") for p in f.glob(each))
-        domain_files = [path for path in nearby if path.suffix.lower() in _DOMAIN_SUFFIXES]
-        # Not what a run in training writes all the time.
-        patterns = (SPLIT_FILE, "*/*.onnx", "*/*.json")
-        folder = self._checkpoints
-        checkpoint_files = (
-            [path for each in patterns for path in folder.glob(each)] if folder else []
-        )
-        return _stamps([*domain_files, *self._catalogues]), _stamps(checkpoint_files)
+    def domain_stamps(self) -> Stamps:
+        return domain_stamps(self._domain_folders, self._catalogues)
 
-    def is_stale(self, stamps: tuple[Stamps, Stamps]) -> bool:
-        return stamps != self._stamps
+    def checkpoint_stamps(self) -> Stamps:
+        return checkpoint_stamps(self._checkpoints)
 
-    def reload(self, stamps: tuple[Stamps, Stamps], on_failure: OnFailure) -> None:
-        loaded, domains_changed = self.loaded, stamps[0] != self._stamps[0]
-        self._stamps = stamps
-        if domains_changed:
+    def reload(
+        self, domains: Stamps | None, checkpoints: Stamps | None, on_failure: OnFailure
+    ) -> None:
+        """Read the kinds of file whose stamps are given. What changes meanwhile is not used."""
+        loaded = self.loaded
+        if domains is not None:
             with _reporting("the domains", on_failure):
-                renewed = replace(loaded, domains=self._read_domains())
-                self._try_domains(renewed)
-                _warn_of_lost_domains(loaded, renewed)
-                loaded = renewed
-        with _reporting("the checkpoints", on_failure):
-            loaded = self._with_policies(loaded, on_failure)
+                loaded = self._with_domains(loaded, domains)
+            self.domains_read = domains
+        if checkpoints is not None:
+            with _reporting("the checkpoints", on_failure):
+                renewed = self._with_policies(loaded, on_failure)
+                loaded = renewed if self.checkpoint_stamps() == checkpoints else loaded
+            self.checkpoints_read = checkpoints
         self.loaded = loaded
+
+    def _with_domains(self, old: Loaded, stamps: Stamps) -> Loaded:
+        renewed = replace(old, domains=self._read_domains())
+        # This also holds back a catalogue elsewhere, of which nothing was known until now.
+        if not {*self.domain_stamps().values()} <= {*stamps.values()}:
+            return old
+        self._try_domains(renewed)
+        _warn_of_lost_domains(old, renewed)
+        return renewed
 
     def _read_domains(self) -> Domains:
         domains = load_domains(self._domain_folders, self._builtin)
@@ -95,13 +99,15 @@ class Loader:
             for name, path in checkpoints_in(folder).items():
                 policy = old.policies.get(name)
                 with _reporting(f"the policy {name!r}", on_failure):
-                    policy = _policy_at(path, {**old.by_version, **by_version}, old.domains)
+                    policy = _policy_at(path, self.by_manifest, old.domains)
                 if policy is not None:
                     policies[name] = by_version[policy.version] = policy
             for name, policy in old.policies.items():
                 if (folder / name).is_dir() and not is_checkpoint(folder / name):
                     # Its manifest is missing for now: it is being copied over.
                     policies[name] = by_version[policy.version] = policy
+        in_use = {*policies.values(), *by_version.values()}
+        self.by_manifest = {key: p for key, p in self.by_manifest.items() if p in in_use}
         split = shares(old.split, policies)
         with _reporting("the split", on_failure):
             split = read_split(self._checkpoints, policies)
@@ -115,30 +121,22 @@ def _warn_of_lost_domains(old: Loaded, new: Loaded) -> None:
                 logger.warning("%r has changed, so %r needs retraining to serve it.", each, name)
 
 
-def _policy_at(path: Path, known: Mapping[str, Policy], domains: Domains) -> Policy | None:
+def _policy_at(path: Path, known: dict[str, Policy], domains: Domains) -> Policy | None:
+    """One that is new is added to `known`."""
     checkpoint = open_checkpoint(path)
     if checkpoint.manifest.kind == TRACKER:
         # It is often kept beside the policy that was trained on it, and is no policy itself.
         return None
-    if checkpoint.version in known:
+    if (manifest := checkpoint.manifest.model_dump_json()) in known:
         checkpoint.verify()
-        return known[checkpoint.version]
+        return known[manifest]
     policy = load_policy(checkpoint)
     try:
         try_policy(policy, domains)
     except Exception as error:  # onnxruntime's errors share no base class of their own
         raise checkpoint.refusal(f"it failed a trial decision ({error})") from error
+    known[manifest] = policy
     return policy
-
-
-def _stamps(paths: Sequence[Path]) -> Stamps:
-    stamps = {}
-    for path in paths:
-        # It may be renamed away at this very moment.
-        with suppress(OSError):
-            status = path.stat()
-            stamps[path] = (status.st_ino, status.st_size, status.st_ctime_ns)
-    return stamps
 
 
 @contextmanager

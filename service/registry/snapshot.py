@@ -46,6 +46,11 @@ class Loaded:
         ]
         return hashlib.sha256(to_json(shapes)).hexdigest()[:8]
 
+    def at_version(self, name: str, version: str) -> Policy | None:
+        """The name's own if it fits: a version hashes the files, and manifests may differ."""
+        own = self.policies.get(name)
+        return own if own and own.version == version else self.by_version.get(version)
+
     def policy_summaries(self) -> list[dict[str, Any]]:
         return [
             {

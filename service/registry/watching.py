@@ -2,14 +2,19 @@
 
 import asyncio
 import logging
+from pathlib import Path
 
 from nextact.dialogue.errors import NextactError
 from nextact.service.metrics import Metrics
-from nextact.service.registry.loader import Loader, Stamps
+from nextact.service.registry.loader import Loader
 from nextact.service.registry.snapshot import Loaded
+from nextact.service.registry.stamps import Stamps, Stillness, differing
 
 # Less than the store's deadline, so that a long reload is not blamed on the store.
 _CATCH_UP_SECONDS = 1.0
+_MAY_BE_NEW = ("unknown_policy", "unknown_domain", "unknown_slot")
+# A catalogue alone brings no new domain or slot.
+_DEFINITION_SUFFIXES = (".toml", ".json")
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +25,13 @@ class Registry:
         self._every_seconds = every_seconds
         self._metrics = metrics
         self._looking: asyncio.Future[None] | None = None
-        self._last_seen: tuple[Stamps, Stamps] | None = None
+        self._domains_still = Stillness(every_seconds)
+        self._checkpoints_still = Stillness(every_seconds)
+        # As of the last look: the files that have changed, and wait to be still.
+        self._waiting_domains: set[Path] = set()
+        self._waiting_checkpoints: set[Path] = set()
+        # Of domains and policies that were once in service here.
+        self._past_versions: frozenset[str] = frozenset()
 
     @property
     def loaded(self) -> Loaded:
@@ -30,41 +41,74 @@ class Registry:
     async def watch(self) -> None:
         while self._every_seconds:
             await asyncio.sleep(self._every_seconds)
-            await self._look(wait_for_writers=True)
+            await self._look()
 
-    async def catch_up(self) -> None:
-        """For a request that refers to what another worker may have loaded before this one."""
+    async def catch_up(self, domains_version: str, policy_version: str) -> None:
+        """For a session whose last turn may have been on a worker that is ahead of this one."""
+        await self._look_now()
+        loaded, past = self.loaded, self._past_versions
+        new_domains = domains_version != loaded.domains_version and domains_version not in past
+        new_policy = policy_version not in loaded.by_version and policy_version not in past
+        if (new_domains and self._waiting_domains) or (new_policy and self._waiting_checkpoints):
+            raise _reloading()
+
+    async def look_for_cause(self, error: NextactError) -> None:
+        """For a request with a name that another worker may have loaded before this one."""
+        if error.code not in _MAY_BE_NEW:
+            return
+        before = self.loaded
+        await self._look_now()
+        definitions = {p for p in self._waiting_domains if p.suffix.lower() in _DEFINITION_SUFFIXES}
+        waiting = self._waiting_checkpoints if error.code == "unknown_policy" else definitions
+        if waiting and self.loaded is before:
+            raise _reloading()
+
+    async def _look_now(self) -> None:
         if not self._every_seconds:
             return
         try:
             async with asyncio.timeout(_CATCH_UP_SECONDS):
                 if self._looking:
                     await asyncio.shield(self._looking)
-                await self._look(wait_for_writers=False)
+                await self._look()
         except TimeoutError:
-            raise NextactError("reloading", "New files are loading. Nothing was applied.") from None
+            raise _reloading() from None
 
-    async def _look(self, wait_for_writers: bool) -> None:
+    async def _look(self) -> None:
         if self._looking is None or self._looking.done():
-            self._looking = asyncio.create_task(asyncio.to_thread(self._reload, wait_for_writers))
+            self._looking = asyncio.create_task(asyncio.to_thread(self._look_in_thread))
         await asyncio.shield(self._looking)
 
-    def _reload(self, wait_for_writers: bool) -> None:
+    def _look_in_thread(self) -> None:
+        loader = self._loader
         try:
-            stamps = self._loader.stamps()
+            domains, checkpoints = loader.domain_stamps(), loader.checkpoint_stamps()
+            # Each kind by itself, so that one that keeps changing does not hold up the other.
+            new_domains = self._domains_still.holds(loader.domains_read, domains)
+            new_domains &= domains != loader.domains_read
+            # New domains may mend a checkpoint that failed its trial.
+            new_checkpoints = self._checkpoints_still.holds(loader.checkpoints_read, checkpoints)
+            new_checkpoints &= new_domains or checkpoints != loader.checkpoints_read
+            if new_domains or new_checkpoints:
+                self._reload(
+                    domains if new_domains else None, checkpoints if new_checkpoints else None
+                )
+                domains, checkpoints = loader.domain_stamps(), loader.checkpoint_stamps()
         except OSError as error:
             return self._report("the folders", error)
-        settled, self._last_seen = stamps == self._last_seen, stamps
-        if not self._loader.is_stale(stamps) or (wait_for_writers and not settled):
-            return None
-        before = _contents(self.loaded)
-        self._loader.reload(stamps, self._report)
-        if _contents(self.loaded) != before:
+        self._waiting_domains = differing(loader.domains_read, domains)
+        self._waiting_checkpoints = differing(loader.checkpoints_read, checkpoints)
+        return None
+
+    def _reload(self, domains: Stamps | None, checkpoints: Stamps | None) -> None:
+        before = _contents(self._loader)
+        self._past_versions |= {self.loaded.domains_version, *self.loaded.by_version}
+        self._loader.reload(domains, checkpoints, self._report)
+        if _contents(self._loader) != before:
             self._metrics.reloads("done").inc()
             versions = {name: policy.version for name, policy in self.loaded.policies.items()}
             fields = {"policies": versions, "domains": list(self.loaded.domains)}
             logger.info("Reloaded.", extra={"fields": fields})
-        return None
 
     def _report(self, what: str, error: Exception) -> None:
         self._metrics.reloads("failed").inc()
@@ -76,6 +120,11 @@ def log_failure(what: str, error: Exception) -> None:
     logger.error("Could not load %s, and carried on with the rest. %s", what, cause)
 
 
-def _contents(loaded: Loaded) -> object:
+def _reloading() -> NextactError:
+    return NextactError("reloading", "New files are being written or loaded. Nothing was applied.")
+
+
+def _contents(loader: Loader) -> object:
+    loaded = loader.loaded
     versions = {name: policy.version for name, policy in loaded.policies.items()}
-    return list(loaded.domains.values()), versions, loaded.split
+    return list(loaded.domains.values()), versions, set(loader.by_manifest), loaded.split

@@ -24,8 +24,6 @@ from nextact.service.sessions.stores import DEADLINE_SECONDS, Store, StoreUnavai
 
 SESSION_ID = re.compile(r"[!-~]{1,128}")
 
-_MAY_BE_NEW = ("unknown_policy", "unknown_domain", "unknown_slot")
-
 T = TypeVar("T")
 
 
@@ -105,7 +103,7 @@ class Sessions:
         self, session_id: str, record: SessionRecord | None, request: ActRequest, explain: bool
     ) -> tuple[Loaded, Turn, dict[str, Any]]:
         if record and not is_unchanged(record, self._registry.loaded):
-            await self._registry.catch_up()
+            await self._registry.catch_up(record.domains_version, record.policy_version)
         while True:
             loaded = self._registry.loaded
             try:
@@ -118,8 +116,7 @@ class Sessions:
                 turn = await self._turns.take(policy, loaded.domains, (state, given))
                 break
             except NextactError as error:
-                if error.code in _MAY_BE_NEW:
-                    await self._registry.catch_up()
+                await self._registry.look_for_cause(error)
                 if self._registry.loaded is loaded:
                     raise
         if record and name != record.policy:
@@ -185,7 +182,7 @@ def policy_for(
         raise NextactError("policy_fixed", detail)
     domains = [loaded.domains[name] for name in record.state.subtasks if name in loaded.domains]
     for policy in (
-        loaded.by_version.get(record.policy_version),
+        loaded.at_version(record.policy, record.policy_version),
         loaded.policies.get(record.policy),
     ):
         if policy and all(map(policy.takes, domains)):

@@ -1,7 +1,10 @@
 """New checkpoints, domains and splits in a running service."""
 
 import gc
+import json
 import shutil
+import threading
+import time
 import weakref
 
 import onnx
@@ -10,6 +13,8 @@ import pytest
 from nextact.dialogue.domain.folders import BUILTIN_FOLDER
 from nextact.models.checkpoint import write_checkpoint
 from nextact.models.policies import find_checkpoint
+from nextact.service.registry import loader as loading
+from nextact.service.registry import stamps
 from nextact.service.registry.loader import Loader
 from tests.conftest import TEA_FILE, TEA_TABLE, Conversation, serving
 from tests.support.processes import metric, wait_until
@@ -35,6 +40,12 @@ def failures(client):
 def checkpoints(tmp_path):
     (tmp_path / "checkpoints").mkdir()
     return tmp_path / "checkpoints"
+
+
+@pytest.fixture
+def still_after(monkeypatch):
+    """Sets how long files must stay the same."""
+    return lambda seconds: monkeypatch.setattr(stamps, "_STILL_SECONDS", seconds)
 
 
 @pytest.fixture
@@ -131,7 +142,10 @@ def test_dialogues_outlive_their_rows_and_slots(service, tea_folder, policy):
     assert asked.say("affirm()", system_act="request(colour)")["subtask"] == "teas"
 
 
-def test_a_worker_catches_up_with_one_that_has_reloaded(redis_server, tea_folder, checkpoints):
+def test_a_worker_catches_up_with_one_that_has_reloaded(
+    redis_server, tea_folder, checkpoints, still_after
+):
+    still_after(0)
     settings = {"redis": redis_server.url, "checkpoints": checkpoints, "reload_seconds": 1000}
     with serving(tea_folder, **settings) as behind:
         new = publish(checkpoints / "comnet", "new")
@@ -171,8 +185,9 @@ def test_removing_one_arm_of_a_split_leaves_the_others(service, checkpoints):
 
 
 def test_a_lagging_worker_keeps_a_new_slot_and_finds_a_new_policy(
-    redis_server, tea_folder, checkpoints
+    redis_server, tea_folder, checkpoints, still_after
 ):
+    still_after(0)
     settings = {"redis": redis_server.url, "checkpoints": checkpoints, "reload_seconds": 1000}
     with serving(tea_folder, **settings) as behind:
         (tea_folder / "teas.domain.toml").write_text(TEA_FILE.replace("[info.", "[search."))
@@ -205,7 +220,7 @@ def test_a_replaced_catalogue_is_freed_without_the_collector(tea_folder):
     (tea_folder / "teas.csv").write_text(f"{TEA_TABLE}Snow Bud,white,China,044\n")
     gc.disable()
     try:
-        loader.reload(loader.stamps(), print)
+        loader.reload(loader.domain_stamps(), None, print)
         assert first() is None
     finally:
         gc.enable()
@@ -216,3 +231,87 @@ def test_a_replacement_worker_passes_over_a_damaged_checkpoint(checkpoints):
     failed = []
     loader = Loader([], checkpoints=checkpoints, on_failure=lambda what, _: failed.append(what))
     assert (failed, "broken" in loader.loaded.policies) == (["the policy 'broken'"], False)
+
+
+TYPOS = [{"policy": "rulez"}, {"domains": ["tees"]}, {"belief": {"teas": {"slots": {"colr": "x"}}}}]
+HALF_A_TABLE = "".join(TEA_TABLE.splitlines(keepends=True)[:2])
+
+
+def test_a_typo_does_not_load_a_catalogue_that_is_being_written(tea_folder, still_after):
+    still_after(1000)
+    with serving(tea_folder, reload_seconds=1000) as service:
+        chat = Conversation(service)
+        assert chat.say("inform(colour=green,origin=Taiwan)")["entity"]["code"] == "031"
+        (tea_folder / "teas.csv").write_text(HALF_A_TABLE)
+        assert [Conversation(service).post(**typo).status_code for typo in TYPOS] == [422] * 3
+        assert service.get("/domains/teas").json()["rows"] == 4
+        assert "031" in chat.say("request(code)")["text"]
+
+
+def test_a_new_name_is_asked_to_wait_until_its_files_are_still(
+    tea_folder, checkpoints, still_after
+):
+    still_after(0.5)
+    with serving(tea_folder, checkpoints=checkpoints, reload_seconds=1000) as service:
+        publish(checkpoints / "fresh", "1")
+        (tea_folder / "leaves.domain.toml").write_text(TEA_FILE)
+        written, chat = time.time(), Conversation(service, "fresh")
+        while (response := chat.post(domains=["leaves"])).status_code != 200:
+            assert (response.status_code, response.json()["code"]) == (503, "reloading")
+            time.sleep(0.02)
+        assert time.time() - written > 0.4
+
+
+def test_a_worker_that_is_behind_never_takes_a_turn_on_older_files(
+    redis_server, tea_folder, still_after
+):
+    still_after(1000)
+    settings = {"redis": redis_server.url, "reload_seconds": 1000}
+    with serving(tea_folder, **settings) as behind:
+        (tea_folder / "teas.csv").write_text(f"{TEA_TABLE}Snow Bud,white,China,044\n")
+        with serving(tea_folder, **settings) as ahead:
+            chat = Conversation(ahead)
+            assert chat.say("inform(colour=white,origin=China)")["entity"]["code"] == "044"
+        (tea_folder / "teas.csv").write_text(HALF_A_TABLE)
+        chat.client = behind
+        assert chat.post().json()["code"] == "reloading"
+
+
+def test_what_changed_while_it_was_read_is_not_used(tea_folder, monkeypatch):
+    def overtaken(*arguments, load=loading.load_domains):
+        (tea_folder / "teas.csv").write_text(HALF_A_TABLE)
+        return load(*arguments)
+
+    loader = Loader([tea_folder])
+    monkeypatch.setattr(loading, "load_domains", overtaken)
+    loader.reload(loader.domain_stamps(), None, print)
+    assert len(loader.loaded.domains["teas"].catalogue.rows) == 4
+
+
+def test_a_removed_file_may_be_on_its_way_back(tea_folder):
+    before = stamps.domain_stamps([tea_folder])
+    (tea_folder / "teas.csv").unlink()
+    assert not stamps.Stillness(2).holds(before, stamps.domain_stamps([tea_folder]))
+
+
+def test_a_starting_process_waits_for_a_writer(tea_folder):
+    (tea_folder / "teas.csv").write_text(HALF_A_TABLE)
+    threading.Timer(0.05, (tea_folder / "teas.csv").write_text, [TEA_TABLE]).start()
+    stamps.wait_for_writers([tea_folder], None, reload_seconds=0.5)
+    assert (tea_folder / "teas.csv").read_text() == TEA_TABLE
+
+
+def test_a_change_to_a_manifest_alone_is_picked_up_for_that_policy_alone(checkpoints):
+    def masked(chat):
+        reply = chat.send(domains=["rest"], text="Hello there. Find me somewhere to eat.")
+        return not all(action["allowed"] for action in reply["explain"]["actions"])
+
+    folder = shutil.copytree(find_checkpoint("embedding-text").folder, checkpoints / "mine")
+    with serving(checkpoints=checkpoints, reload_seconds=0.02) as service:
+        mine, bundled = Conversation(service, "mine"), Conversation(service, "embedding-text")
+        assert (masked(mine), masked(bundled)) == (True, True)
+        manifest = json.loads((folder / "manifest.json").read_text())
+        manifest["settings"]["text_masks"] = False
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+        wait_until(lambda: metric(service, "nextact_reloads_total", outcome="done"))
+        assert (masked(mine), masked(bundled)) == (False, True)

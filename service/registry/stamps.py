@@ -1,0 +1,87 @@
+"""Telling that files have changed, and that they have stopped changing."""
+
+import logging
+import math
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from nextact.service.registry.snapshot import SPLIT_FILE
+
+_DOMAIN_SUFFIXES = (".toml", ".csv", ".tsv", ".json", ".db")
+# Not what a run in training writes all the time.
+_CHECKPOINT_PATTERNS = (SPLIT_FILE, "*/*.onnx", "*/*.json")
+_STILL_SECONDS = 2.0
+_START_UP_PATIENCE_SECONDS = 30
+
+logger = logging.getLogger(__name__)
+
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    # Unlike the time of modification, no copying tool sets this one back.
+    changed_ns: int
+
+
+Stamps = dict[Path, Stamp]
+
+
+def domain_stamps(folders: Sequence[Path], catalogues: Iterable[Path] = ()) -> Stamps:
+    nearby = (path for folder in folders for each in ("*", "*/*") for path in folder.glob(each))
+    return _stamps([*(p for p in nearby if p.suffix.lower() in _DOMAIN_SUFFIXES), *catalogues])
+
+
+def checkpoint_stamps(folder: Path | None) -> Stamps:
+    return _stamps(p for each in _CHECKPOINT_PATTERNS for p in folder.glob(each)) if folder else {}
+
+
+def _stamps(paths: Iterable[Path]) -> Stamps:
+    stamps = {}
+    for path in paths:
+        # It may be renamed away at this very moment.
+        with suppress(OSError):
+            status = path.stat()
+            stamps[path] = Stamp(status.st_ino, status.st_size, status.st_ctime_ns)
+    return stamps
+
+
+def differing(old: Stamps, new: Stamps) -> set[Path]:
+    return {path for path, _ in old.items() ^ new.items()}
+
+
+class Stillness:
+    """Goes by the files' own times, so that every worker finds them still at the same moment."""
+
+    def __init__(self, reload_seconds: float) -> None:
+        self._seconds = min(reload_seconds, _STILL_SECONDS)
+        self._seen: Stamps | None = None
+        self._seen_since = 0.0
+
+    def holds(self, loaded: Stamps, now: Stamps) -> bool:
+        if now != self._seen:
+            self._seen, self._seen_since = now, time.monotonic()
+        # A removal is dated by the folder, and may be the first half of a replacement.
+        emptied = _stamps(map(_remaining_folder, loaded.keys() - now.keys()))
+        changes = [now[path] for path in differing(loaded, now) if path in now]
+        last = max((each.changed_ns for each in (*changes, *emptied.values())), default=-math.inf)
+        # What was seen counts too, for a file server whose clock is ahead.
+        return max(time.time() - last / 1e9, time.monotonic() - self._seen_since) >= self._seconds
+
+
+def _remaining_folder(path: Path) -> Path:
+    return next(folder for folder in path.absolute().parents if folder.exists())
+
+
+def wait_for_writers(
+    domains: Sequence[Path], checkpoints: Path | None, reload_seconds: float
+) -> None:
+    """For a process that is starting, and so has nothing older to serve meanwhile."""
+    stillness, deadline = Stillness(reload_seconds), time.monotonic() + _START_UP_PATIENCE_SECONDS
+    while not stillness.holds({}, domain_stamps(domains) | checkpoint_stamps(checkpoints)):
+        if time.monotonic() > deadline:
+            return logger.warning("The files keep changing. Starting with them as they are.")
+        time.sleep(0.05)
+    return None
