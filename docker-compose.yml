@@ -28,7 +28,10 @@ services:
         - CMD
         - python
         - -c
-        - "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz', timeout=3)"
+        # With no proxy, whatever `http_proxy` Docker passes to its containers.
+        - >-
+          from urllib.request import ProxyHandler, build_opener;
+          build_opener(ProxyHandler({})).open('http://127.0.0.1:8000/readyz', timeout=3)
       interval: 5s
       timeout: 5s
       start_period: 10s
@@ -57,14 +60,13 @@ services:
       - checkpoints:/checkpoints
 
   # docker compose --profile simulate run --rm simulator
+  # Start the rest first. With `depends_on`, `run` would scale `service` back to one replica.
   simulator:
     profiles: [simulate]
     build: { context: ., target: serve }
     command: ["evaluate", "--url", "http://proxy:8000", "--task", "restaurants+hotels"]
     environment:
       NEXTACT_API_KEY: ${NEXTACT_API_KEY:-}
-    depends_on:
-      - proxy
 
 volumes:
   checkpoints:

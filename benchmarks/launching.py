@@ -8,20 +8,34 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from nextact.dialogue.errors import NextactError
 
+SERVICE = ("-m", "nextact", "serve")
 _PATIENCE_SECONDS = 60
 
 
 class Worker:
     def __init__(self, port: int) -> None:
         self.url = f"http://127.0.0.1:{port}"
+        self.address = ("127.0.0.1", port)
+        self.pid = 0
         self.ready_seconds = 0.0
         self.http = httpx.Client(base_url=self.url, trust_env=False)
+
+    def cpu_seconds(self) -> float:
+        """Once it is idle. Unlike its metric, this is fine enough for a single request."""
+        threads = list(Path(f"/proc/{self.pid}/task").glob("*"))
+        if not threads:
+            raise NextactError("unsupported_system", "This can be measured on Linux only.")
+        # The kernel brings a thread's total up to date as it stops running.
+        while any("(running)" in (thread / "status").read_text() for thread in threads):
+            time.sleep(0.0001)
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
     def metric(self, name: str) -> float:
         for family in text_string_to_metric_families(self.http.get("/metrics").text):
@@ -47,7 +61,8 @@ def worker(arguments: Sequence[str], **settings: str) -> Iterator[Worker]:
     running = Worker(port)
     variables = {f"NEXTACT_{k.upper()}": v for k, v in (settings | {"port": str(port)}).items()}
     started = time.perf_counter()
-    with _listening([sys.executable, *arguments], port, variables), running.http:
+    with _listening([sys.executable, *arguments], port, variables) as pid, running.http:
+        running.pid = pid
         running.http.get("/readyz")
         running.ready_seconds = time.perf_counter() - started
         yield running
@@ -62,13 +77,13 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 
 
 @contextmanager
-def _listening(command: Sequence[str], port: int, variables: dict[str, str]) -> Iterator[None]:
+def _listening(command: Sequence[str], port: int, variables: dict[str, str]) -> Iterator[int]:
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("NEXTACT_")}
     environment = inherited | {"NEXTACT_LOG_LEVEL": "warning"} | variables
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             wait_until(lambda: _is_open(port), f"{command[0]} to listen")
-            yield
+            yield process.pid
         finally:
             process.kill()
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from redis import Redis
 
-from nextact.benchmarks.launching import Worker, redis_server, wait_until, worker
+from nextact.benchmarks.launching import SERVICE, Worker, redis_server, wait_until, worker
 from nextact.client.blocking import Client
 from nextact.dialogue.domain.folders import BUILTIN_FOLDER, load_domains
 from nextact.dialogue.errors import NextactError
@@ -28,7 +28,6 @@ from nextact.simulator.task import Conditions, read_task
 
 TASK = "restaurants+hotels"
 USERS = 64
-_SERVICE = ("-m", "nextact", "serve")
 _FLOOR = ("-m", "nextact.benchmarks.floor")
 _INPUTS: dict[str, FrontendKind] = {"user_acts": "nbest", "belief": "one-best"}
 _RECORDED_DIALOGUES = 200
@@ -53,7 +52,7 @@ def measure_serving(
     with (
         redis_server() as url,
         Redis.from_url(url) as redis,
-        worker(_SERVICE, redis=url) as service,
+        worker(SERVICE, redis=url) as service,
         worker(_FLOOR, redis=url) as floor,
     ):
         result["ready_seconds"] = service.ready_seconds
@@ -148,7 +147,7 @@ def _long_life(
         checkpoints = Path(name, "checkpoints")
         checkpoints.mkdir()
         folders = {"domains": str(domains), "checkpoints": str(checkpoints)}
-        with worker(_SERVICE, reload_seconds="0.02", **folders) as service:
+        with worker(SERVICE, reload_seconds="0.02", **folders) as service:
             at_start = _megabytes(service)
             for number in range(reloads):
                 next(domains.glob("*.csv")).touch()

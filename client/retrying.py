@@ -14,7 +14,7 @@ from nextact.dialogue.errors import NextactError
 DEFAULT_URL = "http://127.0.0.1:8000"
 KEY_VARIABLE = "NEXTACT_API_KEY"
 _PAUSES_SECONDS = (0.0, 0.05, 0.1, 0.25, 0.5)
-_PASSING_STATUSES = (502, 503, 504)
+_PASSING_STATUSES = (408, 502, 503, 504)
 
 
 class ServiceError(NextactError):

@@ -1,8 +1,14 @@
 """Opening a checkpoint's ONNX graphs. This is all that serving needs: no torch."""
 
-import onnxruntime
+import os
 
 from nextact.models.checkpoint import Checkpoint
+
+# Read once, as the library loads. Its switch in the API comes too late to stop the first event,
+# and the device id that it writes under the home folder.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 
 def open_graph(checkpoint: Checkpoint, name: str) -> onnxruntime.InferenceSession:

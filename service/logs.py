@@ -2,12 +2,15 @@
 
 import json
 import logging
+import os
 import sys
 import traceback
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from io import TextIOWrapper
 from logging.handlers import WatchedFileHandler
 from pathlib import Path
 from typing import Any
@@ -61,6 +64,11 @@ def log_as_json(level: str) -> None:
 
 
 class _DecisionFile(WatchedFileHandler):
+    def _open(self) -> TextIOWrapper:
+        # It holds users' data. A file that is there already keeps the mode that it was given.
+        for_its_owner = partial(os.open, mode=0o600)
+        return open(self.baseFilename, "a", encoding="utf-8", opener=for_its_owner)
+
     def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802  (the library's name)
         logging.getLogger(__name__).error("The decision log failed: %s", sys.exception())
 
@@ -69,7 +77,7 @@ class DecisionLog:
     """A line for each applied turn. Workers may share the file, and it may be rotated."""
 
     def __init__(self, path: Path) -> None:
-        self._handler = _DecisionFile(path, encoding="utf-8")
+        self._handler = _DecisionFile(path)
         self._handler.setFormatter(JsonFormatter())
 
     def write(self, turn: Turn, reply: dict[str, Any]) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from redis.asyncio.connection import parse_url
 
 from nextact.dialogue.files import validating
-from nextact.service.sessions.redis_store import split_cluster_mark
+from nextact.service.sessions.redis_url import read_redis_url
 
 _PREFIX = "NEXTACT_"
+_DEFAULT_PORT = 8000
 _SEPARATORS = {"domains": os.pathsep, "api_keys": ",", "cors_origins": ","}
 
 
@@ -19,7 +19,7 @@ class ServiceSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(_DEFAULT_PORT, ge=0, le=65535)
     workers: int = Field(1, ge=1)
     redis: str | None = Field(None, repr=False)
     domains: Annotated[list[Path], NoDecode] = []
@@ -45,6 +45,12 @@ class ServiceSettings(BaseSettings):
             raise ValueError("it is set, but lists nothing")
         return parts
 
+    @field_validator("port", mode="before")
+    @classmethod
+    def _not_a_service_link(cls, given: object) -> object:
+        """Kubernetes sets NEXTACT_PORT=tcp://ADDRESS in every pod beside a Service `nextact`."""
+        return _DEFAULT_PORT if isinstance(given, str) and given.startswith("tcp://") else given
+
     @field_validator("log_level", mode="before")
     @classmethod
     def _in_any_case(cls, given: object) -> object:
@@ -58,14 +64,8 @@ class ServiceSettings(BaseSettings):
     @field_validator("redis")
     @classmethod
     def _is_a_redis_url(cls, url: str | None) -> str | None:
-        try:
-            plain, is_cluster = split_cluster_mark("redis://" if url is None else url)
-            parts = parse_url(plain)
-        except ValueError:
-            # The parser's own message may quote a password.
-            raise ValueError("give a URL such as redis://127.0.0.1:6379/0") from None
-        if is_cluster and (parts.get("db") or "host" not in parts):
-            raise ValueError("a cluster's URL names a host, and no database but 0")
+        if url is not None:
+            read_redis_url(url)
         return url
 
     @model_validator(mode="after")

@@ -65,7 +65,7 @@ def chat(
 
 
 def _on_offer(source: "Client | Manager", task: str | None, policy: str | None) -> list[str]:
-    from nextact.service.sessions.request import MAX_DOMAINS
+    from nextact.service.sessions.limits import MAX_DOMAINS
 
     if task:
         return re.split("[+,]", task)

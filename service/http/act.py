@@ -78,7 +78,7 @@ def describe_act(document: dict[str, Any]) -> None:
         ],
         "requestBody": _json(ActRequest.__name__, example=EXAMPLE),
         "responses": {"200": {"description": "The next act.", **_json("Reply")}}
-        | dict.fromkeys(("401", "404", "409", "413", "422", "503"), refusal),
+        | dict.fromkeys(("401", "404", "409", "413", "414", "422", "503"), refusal),
     }
     document["paths"] = {_PATH: {"post": operation}, **document["paths"]}
 

@@ -65,9 +65,11 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        watcher = asyncio.create_task(registry.watch())
+        # In the background, so that a store that is down does not hold up the start.
+        tasks = [asyncio.create_task(each) for each in (registry.watch(), store.warn_of_risks())]
         yield
-        watcher.cancel()
+        for task in tasks:
+            task.cancel()
         await store.close()
         if decision_log:
             decision_log.close()

@@ -4,7 +4,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from nextact.dialogue.errors import NextactError
-from nextact.service.sessions.request import MAX_BODY_BYTES
+from nextact.service.sessions.limits import MAX_BODY_BYTES
 
 
 async def read_body(scope: Scope, receive: Receive) -> bytes:

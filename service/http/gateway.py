@@ -16,6 +16,8 @@ from nextact.service.metrics import Metrics
 
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/", "/docs", "/openapi.json", "/favicon.ico"})
 STATIC_PATH = "/static"
+MAX_URL_BYTES = 4096
+MAX_PARAMETERS = 32
 _RAW_SESSIONS_PATH = SESSIONS_PATH.encode()
 _REQUEST_ID = re.compile(rb"[\w.:+=/-]{1,128}")
 
@@ -50,8 +52,8 @@ class Gateway:
             await send(message)
 
         try:
-            admitted = self._admits(scope["path"], headers.get(b"authorization", b""))
-            await (self._app if admitted else _unauthorized())(scope, receive, send_with_id)
+            refusal = self._refusal(scope, headers.get(b"authorization", b""))
+            await (refusal or self._app)(scope, receive, send_with_id)
         except Exception as error:
             logger.exception("A request failed.")
             if not status:
@@ -60,6 +62,16 @@ class Gateway:
             self._record(scope, status, trace, time.perf_counter() - started)
             current_trace.reset(token)
         return None
+
+    def _refusal(self, scope: Scope, authorization: bytes) -> ASGIApp | None:
+        query = scope["query_string"]
+        if (
+            len(scope["raw_path"]) + len(query) > MAX_URL_BYTES
+            or query.count(b"&") >= MAX_PARAMETERS
+        ):
+            detail = f"A URL has at most {MAX_URL_BYTES} bytes and {MAX_PARAMETERS} parameters."
+            return failure(414, "url_too_long", detail)
+        return None if self._admits(scope["path"], authorization) else _unauthorized()
 
     def _admits(self, path: str, authorization: bytes) -> bool:
         if not self._key_digests or path in OPEN_PATHS or path.startswith(f"{STATIC_PATH}/"):

@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+import logging
+import re
 from typing import Any
 
 from redis.asyncio import ConnectionPool, RedisCluster
@@ -17,6 +19,7 @@ from redis.exceptions import (
 
 from nextact.dialogue.errors import NextactError
 from nextact.service.sessions.batching import Batcher
+from nextact.service.sessions.redis_url import read_redis_url
 from nextact.service.sessions.stores import DEADLINE_SECONDS, StoreUnavailableError
 
 KEY_PREFIX = "nextact:session:"
@@ -27,7 +30,6 @@ redis.call('SET', KEYS[1], ARGV[2], 'EX', ARGV[3])
 return 1
 """
 _PROBE_KEY = "nextact:ready"
-_CLUSTER_MARK = "+cluster"
 # No limit of its own: `--max-pending` is the limit.
 _CLUSTER_CONNECTIONS = 2**31
 # From a read to its write. A write that just missed a batch would wait out the next decisions.
@@ -38,11 +40,7 @@ _ONCE = Retry(NoBackoff(), 0)
 
 Command = tuple[str | bytes | int, ...]
 
-
-def split_cluster_mark(url: str) -> tuple[str, bool]:
-    """`redis+cluster://...` as the URL that the client takes, and whether it is a cluster's."""
-    scheme, separator, rest = url.partition("://")
-    return scheme.removesuffix(_CLUSTER_MARK) + separator + rest, scheme.endswith(_CLUSTER_MARK)
+logger = logging.getLogger(__name__)
 
 
 class _OneServer:
@@ -51,12 +49,16 @@ class _OneServer:
     A turn waits for two of these in a row, and the client's own pipeline costs twice as much.
     """
 
-    def __init__(self, url: str) -> None:
-        pool: Any = ConnectionPool.from_url(url, retry=_ONCE, socket_timeout=None)
+    def __init__(self, options: dict[str, Any]) -> None:
+        ours: dict[str, Any] = {"retry": _ONCE, "socket_timeout": None}
+        pool: Any = ConnectionPool(**ours | options)
         self._pool = pool
-        # This opens nothing, but it checks the URL's options.
         self._connection = pool.make_connection()
         self.send: Batcher[Command, Any] = Batcher(self._send_together, _PASSES_TO_DECIDE)
+
+    async def eviction_policies(self) -> set[str]:
+        memory = await self.send(("INFO", "memory"))
+        return set(re.findall(r"maxmemory_policy:(\S+)", memory.decode()))
 
     async def close(self) -> None:
         await self._connection.disconnect()
@@ -87,26 +89,38 @@ class _OneServer:
 class _Cluster:
     """Each command goes alone, so that a sick node holds up only its own sessions."""
 
-    def __init__(self, url: str) -> None:
-        # Its own timeout, unlike a cancellation, makes the client look for a promoted replica.
-        self._client: Any = RedisCluster.from_url(
-            url, retry=_ONCE, socket_timeout=1, max_connections=_CLUSTER_CONNECTIONS
-        )
+    def __init__(self, options: dict[str, Any]) -> None:
+        ours: dict[str, Any] = {
+            "retry": _ONCE,
+            # Its own timeout, unlike a cancellation, makes the client look for a promoted replica.
+            "socket_timeout": 1,
+            "max_connections": _CLUSTER_CONNECTIONS,
+            # Keep the URL's host, which still leads to the cluster once all its nodes have moved.
+            "dynamic_startup_nodes": False,
+            "ssl": options.pop("connection_class", None) is not None,
+        }
+        self._client: Any = RedisCluster(**ours | options)
 
     async def send(self, command: Command) -> Any:
         return await self._client.execute_command(*command)
+
+    async def eviction_policies(self) -> set[str]:
+        await self._client.initialize()
+        nodes = self._client.get_nodes()
+        memories = [await self._client.info("memory", target_nodes=node) for node in nodes]
+        return {memory["maxmemory_policy"] for memory in memories if "maxmemory_policy" in memory}
 
     async def close(self) -> None:
         await self._client.aclose()
 
 
 def _link_to(url: str) -> _OneServer | _Cluster:
-    url, is_cluster = split_cluster_mark(url)
+    options, is_cluster = read_redis_url(url)
     try:
-        return _Cluster(url) if is_cluster else _OneServer(url)
+        return _Cluster(options) if is_cluster else _OneServer(options)
     except TypeError as error:
         option = str(error).rpartition(" ")[2]
-        detail = f"The Redis URL does not take the option {option}. For TLS, begin it rediss://"
+        detail = f"This kind of Redis URL does not take the option {option}."
         raise NextactError("invalid_settings", detail) from None
 
 
@@ -131,6 +145,21 @@ class RedisStore:
     async def ping(self) -> None:
         # Unlike PING, a write fails if Redis is full or read-only, or its cluster is down.
         await self._command("SET", _PROBE_KEY, "", "PX", 1)
+
+    async def warn_of_risks(self) -> None:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                evicting = await self._link.eviction_policies() - {"noeviction"}
+        except (RedisError, RedisClusterException, OSError) as error:
+            cause = type(error).__name__
+            return logger.warning("Redis's maxmemory-policy could not be read (%s).", cause)
+        if evicting:
+            logger.warning(
+                "Redis's maxmemory-policy is %s, so when it is full it drops dialogues that are "
+                "under way. Set it to noeviction.",
+                ", ".join(sorted(evicting)),
+            )
+        return None
 
     async def close(self) -> None:
         await self._link.close()

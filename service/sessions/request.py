@@ -20,13 +20,18 @@ from nextact.dialogue.state.belief import DISCOURSE, METHODS
 from nextact.dialogue.state.conditions import DIRECTIONS
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.understand.beliefs import read_probability
-
-MAX_BODY_BYTES = 1024 * 1024
-MAX_DOMAINS = 32
-MAX_HYPOTHESES = 100
-MAX_ACTS_IN_HYPOTHESIS = 20
-MAX_ACT_CHARACTERS = 50_000
-MAX_TEXT = 2000
+from nextact.service.sessions.limits import (
+    MAX_ACTS_IN_HYPOTHESIS,
+    MAX_DOMAINS,
+    MAX_HYPOTHESES,
+    MAX_MISTAKES,
+    MAX_TEXT,
+    check_acts,
+    check_body,
+    check_contents,
+    check_length,
+    over_limit,
+)
 
 _PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
 _SCORES = {"type": "object", "additionalProperties": _PROBABILITY}
@@ -81,6 +86,11 @@ def _as_object(act: object) -> object:
     return {"act": act} if isinstance(act, str) else act
 
 
+def _or_a_string(schema: dict[str, Any]) -> None:
+    """Given a model as `json_schema_input_type`, pydantic 2.10 and 2.11 cannot make a schema."""
+    schema["anyOf"].insert(0, {"type": "string"})
+
+
 class UserAct(_Strict):
     act: Annotated[
         list[str],
@@ -121,7 +131,7 @@ class ActRequest(_Strict):
     turn: Annotated[int, Field(ge=0)] | None = None
     """This turn's number, from 0. It makes a retry safe."""
     system_act: Annotated[
-        HeardAct | None, BeforeValidator(_as_object, json_schema_input_type=str | HeardAct | None)
+        HeardAct | None, BeforeValidator(_as_object), Field(json_schema_extra=_or_a_string)
     ] = None
     """What the user really heard last, if that was not the last reply."""
     unknown: Literal["error", "warn"] = "error"
@@ -142,9 +152,6 @@ class ActRequest(_Strict):
         return hashlib.sha256(content).hexdigest()[:24]
 
     def turn_input(self, explain: bool = False) -> TurnInput:
-        if sum(len(act) for h in self.user_acts or () for act in h.act) > MAX_ACT_CHARACTERS:
-            detail = f"user_acts: the acts have over {MAX_ACT_CHARACTERS} characters in all."
-            raise NextactError("over_limit", detail)
         hypotheses = [
             Hypothesis(h.act, read_probability(h.confidence, f"user_acts.{n}.confidence"), h.domain)
             for n, h in enumerate(self.user_acts or ())
@@ -165,13 +172,22 @@ class ActRequest(_Strict):
 
 def parse_request(body: bytes) -> ActRequest:
     """An empty body is silence."""
+    check_body(body)
     try:
-        return ActRequest.model_validate_json(body.strip() or b"{}")
+        request = ActRequest.model_validate_json(body.strip() or b"{}")
     except ValidationError as error:
         raise _explained(error) from error
+    if request.text:
+        check_length([request.text], MAX_TEXT, "text")
+    acts = [act for each in request.user_acts or () for act in each.act]
+    check_acts([*acts, request.system_act.act] if request.system_act else acts)
+    check_contents(request)
+    return request
 
 
 def _explained(error: ValidationError) -> NextactError:
+    if error.error_count() > MAX_MISTAKES:
+        return over_limit(f"Over {MAX_MISTAKES} fields are unknown or invalid")
     first = error.errors(include_url=False, include_input=False)[0]
     if first["type"] == "extra_forbidden":
         *path, field = map(str, first["loc"])

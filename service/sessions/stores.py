@@ -23,6 +23,9 @@ class Store(Protocol):
 
     async def ping(self) -> None: ...
 
+    async def warn_of_risks(self) -> None:
+        """Log any setting of the store's under which it would lose sessions."""
+
     async def close(self) -> None: ...
 
 
@@ -61,6 +64,9 @@ class MemoryStore:
 
     async def ping(self) -> None:
         """Memory is always there."""
+
+    async def warn_of_risks(self) -> None:
+        """It has no settings but ours."""
 
     async def close(self) -> None:
         self._sessions.clear()

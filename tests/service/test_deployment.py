@@ -16,6 +16,7 @@ from tests.support.processes import (
     ROOT,
     Redis,
     Service,
+    free_port,
     missing_program,
     require_program,
     run,
@@ -76,6 +77,12 @@ def test_the_volumes_hold_what_must_last(services):
     served = services["service"]["environment"]["NEXTACT_CHECKPOINTS"]
     assert train[train.index("--out") + 1].startswith(f"{served}/")
     assert mounts("train")[served] == mounts("service")[served]
+
+
+def test_running_a_job_touches_no_other_service(services):
+    """`run` brings each dependency back to the file's scale, which is one."""
+    jobs = [own for own in services.values() if own.get("profiles")]
+    assert [job.get("depends_on") for job in jobs] == [None, None]
 
 
 def test_the_training_command_parses(services):
@@ -181,7 +188,8 @@ def test_the_stack_runs_as_local_processes(services, image, tmp_path):
         if name == "redis":
             return run("-p", redis.port, *arguments, program=[program]).returncode == 0
         arguments = [each.replace("http://127.0.0.1:8000", service.url) for each in arguments]
-        return run(*arguments, program=[image / "bin" / program]).returncode == 0
+        proxies = {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": "", "NO_PROXY": ""}
+        return run(*arguments, program=[image / "bin" / program], **proxies).returncode == 0
 
     with redis, service:
         assert (healthy("redis"), healthy("service")) == (True, True)

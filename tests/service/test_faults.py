@@ -8,6 +8,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -170,8 +171,16 @@ def test_a_truncated_checkpoint_dropped_in(checkpoints, replicas, urls, domains,
     shutil.rmtree(checkpoints / "comnet")
 
 
-def test_sigterm_lets_a_request_under_way_finish(replicas):
-    service = replicas[1]
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigterm_refuses_new_requests_and_finishes_one_under_way(store, replicas, workers):
+    with Service("--redis", store.url, "--workers", workers) as service:
+        libraries = Path(f"/proc/{service.process.pid}/maps").read_text()
+        assert ("onnxruntime" in libraries) == (workers == 1)
+        drain(service, f"draining{workers}")
+    assert replicas[0].http.get(f"/sessions/draining{workers}").json()["turns"] == 1
+
+
+def drain(service, session):
     address = ("127.0.0.1", httpx.URL(service.url).port)
 
     def is_refused():
@@ -179,7 +188,7 @@ def test_sigterm_lets_a_request_under_way_finish(replicas):
             return probe.connect_ex(address) != 0
 
     with socket.create_connection(address) as slow:
-        head = "POST /sessions/draining/act HTTP/1.1\r\nHost: test\r\nContent-Length: 2\r\n"
+        head = f"POST /sessions/{session}/act HTTP/1.1\r\nHost: test\r\nContent-Length: 2\r\n"
         slow.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
         assert b"100 Continue" in slow.recv(4096)
         service.process.terminate()
@@ -187,8 +196,6 @@ def test_sigterm_lets_a_request_under_way_finish(replicas):
         slow.sendall(b"{}")
         assert slow.recv(4096).startswith(b"HTTP/1.1 200")
     service.process.wait(30)
-    assert replicas[0].http.get("/sessions/draining").json()["turns"] == 1
-    service.start()
 
 
 def test_overload_is_refused_while_others_wait(store):

@@ -101,8 +101,8 @@ def test_our_own_fault_is_a_500_whose_log_quotes_nobody(client, monkeypatch, cap
 def test_binding_beyond_loopback_without_keys_warns(monkeypatch, caplog):
     from nextact import serving as processes
 
-    monkeypatch.setattr(processes, "_prepared_app", lambda _: None)
-    monkeypatch.setattr(processes, "run_server", lambda *_: None)
+    monkeypatch.setattr(processes, "log_as_json", lambda _: None)
+    monkeypatch.setattr(processes, "_run_alone", lambda _: None)
     for host, keys, warns in (
         ("127.0.0.1", [], False),
         ("0.0.0.0", ["k"], False),
@@ -112,12 +112,47 @@ def test_binding_beyond_loopback_without_keys_warns(monkeypatch, caplog):
         assert ("NEXTACT_API_KEYS" in caplog.text) == warns
 
 
-@pytest.mark.parametrize(
-    ("url", "message"), [("redis://127.0.0.1:1/0?ssl_ca_certs=ca.pem", "rediss://"), ("", "a URL")]
-)
-def test_a_mistaken_redis_url_stops_start_up(url, message):
-    with pytest.raises(NextactError, match=message):
-        create_app(read_service_settings(redis=url))
+def test_a_mistaken_redis_url_stops_start_up():
+    with pytest.raises(NextactError, match="a URL"):
+        read_service_settings(redis="")
+
+
+def test_the_port_variable_that_kubernetes_sets_is_not_ours(monkeypatch):
+    monkeypatch.setenv("NEXTACT_PORT", "tcp://10.96.0.17:80")
+    assert (read_service_settings().port, read_service_settings(port=9).port) == (8000, 9)
+
+
+def test_only_its_owner_can_read_the_decision_log_even_after_rotation(tmp_path):
+    log = tmp_path / "decisions.jsonl"
+    with serving(decision_log=log) as client:
+        log.rename(tmp_path / "rotated")
+        client.post("/sessions/a/act")
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600, 0o600]
+
+
+def test_running_a_network_leaves_no_telemetry_under_the_home_folder(tmp_path):
+    code = "import nextact; print(nextact.Manager().session().act().act_string)"
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path))
+    # This process has the switch from its own import, and a user's would not.
+    program = ["env", "-u", "ORT_DISABLE_TELEMETRY", "-u", "CI", sys.executable]
+    assert run("-c", code, program=program, **homes).stdout == "hello()\n"
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_bad_file_stops_several_workers_with_one_message(tmp_path):
+    result = run(
+        "serve",
+        "--workers",
+        2,
+        "--port",
+        0,
+        "--redis",
+        "redis://127.0.0.1:1",
+        "--domains",
+        tmp_path,
+    )
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert "holds no domain file" in result.stderr
 
 
 def test_a_full_disk_under_the_decision_log_costs_no_turn(caplog):

@@ -6,6 +6,7 @@ from nextact.commands.benchmarks import (
     calibration,
     costs,
     generalist,
+    limits,
     papers,
     serving,
     text_baselines,
@@ -22,5 +23,6 @@ for command in (
     costs.speed,
     costs.scale,
     serving.serving,
+    limits.limits,
 ):
     app.command()(command)
