@@ -1,33 +1,91 @@
 """`domain check`: what in a loaded domain's catalogue is probably a mistake."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rapidfuzz import fuzz, process
 
-from nextact.dialogue.domain.domain import Domain, Slot
+from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.importing.words import is_link
 from nextact.dialogue.domain.spelling import fold, is_blank
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.errors import quoted
 
 _MANY_VALUES = 500
+_NEARLY_ALL = 0.9
 _LIKELY_TYPO = 85
 _TYPOS_SHOWN = 5
 
 Finding = dict[str, Any]
 
 
-def findings_of(domain: Domain) -> list[Finding]:
+def findings_of(domain: Domain, loaded: Sequence[Domain] = ()) -> list[Finding]:
     """Each has a `code`, `detail`, `file` and `column`, and the first `row` that shows it."""
-    findings = list(_repeated_names(domain))
+    findings = list(_broken_links(domain, loaded))
+    if not domain.has_catalogue:
+        return findings
+    if cause := _why_useless(domain):
+        findings.append(
+            _finding(domain, "useless", None, None, f"This domain is useless: {cause}.")
+        )
+    findings += _repeated_names(domain)
     for name in domain.search_slots:
         findings += _slot_findings(domain, domain.slots[name])
     return findings
 
 
-def _finding(domain: Domain, code: str, column: str, row: int | None, detail: str) -> Finding:
-    place = {"file": str(domain.source), "row": None if row is None else row + 1, "column": column}
+def idle_links(domain: Domain, loaded: Sequence[Domain]) -> list[dict[str, str]]:
+    """Links to domains that are not loaded. They do no harm."""
+    others = Domains(loaded)
+    return [
+        {"slot": slot, "link": link}
+        for slot, link in domain.links
+        if not others.find(link.rpartition(".")[0])
+    ]
+
+
+def _broken_links(domain: Domain, loaded: Sequence[Domain]) -> Iterator[Finding]:
+    others = Domains(loaded)
+    for slot, link in domain.links:
+        name, _, target = link.rpartition(".")
+        other = others.find(name)
+        if other and not (other.find_slot(target) or target in other.details):
+            detail = f"It links to {link}, but {other.name} has no {quoted(target)}."
+            yield _finding(domain, "broken_link", slot, None, detail)
+
+
+def _why_useless(domain: Domain) -> str | None:
+    """Simulated users succeed in such a domain, as any row will do for them."""
+    rows = len(domain.catalogue.rows)
+    if not rows:
+        return f"its `only` rules withhold all {domain.withheld:,} rows"
+    sayable = [
+        domain.catalogue.facets[name]
+        for name in domain.search_slots
+        if not _holds_links(domain.slots[name])
+    ]
+    advice = "Choose other search slots, with `domain init --search`"
+    if not sayable:
+        return f"it is searched only by pictures or links. {advice}"
+    kinds = Counter(zip(*sayable, strict=True))
+    if (unfound := kinds[((),) * len(sayable)]) * 2 > rows:
+        return f"{unfound:,} of its {rows:,} rows have no value to be found by. {advice}"
+    if rows > 1 and (alike := max(kinds.values())) >= _NEARLY_ALL * rows:
+        return f"no wish tells {alike:,} of its {rows:,} rows apart. {advice}"
+    return None
+
+
+def _holds_links(slot: Slot) -> bool:
+    return all(map(is_link, slot.values[:_TYPOS_SHOWN]))
+
+
+def _finding(
+    domain: Domain, code: str, column: str | None, row: int | None, detail: str
+) -> Finding:
+    """Rows count as in the file, which also has the withheld ones."""
+    number = None if row is None else domain.source_rows[row] + 1
+    place = {"file": str(domain.source or domain.name), "row": number, "column": column}
     return {"code": code, "detail": detail, **place}
 
 
@@ -47,12 +105,12 @@ def _slot_findings(domain: Domain, slot: Slot) -> Iterator[Finding]:
         detail = f"An empty cell matches no wish. Rows like this: {len(blank)}."
         yield _finding(domain, "empty_cells", slot.name, blank[0], detail)
     if unread := [n for n in unfound if not is_blank(rows[n][slot.name])]:
-        detail = (
-            f"{quoted(rows[unread[0]][slot.name])} is in no range. Rows like this: {len(unread)}."
-        )
+        fault = "in no range" if slot.ranges else f"no {slot.type}"
+        cell = quoted(rows[unread[0]][slot.name])
+        detail = f"{cell} is {fault}. Rows like this: {len(unread)}."
         yield _finding(domain, "outside_ranges", slot.name, unread[0], detail)
     counts = Counter(value for facet in facets for value in facet)
-    if len(counts) == 1 or len(counts) > _MANY_VALUES:
+    if len(counts) == 1 or (len(counts) > _MANY_VALUES and not slot.is_ordered):
         cause = "one value, so asking is no use" if len(counts) == 1 else f"{len(counts)} values"
         yield _finding(
             domain, "poor_search_slot", slot.name, None, f"It has {cause}. Make it [info]?"

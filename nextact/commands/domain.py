@@ -1,7 +1,8 @@
 """`nextact domain`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -17,7 +18,9 @@ _VALUES_SHOWN = 5
 
 @app.command()
 def init(
-    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, or a JSON array of objects.")],
+    file: Annotated[
+        Path, typer.Argument(help="CSV, TSV, xlsx, SQLite, or a JSON array of objects.")
+    ],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder of domains to add to.")
     ] = Path("domains"),
@@ -27,6 +30,20 @@ def init(
     ] = None,
     name_column: Annotated[str | None, typer.Option(metavar="COLUMN")] = None,
     sheet: Annotated[str | None, typer.Option(help="In a workbook with several.")] = None,
+    table: Annotated[str | None, typer.Option(help="In an SQLite file with several.")] = None,
+    schema: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A Schema-Guided schema for the table.")
+    ] = None,
+    service: Annotated[
+        str | None, typer.Option(help="In that schema.", show_default="the best fit")
+    ] = None,
+    decimal: Annotated[
+        Literal["comma", "point"] | None,
+        typer.Option(help="The decimal mark, which settles 1.050."),
+    ] = None,
+    dates: Annotated[
+        Literal["dmy", "mdy"] | None, typer.Option(help="The order, which settles 03/04/2026.")
+    ] = None,
     encoding: Annotated[
         str | None, typer.Option(help="If not UTF-8, UTF-16 or Windows-1252.")
     ] = None,
@@ -39,7 +56,21 @@ def init(
     from nextact.dialogue.domain.importing.importer import import_table
 
     columns = [each for each in search.split(",") if each.strip()] if search else None
-    made = import_table(file, out, name, columns, name_column, sheet, encoding, overwrite)
+    made = import_table(
+        file,
+        out,
+        name,
+        columns,
+        name_column,
+        sheet,
+        encoding,
+        overwrite,
+        table=table,
+        decimal=decimal and {"comma": ",", "point": "."}[decimal],
+        dates=dates,
+        schema=schema,
+        service=service,
+    )
     roles = [
         {"column": r.column.header, "slot": r.column.slot, "role": r.kind, "reason": r.reason}
         for r in made.roles
@@ -49,13 +80,14 @@ def init(
             {
                 "name": made.name,
                 "rows": made.rows,
+                "withheld": made.withheld,
                 "file": str(made.domain_file),
                 "columns": roles,
                 "notes": made.notes,
             }
         )
         return
-    typer.echo(f"{made.name}: {made.rows:,} rows")
+    typer.echo(_heading(made.name, made.rows, made.withheld))
     width = max(len(role["slot"]) for role in roles)
     for role in roles:
         typer.echo(f"  {role['role']:<7} {role['slot']:<{width}}  {role['reason']}")
@@ -73,22 +105,37 @@ def check(
     from nextact.dialogue.domain.folders import load_path
 
     domains = load_path(path)
-    reports = [_report(domain) for domain in domains]
+    reports = [_report(domain, domains) for domain in domains]
     if as_json:
         print_json(reports[0] if len(reports) == 1 else {"domains": reports})
         return
     for domain, report in zip(domains, reports, strict=True):
-        typer.echo(f"{domain.name}: {report['rows']:,} rows")
+        typer.echo(_heading(domain.name, report["rows"], report["withheld"]))
         for slot, count in report["search_slots"].items():
             examples = ", ".join(map(repr, domain.slots[slot].values[:_VALUES_SHOWN]))
             typer.echo(f"  search {slot} ({count}): {examples}{', ...' * (count > _VALUES_SHOWN)}")
         typer.echo(f"  info   {', '.join(report['info_slots'])}")
+        if domain.rules.only:
+            typer.echo(f"  only   {', '.join(map(str, domain.rules.only))}")
+        for link in report["idle_links"]:
+            typer.echo(f"Note: {link['slot']} links to {link['link']}, which is not loaded: idle.")
         for each in report["warnings"]:
             row = f", row {each['row']}" if each["row"] else ""
-            typer.echo(f"Warning: {each['file']}{row}, column {each['column']}: {each['detail']}")
+            column = f", column {each['column']}" if each["column"] else ""
+            typer.echo(f"Warning: {each['file']}{row}{column}: {each['detail']}")
 
 
-def _report(domain: "Domain") -> dict[str, Any]:
-    from nextact.dialogue.domain.checking import findings_of
+def _heading(name: str, rows: int, withheld: int) -> str:
+    never = f", of which {withheld:,} withheld by the `only` rules" if withheld else ""
+    return f"{name}: {rows:,} rows{never}"
 
-    return domain.summary() | {"warnings": findings_of(domain)}
+
+def _report(domain: "Domain", loaded: Sequence["Domain"]) -> dict[str, Any]:
+    from nextact.dialogue.domain.checking import findings_of, idle_links
+
+    return domain.summary() | {
+        "rows": len(domain.catalogue.rows) + domain.withheld,
+        "withheld": domain.withheld,
+        "idle_links": idle_links(domain, loaded),
+        "warnings": findings_of(domain, loaded),
+    }

@@ -32,7 +32,7 @@ def test_the_readmes_reply_is_the_real_one():
 
 def test_the_guide_leads_from_a_table_to_a_dialogue(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    *before, serve, offer, question = re.split(
+    *before, serve, offer, question, cheapest = re.split(
         r"\n(?=nextact|curl)", "".join(blocks("docs/your-table.md", "sh"))
     )
     for command in before:
@@ -42,6 +42,13 @@ def test_the_guide_leads_from_a_table_to_a_dialogue(tmp_path):
         walk = curl(offer, service)["entity"]
         assert (walk["difficulty"], "lake" in walk["scenery"]) == ("easy", True)
         assert walk["ranger_phone"] in curl(question, service)["text"]
+        assert [f"{curl(cheapest, service)['text']}\n"] == blocks("docs/your-table.md", "text")
+        another = (
+            cheapest[: cheapest.index("-d")] + """-d '{"user_acts": [{"act": "reqalts()"}]}'"""
+        )
+        others = [curl(another, service)["entity"] for _ in range(4)]
+        # In order of price, and without the one that is sold out.
+        assert [row and row["price"] for row in others] == ["14.50", "16.75", "19.00", None]
 
 
 def test_the_python_pages_code_runs(live):

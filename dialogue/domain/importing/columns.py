@@ -1,51 +1,68 @@
-"""What a column holds: text, lists or numbers, cleaned so that equal values are spelt alike."""
+"""What a column holds: text, lists or quantities, cleaned so that equal values are spelt alike."""
 
 import ast
+import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from pathlib import Path
 
-from nextact.dialogue.domain.importing.layout import RawColumn, header_words
-from nextact.dialogue.domain.spelling import fold, is_blank, number_in
-from nextact.dialogue.domain.tables import bad_table
+from nextact.dialogue.domain.importing.numbers import Decimals, read_numbers, usual_decimal_mark
+from nextact.dialogue.domain.importing.raw import RawColumn
+from nextact.dialogue.domain.importing.times import DateOrder, read_dates, read_times
+from nextact.dialogue.domain.importing.words import (
+    in_english,
+    is_a,
+    is_link,
+    mentions,
+    spoken_words,
+)
+from nextact.dialogue.domain.quantities import SlotType
+from nextact.dialogue.domain.spelling import fold, is_blank
 
 LIST_SEPARATOR = "|"
 
-_NO_VALUE = frozenset({"n/a", "null", "nan", "-", "--", "?", "[]"})
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_NO_VALUE = frozenset({"n/a", "null", "nan", "-", "--", "\u2013", "—", "?", "[]"})
+_SPREADSHEET_ERROR = re.compile(r"#(N/[ADB]|NV|[¡¿]?[^\W_][\w/]*[!?])", re.IGNORECASE)
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?")
-_LIST_MARKS = ";|,"
-_LONGEST_LITERAL = 10_000
-# A column is numeric if this share of its cells is one number, perhaps with a short unit.
-_NUMERIC_SHARE = 0.9
-_QUANTITY = re.compile(
-    r"((?:[$€£¥₹₩₽₺₪]|[A-Z]{3} )? ?)(-?\d++(?:[.,' ]\d++)*+)( ?[^\W\d]{0,8}[%€£$]?)"
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_TAG = re.compile(
+    r"</?(?:p|br|div|span|ul|ol|li|b|i|em|strong|a|h\d|img|meta|t[abdhr]\w*)\b[^<>]*>", re.I
 )
-_DECIMAL_COMMA = re.compile(r"-?\d++(?:[. ']\d{3})*+,(?:\d{1,2}|\d{4,})|-?0,\d++|.*\.\d{3},\d++")
-_DECIMAL_POINT = re.compile(r"-?\d++(?:[, ']\d{3})*+\.(?:\d{1,2}|\d{4,})|-?0\.\d++|.*,\d{3}\.\d++")
-_THOUSANDS_POINTS = re.compile(r"-?\d{1,3}(?:\.\d{3})++")
-# These are names made of digits. Nobody wants a low postcode.
-_DIGIT_LABEL = re.compile(r"0\d|[\d ]{9,}$")
-_CONTACT_WORDS = frozenset({
-    "address", "addr", "street", "phone", "telephone", "tel", "mobile", "fax", "email", "mail",
-    "postcode", "zip", "zipcode", "postal", "url", "website", "web", "link", "image", "photo",
-    "lat", "lon", "lng", "latitude", "longitude", "contact", "plz", "telefon",
-})  # fmt: skip
-_ID_WORDS = frozenset({"id", "uuid", "sku", "index", "column", "isbn"})
+_ESCAPED = re.compile(r"&#?\w+;")
+_HASH = re.compile(r"[\da-f-]{24,}", re.IGNORECASE)
+_LIST_MARKS = ";|,"
+_PATH = re.compile(r"(?<=\S) ?[>»\u203a→] ?(?=[^\W\d])| > ")
+_LONGEST_LITERAL = 10_000
+_CELLS_SAMPLED = 200
 
 
 @dataclass(eq=False)
 class Column:
-    header: str
-    slot: str
+    raw: RawColumn
     # Each row's values: none if it is blank, several in a list.
     values: list[tuple[str, ...]]
-    is_list: bool
+    # Why it is never searched or spoken.
+    hidden: str | None = None
+    is_list: bool = False
+    type: SlotType = "choice"
+    unit: str = ""
+    is_price: bool = False
+
+    @property
+    def header(self) -> str:
+        return self.raw.header
+
+    @property
+    def slot(self) -> str:
+        return self.raw.slot
+
+    @property
+    def title(self) -> str:
+        return self.raw.title
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -57,115 +74,147 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        """Of its header: `WineryName` is "winery" and "name". A unit in brackets is no word."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*?\)", " ", self.header)
-        return header_words(spaced.lower()) or [self.slot]
+        return spoken_words(self.title) or [self.slot]
 
-    @property
+    @cached_property
     def is_contact(self) -> bool:
         links = any("://" in value or "@" in value for value, _ in self.counts.most_common(3))
-        named = not _CONTACT_WORDS.isdisjoint([*self.words, "".join(self.words)])
         # "Street parking" is a yes or a no.
-        return links or (named and len(self.counts) > 2)
+        return links or (_names_a_contact(self.title) and len(self.counts) > 2)
 
-    @property
-    def is_id(self) -> bool:
-        return self.words[-1] in _ID_WORDS and len(self.counts) * 3 > self.filled
+    @cached_property
+    def number_of(self) -> dict[str, float]:
+        """Empty unless the column is numeric."""
+        values = self.counts if self.type == "number" else ()
+        return {value: float(value) for value in values if _PLAIN_NUMBER.fullmatch(value)}
 
     @cached_property
     def numbers(self) -> list[float]:
-        """Sorted, and empty unless the column is numeric."""
-        if self.is_contact or not _is_numeric(self.counts):
-            return []
-        matches = filter(None, map(_QUANTITY.fullmatch, self.counts))
-        if len({fold(found[1] + found[3]) for found in matches} - {""}) > 1:
-            # 2 kg is more than 3 lbs.
-            return []
-        found = {value: number_in(value) for value in self.counts}
-        return sorted(n for own in self.values for v in own if (n := found[v]) is not None)
+        """Of all rows, sorted."""
+        return sorted(n for value, n in self.number_of.items() for _ in range(self.counts[value]))
 
-    @property
+    @cached_property
     def mean_length(self) -> float:
         return sum(len(value) * count for value, count in self.counts.items()) / self.counts.total()
 
 
-def read_column(path: Path, raw: RawColumn) -> Column:
+def read_columns(
+    raws: Sequence[RawColumn], decimal: str | None, dates: DateOrder | None, notes: list[str]
+) -> list[Column]:
+    sample = (cell for raw in raws for cell in set(raw.cells[:_CELLS_SAMPLED]))
+    decimals = Decimals(decimal, usual_decimal_mark(sample))
+    return [_read_column(raw, decimals, dates, notes) for raw in raws]
+
+
+def _read_column(
+    raw: RawColumn, decimals: Decimals, order: DateOrder | None, notes: list[str]
+) -> Column:
     """Each distinct cell is looked at once."""
     cells = Counter(raw.cells)
     tidy = {cell: text for cell in cells if (text := _tidied(cell))}
+    if is_a("stock", raw.title) or is_a("published", raw.title):
+        # Anywhere else, these words stand for an empty cell.
+        tidy |= {cell: "unavailable" for cell in cells if cell and is_blank(cell)}
     texts = Counter[str]()
     for cell, text in tidy.items():
         texts[text] += cells[cell]
-    split: Callable[[str], list[str]] | None = None
-    if _is_numeric(texts):
-        parts = {
-            text: [plain] if plain else []
-            for text, plain in _plain_numbers(path, raw, texts).items()
-        }
+    column = Column(raw, [], _why_hidden(raw, texts))
+    plain = _quantities(column, texts, decimals, order, notes)
+    if plain is not None:
+        parts = {text: [each] if each else [] for text, each in plain.items() if text in texts}
     else:
-        split = _list_splitter(texts)
+        split = None if column.hidden else _list_splitter(raw, texts)
+        column.is_list = bool(split)
         parts = {text: split(text) if split else [text] for text in texts}
-    spelling = _commonest_spellings(parts, texts)
-    values = {
-        cell: tuple(dict.fromkeys(spelling[p] for p in parts[text])) for cell, text in tidy.items()
-    }
-    return Column(raw.header, raw.slot, [values.get(cell, ()) for cell in raw.cells], bool(split))
+    if not column.hidden and column.type == "choice":
+        spelling = _commonest_spellings(parts, texts)
+        parts = {text: [spelling[part] for part in own] for text, own in parts.items()}
+    values = {cell: tuple(dict.fromkeys(parts[text])) for cell, text in tidy.items()}
+    column.values = [values.get(cell, ()) for cell in raw.cells]
+    return column
 
 
 def _tidied(cell: str) -> str:
     """Empty if the cell holds no value."""
+    if "<" in cell and _TAG.search(cell):
+        cell = _TAG.sub(" ", cell).replace("\\n", " ")
+    if "&" in cell:
+        cell = _ESCAPED.sub(lambda found: html.unescape(found[0]), cell)
     text = " ".join(cell.replace("\0", "").split())
     if is_blank(text) or text.lower() in _NO_VALUE or _SPREADSHEET_ERROR.fullmatch(text):
         return ""
     if _EXPONENT.fullmatch(text):
         return f"{Decimal(text).normalize():f}"
     narrow = unicodedata.normalize("NFKC", text)
-    return narrow if narrow.replace(".", "").isdigit() else text
+    return narrow if narrow.replace(".", "").replace(",", "").isdecimal() else text
 
 
-def _is_numeric(counts: Mapping[str, int]) -> bool:
-    numeric = 0
-    for text, count in counts.items():
-        if found := _QUANTITY.fullmatch(text):
-            if _DIGIT_LABEL.match(found[2]):
-                return False
-            numeric += count
-    return numeric > 0 and numeric >= _NUMERIC_SHARE * (sum(counts.values()) - counts.get("NA", 0))
-
-
-def _plain_numbers(path: Path, raw: RawColumn, texts: Mapping[str, int]) -> dict[str, str]:
-    """With a decimal point and no thousands marks. The column as a whole says which is which."""
-    found = {text: _QUANTITY.fullmatch(text) for text in texts}
-    digits = [match[2] for match in found.values() if match]
-    comma, point = (
-        next(filter(form.fullmatch, digits), None) for form in (_DECIMAL_COMMA, _DECIMAL_POINT)
+def _why_hidden(raw: RawColumn, texts: Counter[str]) -> str | None:
+    common = [text for text, _ in texts.most_common(3)]
+    if not texts:
+        return "it is empty"
+    if raw.purpose == "internal" or is_a("promotion", raw.title):
+        return "the shop's own business"
+    if raw.purpose == "choice" or is_a("website", raw.title):
+        return None
+    words = spoken_words(raw.title) or ["column"]
+    unnumbered = [word for word in words if not word.isdigit()] or words
+    is_picture = is_a("picture", " ".join(unnumbered)) or is_a("picture", unnumbered[-1])
+    if is_picture or is_a("link", unnumbered[-1]) or all(map(is_link, common)):
+        return "pictures or links"
+    is_named_so = (
+        is_a("identifier", words[-1]) or is_a("serial", raw.title) or "#" in raw.header[-1:]
     )
-    if comma and point:
-        raise bad_table(
-            path, f"column {raw.header!r} has both {comma} and {point}. Use one decimal mark"
-        )
-    if any(each.count(".") > 1 and not _THOUSANDS_POINTS.fullmatch(each) for each in digits):
-        # Dates or version numbers.
-        return {text: text for text in texts}
-    dotted = [each for each in digits if "." in each]
-    if dotted and not (comma or point) and all(map(_THOUSANDS_POINTS.fullmatch, dotted)):
-        # Beside 951, 1.106 is over a thousand.
-        comma = next(
-            (each for each in digits if len(each.lstrip("-")) == 3 or each.count(".") > 1), None
-        )
-    marks = str.maketrans(",", ".", ". '") if comma else str.maketrans("", "", ", '")
-    rewritten = {
-        text: match[1] + match[2].translate(marks) + match[3] if match else text
-        for text, match in found.items()
-    }
-    # Among numbers, this can only mean a blank.
-    return rewritten | {"NA": ""}
+    if is_named_so and len(texts) * 3 > texts.total() and not _names_a_contact(raw.title):
+        return "an identifier"
+    return "an identifier" if all(map(_HASH.fullmatch, common)) else None
 
 
-def _list_splitter(texts: Mapping[str, int]) -> Callable[[str], list[str]] | None:
-    if texts and sum(text[0] + text[-1] == "[]" for text in texts) * 2 > len(texts):
+def _names_a_contact(title: str) -> bool:
+    return mentions("contact", title) or is_a("contact", "".join(spoken_words(title)))
+
+
+def _quantities(
+    column: Column,
+    texts: Mapping[str, int],
+    decimals: Decimals,
+    order: DateOrder | None,
+    notes: list[str],
+) -> dict[str, str] | None:
+    """Each text in its clean form. It also sets the column's type."""
+    title = column.title
+    is_contact = _names_a_contact(title) and len(texts) > 2
+    has_digits = sum(n for text, n in texts.items() if re.search(r"\d", text)) * 2
+    if column.hidden or is_contact or has_digits < sum(texts.values()):
+        return None
+    if texts.keys() <= {"0", "1"} and not mentions("price", title):
+        return None
+    if dates := read_dates(title, texts, order, notes):
+        column.type = "date"
+        return dates
+    if times := read_times(title, texts, notes):
+        column.type = "time"
+        return times
+    if numbers := read_numbers(column.header, texts, decimals, notes):
+        column.type, column.unit, column.is_price = "number", numbers.unit, numbers.is_price
+        return numbers.plain
+    return None
+
+
+def _list_splitter(raw: RawColumn, texts: Mapping[str, int]) -> Callable[[str], list[str]] | None:
+    if sum(text[0] + text[-1] == "[]" for text in texts) * 2 > len(texts):
         return _literal_entries
+    label = in_english("labels", raw.title)
+    paths = sum(bool(_PATH.search(text)) for text in texts)
+    if paths * 2 > len(texts) or (paths and label in ("category", "section")):
+        # "Garden > Tools" is found by "Garden" and by "Tools". A heading's commas are its own.
+        marks = "[|]" if raw.purpose == "choice" else r"[|;]|(?<!\\),"
+        return lambda text: _parts(re.sub(marks, "|", _PATH.sub("|", text)).replace("\\", ""), "|")
+    if (raw.has_lists or label == "tag") and any(re.search(r",\D", text) for text in texts):
+        return lambda text: _parts(text, ",")
     for mark in _LIST_MARKS:
+        if not any(mark in text for text in texts):
+            continue
         lists = [_parts(text, mark) for text in texts]
         firsts = {fold(own[0]) for own in lists if own}
         later = {fold(part) for own in lists for part in own[1:]}

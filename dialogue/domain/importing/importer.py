@@ -1,38 +1,41 @@
 """`domain init`: reading a table, and writing the domain file and catalogue that it suggests."""
 
-import csv
-import io
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nextact.dialogue.domain.domain_file import FORMAT, SUFFIX
-from nextact.dialogue.domain.importing.columns import LIST_SEPARATOR, Column, read_column
-from nextact.dialogue.domain.importing.layout import find_columns, slug, unused
-from nextact.dialogue.domain.importing.proposal import Role, propose
+from nextact.dialogue.domain.domain_file import SUFFIX
+from nextact.dialogue.domain.importing.availability import find_gates
+from nextact.dialogue.domain.importing.columns import Column, read_columns
+from nextact.dialogue.domain.importing.layout import find_columns
+from nextact.dialogue.domain.importing.naming import guess_name, guess_noun
+from nextact.dialogue.domain.importing.proposal import Role, find_column, propose
+from nextact.dialogue.domain.importing.raw import slug, unused
+from nextact.dialogue.domain.importing.schedules import as_sessions
+from nextact.dialogue.domain.importing.schemas import Sections, Service, read_service
+from nextact.dialogue.domain.importing.shops import as_goods, is_shop_export
 from nextact.dialogue.domain.importing.sources import read_records
-from nextact.dialogue.domain.tables import as_spreadsheet_text
+from nextact.dialogue.domain.importing.times import DateOrder
+from nextact.dialogue.domain.importing.writing import (
+    catalogue_text,
+    domain_text,
+    labels_of,
+    slot_section,
+)
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import write_atomically
-
-_PLURAL_ENDINGS = (("(?<=[nrtd])ies", "y"), ("(?<=sh|ch|ss)es", ""), ("(?<![su])s", ""))
-_HINTS = """\
-# Edit freely, then run `nextact domain check` on this file. To ask by a column rather than only
-# answer about it, change its [info.x] to [search.x]. A search slot also takes:
-#   label = "kind of food"            question = "What would you like to eat?"
-#   phrase = "{value} food"           synonyms = { centre = ["downtown"] }"""
 
 
 @dataclass
 class Import:
     name: str
+    # All of them, of which `withheld` fail an `only` rule.
     rows: int
     roles: list[Role]
     notes: list[str]
     domain_file: Path
+    withheld: int = 0
 
 
 def import_table(
@@ -44,101 +47,93 @@ def import_table(
     sheet: str | None = None,
     encoding: str | None = None,
     overwrite: bool = False,
+    *,
+    table: str | None = None,
+    decimal: str | None = None,
+    dates: DateOrder | None = None,
+    schema: Path | None = None,
+    service: str | None = None,
 ) -> Import:
-    name = name or slug(source.stem).removesuffix("_db")
+    """`decimal` is the decimal mark, and `service` the name of one in `schema`."""
+    name = name or slug(table or source.stem).removesuffix("_db")
+    domain_file, catalogue = _free_paths(out, name, overwrite)
+    notes: list[str] = []
+    raws = find_columns(source, read_records(source, sheet or table, encoding, notes), notes)
+    is_shop = is_shop_export(raws)
+    as_goods(raws, is_shop, notes)
+    as_sessions(raws, notes)
+    columns = read_columns(raws, decimal, dates, notes)
+
+    if service and not schema:
+        raise NextactError("invalid_domain", "A --service needs the --schema that it is in.")
+    guide = read_service(schema, service, {c.slot for c in columns}, notes) if schema else None
+    if guide:
+        columns = [column for column in columns if not guide.is_detail(column.slot)] or columns
+    named = (
+        (find_column(columns, name_column), "as you asked") if name_column else guess_name(columns)
+    )
+    names = named[0] if named else None
+    noun, plural = guess_noun(name, names, is_shop)
+    asked = {find_column(columns, each): "as you asked" for each in search or ()}
+    if guide and not asked:
+        asked = guide.search_columns([each for each in columns if each is not names], notes)
+    gates = find_gates([each for each in columns if each is not names and each not in asked], notes)
+    roles = propose(columns, names, noun, asked, gates)
+    for role in roles:
+        if role.column.slot == NAME:
+            role.column.raw.slot = unused(NAME, {each.slot for each in columns})
+
+    sections = _slot_sections(roles, noun, names, guide)
+    if only := [rule for gate in gates for rule in gate.only]:
+        sections["rules"] = {"only": only}
+    top = {"noun": noun, "plural": "" if plural == f"{noun}s" else plural}
+    reasons = {role.column.slot: role.reason for role in roles}
+    text = domain_text(source.name, top | {"catalogue": catalogue.name}, sections, reasons)
+    row_names = _row_names(names, len(raws[0].cells), noun, notes)
+    write_atomically(catalogue, catalogue_text(row_names, roles).encode("utf-8-sig"))
+    write_atomically(domain_file, text.encode())
+    if named:
+        roles.insert(0, Role(named[0], "name", named[1]))
+    withheld = {row for gate in gates for row in gate.withheld}
+    return Import(name, len(row_names), roles, notes, domain_file, len(withheld))
+
+
+def _free_paths(out: Path, name: str, overwrite: bool) -> tuple[Path, Path]:
     if not name or slug(name) != name.lower().replace("-", "_"):
         raise NextactError(
             "invalid_domain", "Give the domain a --name of letters, digits, _ and -."
         )
-    domain_file, catalogue = out / f"{name}{SUFFIX}", out / f"{name}.catalogue.csv"
-    for path in (domain_file, catalogue):
+    paths = out / f"{name}{SUFFIX}", out / f"{name}.catalogue.csv"
+    for path in paths:
         if path.exists() and not overwrite:
             raise NextactError(
                 "out_taken", f"{path} exists. Choose another --name, or add --overwrite."
             )
-    notes: list[str] = []
-    raw = find_columns(source, read_records(source, sheet, encoding), notes)
-    roles = propose([read_column(source, column) for column in raw], name_column, search)
-    noun = _singular(name.replace("_", " ").replace("-", " "))
-    names = _names(
-        roles[0].column if roles[0].kind == "name" else None, len(raw[0].cells), noun, notes
-    )
-    slots = [role for role in roles if role.kind != "name"]
+    return paths
+
+
+def _slot_sections(
+    roles: Sequence[Role], noun: str, names: Column | None, guide: Service | None
+) -> Sections:
+    slots = [role for role in roles if role.kind in ("search", "info")]
+    labels = labels_of([role.column for role in slots])
+    sections = {}
     for role in slots:
-        if role.column.slot == NAME:
-            role.column.slot = unused(NAME, {each.column.slot for each in roles})
-    write_atomically(catalogue, _catalogue_text(names, slots).encode("utf-8-sig"))
-    lines = _domain_lines(source.name, noun, name.replace("_", " "), catalogue.name, slots)
-    write_atomically(domain_file, "".join(f"{line}\n" for line in lines).encode())
-    return Import(name, len(names), roles, notes, domain_file)
+        keys = sections[f"{role.kind}.{role.column.slot}"] = slot_section(role, noun, labels)
+        if guide and role.kind == "search":
+            keys["required"] = guide.requires(role.column.slot) or None
+            keys["values"] = (
+                guide.values_of(role.column.slot) if role.column.type == "choice" else []
+            )
+    if guide:
+        taken = {NAME, *(role.column.slot for role in roles), *([names.slot] if names else [])}
+        sections |= guide.sections(taken)
+    return sections
 
 
-def _singular(plural: str) -> str:
-    """A guess that the file lets a person mend."""
-    for ending, singular in _PLURAL_ENDINGS:
-        if re.search(f"{ending}$", plural):
-            return re.sub(f"{ending}$", singular, plural)
-    return plural
-
-
-def _names(column: Column | None, rows: int, noun: str, notes: list[str]) -> list[str]:
+def _row_names(column: Column | None, rows: int, noun: str, notes: list[str]) -> list[str]:
     given = column.values if column else [()] * rows
     if missing := sum(not own for own in given):
         cause = f"{missing} rows have no name" if column else "No column names the rows"
         notes.append(f"{cause}, so they are numbered, as in '{noun} 1'. See --name-column.")
     return [", ".join(own) or f"{noun} {number}" for number, own in enumerate(given, start=1)]
-
-
-def _catalogue_text(names: Sequence[str], roles: Sequence[Role]) -> str:
-    def cells(role: Role) -> Iterator[str]:
-        separator = f" {LIST_SEPARATOR} " if role.kind == "search" else ", "
-        return (separator.join(own) for own in role.column.values)
-
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([NAME, *(role.column.slot for role in roles)])
-    writer.writerows(
-        map(as_spreadsheet_text, row) for row in zip(names, *map(cells, roles), strict=True)
-    )
-    return text.getvalue()
-
-
-def _domain_lines(
-    source: str, noun: str, name: str, catalogue: str, roles: Sequence[Role]
-) -> Iterator[str]:
-    yield f"# Proposed from {source!r}."
-    yield _HINTS
-    yield f"format = {FORMAT}"
-    yield f"noun = {_quoted(noun)}"
-    if name not in (noun, f"{noun}s"):
-        yield f"plural = {_quoted(name)}"
-    yield f"catalogue = {_quoted(catalogue)}"
-    previous = ""
-    for role in roles:
-        if role.kind != "unused":
-            if "search" in (role.kind, previous):
-                yield ""
-            yield from _slot_lines(role)
-            previous = role.kind
-
-
-def _slot_lines(role: Role) -> Iterator[str]:
-    column = role.column
-    label = " ".join(column.words)
-    key = column.slot if column.slot.isascii() else _quoted(column.slot)
-    yield f"[{role.kind}.{key}]  # {role.reason}"
-    if label != column.slot.replace("_", " "):
-        yield f"label = {_quoted(label)}"
-    if role.kind == "search" and column.is_list:
-        yield f"separator = {_quoted(LIST_SEPARATOR)}"
-    if role.ranges:
-        bounds = ", ".join(f"{name} = {bound!r}" for name, bound in role.ranges.items())
-        *lower, highest = role.ranges
-        yield f"ranges = {{ {bounds} }}  # each lies below its bound"
-        question = f"Should the {label} be {', '.join(lower)} or {highest}?"
-        yield f"question = {_quoted(question)}"
-        yield f"phrase = {_quoted(f'a {{value}} {label}')}"
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

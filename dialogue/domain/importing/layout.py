@@ -1,48 +1,34 @@
 """Finding the table among a file's records: its header, its rows, and what surrounds them."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median_high
 
-from nextact.dialogue.domain.spelling import fold
-from nextact.dialogue.domain.tables import HEADER_WITHIN_ROWS, Record, bad_table, is_total
+from nextact.dialogue.domain.importing.raw import RawColumn, new_column, some
+from nextact.dialogue.domain.importing.sections import filled, lone_text, split_sections
+from nextact.dialogue.domain.importing.words import in_english, is_a
+from nextact.dialogue.domain.tables import HEADER_WITHIN_ROWS, Record, bad_table
 
 # A title or a note fills fewer of the table's cells than this.
 _HEADER_FILL = 0.75
 _YEAR = re.compile(r"(19|20)\d\d")
 _ONLY_A_NUMBER = re.compile(r"[-+]?[\d.,][\d.,/-]*")
-
-
-class RawColumn(NamedTuple):
-    header: str
-    slot: str
-    cells: list[str]
-
-
-def slug(text: str) -> str:
-    """`Country.of.Origin` and `country of origin` are both `country_of_origin`."""
-    return "_".join(header_words(fold(text)))
-
-
-def header_words(text: str) -> list[str]:
-    """Combining marks count as letters, as many scripts need."""
-    kept = (each if unicodedata.category(each)[0] in "LNM" else " " for each in text)
-    return "".join(kept).split()
+_AMOUNT = re.compile(r"\D{0,4}\d[\d.,' ]*\D{0,4}|\W{1,3}")
+_GROUPS = ("category", "section", "type", "day", "date", "country", "region")
 
 
 def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> list[RawColumn]:
     place = _header_place(path, records)
     header_line, header = records[place]
-    if place:
-        notes.append(f"The header is on line {header_line}. What is above it was left out.")
-    rows = [(line, cells) for line, cells in records[place + 1 :] if cells != header]
+    rows = list(records[place + 1 :])
     if len(rows) > 1 and _is_units(rows[0][1], rows[1][1]):
         notes.append(f"Line {rows.pop(0)[0]} looks like a row of units, and was left out.")
-    while rows and _is_footer(rows[-1][1], _filled(header)):
-        notes.append(f"Line {rows.pop()[0]} looks like a total or a note, and was left out.")
+    rows = _without_totals(rows, filled(header), notes)
+    title = lone_text(records[place - 1][1]) if place else ""
+    header, rows, headings = split_sections(title, records[place], rows, notes)
+    if place > (title in headings):
+        notes.append(f"The header is on line {header_line}. What is above it was left out.")
     if not rows:
         raise bad_table(path, "there are no rows under the header")
     for line, cells in rows:
@@ -51,32 +37,38 @@ def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> lis
                 path, f"line {line} has more cells than the {len(header)} of the header"
             )
     columns: list[RawColumn] = []
-    for index, title in enumerate(header):
+    empty = []
+    for index, name in enumerate(header):
         cells = [row[index] if index < len(row) else "" for _, row in rows]
         if any(cells):
-            taken = {column.slot for column in columns}
-            columns.append(RawColumn(title, unused(slug(title) or "column", taken), cells))
-        elif title:
-            notes.append(f"The column {title!r} holds no values, and was left out.")
+            columns.append(new_column(columns, name, cells))
+        elif name:
+            empty.append(name)
+    if any(headings):
+        name = _heading_header(empty, columns)
+        empty = [each for each in empty if each != name]
+        columns.append(new_column(columns, name, headings))
+        columns[-1].purpose = "choice"
+        notes.append(f"The headings {some(filter(None, headings))} are now {columns[-1].slot}.")
+    if empty:
+        notes.append(f"Columns that hold no values were left out: {some(empty)}.")
+    for column in columns[:2]:
+        _fill_groups(column, notes)
     return columns
-
-
-def unused(name: str, taken: set[str]) -> str:
-    return next(each for n in count(1) if (each := name if n == 1 else f"{name}_{n}") not in taken)
 
 
 def _header_place(path: Path, records: Sequence[Record]) -> int:
     first = [cells for _, cells in records[:HEADER_WITHIN_ROWS]]
-    widest = max(map(_filled, first), default=0)
+    widest = max(map(filled, first), default=0)
     if widest < 2:
         raise bad_table(path, "it holds no table of two or more columns")
     # An exported index has a column but no heading. "Updated:" begins a note.
     enough = max(_HEADER_FILL * widest, 2)
-    full = [n for n, cells in enumerate(first) if _filled(cells) + (not cells[0]) >= enough]
+    full = [n for n, cells in enumerate(first) if filled(cells) + (not cells[0]) >= enough]
     place = next((n for n in full if not first[n][0].endswith(":")), full[0])
     numbers = [cell for cell in first[place] if _ONLY_A_NUMBER.fullmatch(cell)]
     one_column_a_year = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
-    if len(numbers) * 4 >= _filled(first[place]) and not one_column_a_year:
+    if len(numbers) * 4 >= filled(first[place]) and not one_column_a_year:
         line = records[place][0]
         raise bad_table(
             path, f"line {line} looks like data, not a header. Add a row of column names"
@@ -97,10 +89,59 @@ def _is_units(cells: Sequence[str], below: Sequence[str]) -> bool:
     )
 
 
-def _is_footer(cells: Sequence[str], width: int) -> bool:
-    is_note = _filled(cells) == 1 and (": " in cells[0] or (len(cells) == 1 and width > 2))
-    return is_note or is_total(cells)
+def _without_totals(rows: list[Record], width: int, notes: list[str]) -> list[Record]:
+    """Leaves out sums, and the notes and lines to sign that follow the last row."""
+    usual = median_high([count for _, cells in rows if (count := filled(cells)) > 1] or [0])
+    end = len(rows)
+    for place in reversed(range(1, len(rows))):
+        line, cells = rows[place]
+        label, is_full = _total_label(cells), filled(cells) >= max(usual, 3)
+        # "Total Body", with every cell filled, is some class.
+        if (label and not (is_full and " " in label)) or _is_note(cells, width):
+            end = place
+        elif filled(cells) >= min(usual, 3):
+            break
+        elif filled(cells) == 1 and line > rows[place - 1][0] + 1 and place + 1 == end:
+            end = place
+    # With no amount, "Delivery" may be a heading.
+    sums = [
+        n for n, cells in rows[:end] if 1 < filled(cells) < max(usual, 3) and _total_label(cells)
+    ]
+    if lines := [*sums, *(line for line, _ in rows[end:])]:
+        notes.append(f"Lines that look like totals or notes were left out: {some(lines, 20)}.")
+    left_out = set(lines)
+    return [row for row in rows if row[0] not in left_out]
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return sum(map(bool, cells))
+def _total_label(cells: Sequence[str]) -> str | None:
+    """Such as "Total" or "VAT 19%", if besides it there are only amounts."""
+    labels = [cell for cell in cells if cell and not _AMOUNT.fullmatch(cell)]
+    label = re.sub(r"[\d.,]+ ?%", "", labels[0]).strip() if len(labels) == 1 else ""
+    return label if label and is_a("total", label) else None
+
+
+def _is_note(cells: Sequence[str], width: int) -> bool:
+    texts = [cell for cell in cells if cell.strip("_. ")]
+    if all(text.rstrip("_. ").endswith(":") for text in texts):
+        return True
+    is_sentence = ": " in texts[0] or texts[0][0] == "*" or texts[0].count(" ") > 4
+    return len(texts) == 1 and (is_sentence or (len(cells) == 1 and width > 2))
+
+
+def _heading_header(empty: Sequence[str], columns: Sequence[RawColumn]) -> str:
+    """The headings may stand in a column of their own, whose other cells are empty."""
+    own = [header for header in empty if in_english("labels", header) in _GROUPS]
+    has_category = any(in_english("labels", column.header) == "category" for column in columns)
+    return own[0] if own else "section" if has_category else "category"
+
+
+def _fill_groups(column: RawColumn, notes: list[str]) -> None:
+    """A category or a day that is written once, on the first of its rows."""
+    is_group = in_english("labels", column.header) in _GROUPS or is_a("weekday", column.cells[0])
+    if not (is_group and column.cells[0]):
+        return
+    given = list(filter(None, column.cells))
+    if len(set(given)) == len(given) <= 0.6 * len(column.cells):
+        for row, cell in enumerate(column.cells):
+            column.cells[row] = cell or column.cells[row - 1]
+        notes.append(f"An empty cell of {column.header!r} was taken to repeat the one above.")

@@ -1,157 +1,188 @@
 """Proposing each column's role, with the reason."""
 
 import math
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import StatisticsError, correlation, fmean
 from typing import Literal
 
+from nextact.dialogue.domain.importing.availability import Gate
 from nextact.dialogue.domain.importing.columns import Column
-from nextact.dialogue.domain.importing.layout import slug
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.importing.raw import slug, unused
+from nextact.dialogue.domain.importing.words import in_english, is_a, mentions
 from nextact.dialogue.errors import NextactError, unknown_name
 
 MAX_PROPOSED = 8
 _MOST_NUMBERS_AS_THEY_ARE = 8
 _LONGEST_SPOKEN = 30
-_LONGEST_NAME = 60
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4}|\w+ \d\d?(st|nd|rd|th)?, \d{4}")
+# Two columns that agree in this share of the rows say the same.
+_NEARLY_ALL = 0.95
+_ROWS_COMPARED = 5000
 
 
 @dataclass
 class Role:
     column: Column
-    kind: Literal["name", "search", "info", "unused"]
+    kind: Literal["name", "search", "info", "rule", "unused"]
     reason: str
     # For a number: each range's name, and the bound that it lies below.
     ranges: dict[str, float] = field(default_factory=dict)
 
 
+def find_column(columns: Sequence[Column], name: str) -> Column:
+    known = {slug(column.header): column for column in columns}
+    known |= {column.slot: column for column in columns}
+    if slug(name) not in known:
+        raise unknown_name("column", name, known)
+    return known[slug(name)]
+
+
 def propose(
-    columns: Sequence[Column], name: str | None, search: Sequence[str] | None
+    columns: Sequence[Column],
+    names: Column | None,
+    noun: str,
+    asked: Mapping[Column, str],
+    gates: Sequence[Gate],
 ) -> list[Role]:
-    """In the order name, search, information, unused. There may be no name."""
-    name_role = Role(_find(columns, name), "name", "as you asked") if name else _guess_name(columns)
-    others = [column for column in columns if not name_role or column is not name_role.column]
-    if search:
-        asked = list(dict.fromkeys(_find(columns, each) for each in search))
-        for column in asked:
-            if column not in others or not column.filled:
-                cause = "holds no values" if column in others else "names the rows"
+    """For all but the name, search slots first. `asked` has those, with the reason, or is empty."""
+    gated = {gate.column: gate for gate in gates if gate.is_dedicated}
+    roles = [_rule_role(gate) for gate in gated.values()]
+    others = [column for column in columns if column is not names and column not in gated]
+    # A timetable's classes repeat, so users search by them as well. A product's variants do not.
+    by_variant = names and names.raw.purpose == "fact"
+    repeats = names and len(names.counts) <= 0.8 * names.filled and (asked or not by_variant)
+    twin = _twin(names, noun, columns) if names and repeats else None
+    if asked:
+        for column, reason in asked.items():
+            if not column.filled or (column is names and not twin):
+                cause = "names the rows" if column.filled else "holds no values"
                 detail = f"The column {column.header!r} {cause}, so it cannot be a search slot."
                 raise NextactError("no_search_slots", detail)
-        roles = [Role(column, "search", "as you asked", _ranges(column)) for column in asked]
-        roles += [_not_searched(c, "not in --search") for c in others if c not in asked]
+            searched = twin if twin and column is names else column
+            roles.append(Role(searched, "search", reason, _ranges(column)))
+        roles += [
+            _not_searched(c, "not among those to search by") for c in others if c not in asked
+        ]
     else:
-        roles = _guess_search(others)
-    order = ("search", "info", "unused")
+        roles += _guess_search([twin, *others] if twin else others)
+    order = ("search", "info", "rule", "unused")
     roles.sort(key=lambda role: order.index(role.kind))
     if not roles or roles[0].kind != "search":
         reasons = "; ".join(f"{role.column.slot}: {role.reason}" for role in roles[:8])
         raise NextactError(
             "no_search_slots", f"No column suits a search ({reasons}). Choose with --search."
         )
-    return [name_role, *roles] if name_role else roles
-
-
-def _find(columns: Sequence[Column], name: str) -> Column:
-    by_slot = {column.slot: column for column in columns}
-    if slug(name) not in by_slot:
-        raise unknown_name("column", name, by_slot)
-    return by_slot[slug(name)]
-
-
-def _guess_name(columns: Sequence[Column]) -> Role | None:
-    def could_name(column: Column, distinct: float) -> bool:
-        rows = len(column.values)
-        plain = not (column.is_list or column.is_contact or column.is_id or column.numbers)
-        full = column.filled >= 0.9 * rows and len(column.counts) >= distinct * rows
-        return plain and full and column.mean_length <= _LONGEST_NAME
-
-    for column in columns:
-        if column.slot == NAME:
-            return Role(column, "name", "its header says so")
-    # `name_en` names the row itself more often than `owner_name` does.
-    for column in sorted(columns, key=lambda each: not each.slot.startswith((NAME, "title"))):
-        if re.search(r"^(name|title)|(name|title)$", column.slot) and could_name(
-            column, distinct=0.5
-        ):
-            return Role(column, "name", "its header says so, and most rows differ in it")
-    for column in columns:
-        if could_name(column, distinct=0.9) and not _is_dates(column):
-            return Role(column, "name", "the first text that nearly every row has its own of")
-    return None
-
-
-def _guess_search(columns: Sequence[Column]) -> list[Role]:
-    roles, chosen = [], list[Column]()
-    for column in sorted(columns, key=_appeal, reverse=True):
-        objection = _objection(column) or next(
-            (f"it says the same as {other.slot}" for other in chosen if _same_split(column, other)),
-            None,
-        )
-        if objection is None and len(chosen) == MAX_PROPOSED:
-            objection = f"{MAX_PROPOSED} better ones were found"
-        if objection:
-            roles.append(_not_searched(column, objection))
-        else:
-            chosen.append(column)
-            roles.append(Role(column, "search", _merit(column), _ranges(column)))
     return roles
 
 
+def _twin(names: Column, noun: str, columns: Sequence[Column]) -> Column:
+    taken = {column.slot for column in columns}
+    slot = unused(slug(noun), taken) if is_a("name", names.title) else names.slot
+    return replace(names, raw=replace(names.raw, slot=slot, purpose="choice"))
+
+
+def _rule_role(gate: Gate) -> Role:
+    reason = (
+        f"only rows with {' and '.join(gate.only)} are offered" if gate.only else "withholds none"
+    )
+    # "How many are left?" is a fair question.
+    is_count = gate.column.type == "number" and not is_a("published", gate.column.title)
+    return Role(gate.column, "info" if is_count else "rule", reason)
+
+
+def _guess_search(columns: Sequence[Column]) -> list[Role]:
+    objections = {column: _objection(column) for column in columns}
+    fit = [column for column in columns if not objections[column]]
+    price = next((column for column in fit if column.is_price), None)
+    by_appeal = sorted(fit, key=_appeal, reverse=True)
+    chosen: list[Column] = []
+    for column in sorted(by_appeal, key=lambda each: each is not price and not _is_wanted(each)):
+        twin = next((other for other in chosen if _says_the_same(column, other)), None)
+        if twin:
+            objections[column] = f"it says the same as {twin.slot}"
+        elif len(chosen) == MAX_PROPOSED:
+            objections[column] = f"{MAX_PROPOSED} better ones were found"
+        else:
+            chosen.append(column)
+    # The rules ask in this order: what kind of thing, then the rest, and measures last.
+    by_appeal.sort(key=lambda each: (bool(each.unit) or each.is_price, not _is_kind(each)))
+    roles = [Role(c, "search", _merit(c), _ranges(c)) for c in by_appeal if c in chosen]
+    return roles + [_not_searched(c, why) for c, why in objections.items() if why]
+
+
+def _is_kind(column: Column) -> bool:
+    is_category = in_english("labels", column.title) in ("category", "section")
+    return is_category or bool(column.raw.purpose and in_english("nouns", column.slot))
+
+
+def _is_wanted(column: Column) -> bool:
+    return column.raw.purpose == "choice" and column.filled * 10 >= len(column.values)
+
+
 def _not_searched(column: Column, reason: str) -> Role:
-    if column.is_id or not column.filled:
-        return Role(column, "unused", "an identifier" if column.filled else "it is empty")
-    return Role(column, "info", reason)
+    return Role(column, "unused", column.hidden) if column.hidden else Role(column, "info", reason)
 
 
 def _objection(column: Column) -> str | None:
     rows, distinct = len(column.values), len(column.counts)
-    if column.filled * 2 < rows:
+    if column.hidden:
+        return column.hidden
+    if column.raw.purpose == "choice" and distinct > 1:
+        return None
+    if column.raw.purpose == "fact" or is_a("setting", column.title):
+        return "nobody chooses by it"
+    if column.filled * (5 if column.is_price else 2) < rows:
         return "most rows leave it empty"
-    if column.is_contact or column.is_id:
+    if column.is_contact:
         return "a contact detail"
     if column.is_list and all(value[-1].isdigit() for value, _ in column.counts.most_common(3)):
         return "lists of numbers"
-    if distinct < 2 or (not column.is_list and max(column.counts.values()) > 0.97 * rows):
+    if distinct < 2 or max(Counter(map(frozenset, column.values)).values()) > 0.97 * rows:
         return "nearly every row has the same value"
-    if _ranges(column):
+    if column.type == "date":
+        is_when = in_english("labels", column.title) or mentions("time", column.title)
+        return None if is_when else "dates"
+    if column.type != "choice":
         return None
+    if is_a("description", column.title) and column.mean_length > _LONGEST_SPOKEN / 2:
+        return "a description"
     # In a short table few values get the chance to repeat.
     if distinct > column.counts.total() * (0.5 if rows > 30 else 0.8 if rows > 5 else 1):
         return "its values seldom repeat"
-    if _is_dates(column):
-        return "dates"
     return "its values are too long to say" if column.mean_length > _LONGEST_SPOKEN else None
 
 
 def _merit(column: Column) -> str:
-    if _ranges(column):
-        return f"numbers from {column.numbers[0]:g} to {column.numbers[-1]:g}, searched by range"
+    if column.type == "number":
+        unit = f" {column.unit}" if column.unit else ""
+        return f"numbers from {column.numbers[0]:g} to {column.numbers[-1]:g}{unit}"
+    if column.type != "choice":
+        given = sorted(value for value in column.counts if value[0].isdigit())
+        return f"{column.type}s from {given[0]} to {given[-1]}"
     lists = ", in lists of which any one matches" if column.is_list else ""
     return f"{len(column.counts)} values that repeat{lists}"
 
 
 def _appeal(column: Column) -> tuple[float, float]:
-    """Well filled, evenly split, and with few, short values to say. Words come before ranges."""
-    if not column.filled:
-        return 0, 0
+    """Well filled, evenly split, and with few, short values to say. Words come before amounts."""
     total = column.counts.total()
     entropy = sum(count / total * math.log(total / count) for count in column.counts.values())
-    if _ranges(column):
+    if _ranges(column) or (column.type == "number" and len(column.counts) * 2 > total):
         entropy = 0.25
-    fewness = min(1.0, 40 / len(column.counts)) if not column.numbers else 1.0
+    elif column.type in ("time", "date"):
+        entropy = min(entropy, 1.0)
+    fewness = min(1.0, 40 / len(column.counts)) if column.type == "choice" else 1.0
     brevity = min(1.0, 15 / column.mean_length)
     appeal = column.filled / len(column.values) * min(entropy, 1.5) * fewness * brevity
     # Of two that say the same, the longer is the word and the shorter its code.
-    return round(appeal, 6), column.mean_length
+    return round(appeal, 6), column.mean_length if column.type == "choice" else 0
 
 
 def _ranges(column: Column) -> dict[str, float]:
     """Thirds of the rows, as near as equal numbers allow."""
     numbers = column.numbers
-    if column.is_list or len(set(numbers)) <= _MOST_NUMBERS_AS_THEY_ARE:
+    if len(set(column.number_of.values())) <= _MOST_NUMBERS_AS_THEY_ARE:
         return {}
     above_lowest = next(number for number in numbers if number > numbers[0])
     bounds = sorted({max(numbers[len(numbers) * third // 3], above_lowest) for third in (1, 2)})
@@ -159,15 +190,34 @@ def _ranges(column: Column) -> dict[str, float]:
     return dict(zip(names, (*bounds, math.inf), strict=True))
 
 
-def _same_split(one: Column, other: Column) -> bool:
-    if (
-        len(one.counts) != len(other.counts)
-        or _ranges(one)
-        or len(one.values) < 5 * len(one.counts)
-    ):
+def _says_the_same(one: Column, other: Column) -> bool:
+    step = len(one.values) // _ROWS_COMPARED + 1
+    both = zip(one.values[::step], other.values[::step], strict=True)
+    pairs = Counter((mine, theirs) for mine, theirs in both if mine and theirs)
+    rows = pairs.total()
+    if rows * step * 2 < one.filled or one.raw.purpose == "choice":
         return False
-    return len(set(zip(one.values, other.values, strict=True))) == len(set(one.values))
+    if sum(count for (mine, theirs), count in pairs.items() if mine == theirs) >= 0.85 * rows:
+        return True
+    if "choice" not in (one.type, other.type):
+        return _move_together(one, other, [(mine[0], theirs[0]) for mine, theirs in pairs])
+    if one.type != other.type or rows < 5 * len(one.counts):
+        return False
+    # A word and its code: each value of either has its usual partner in the other.
+    usual = ({pair[side]: n for pair, n in reversed(pairs.most_common())} for side in (0, 1))
+    by_chance = max(one.counts.values()) / one.filled
+    enough = max(_NEARLY_ALL, (4 + by_chance) / 5)
+    return all(sum(partners.values()) >= enough * rows for partners in usual)
 
 
-def _is_dates(column: Column) -> bool:
-    return all(_DATE.match(value) for value, _ in column.counts.most_common(3))
+def _move_together(one: Column, other: Column, pairs: Sequence[tuple[str, str]]) -> bool:
+    """As a price does with and without tax. A glass and a bottle are different things to buy."""
+    known = [(a, b) for a, b in pairs if a in one.number_of and b in other.number_of]
+    mine, theirs = [one.number_of[a] for a, _ in known], [other.number_of[b] for _, b in known]
+    if len(known) < 5 or one.words[0] != other.words[0]:
+        return False
+    low, high = sorted((fmean(mine), fmean(theirs)))
+    try:
+        return correlation(mine, theirs) > 0.99 and (not one.is_price or high <= 1.3 * low)
+    except StatisticsError:
+        return False

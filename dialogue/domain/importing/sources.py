@@ -1,46 +1,55 @@
-"""The records of a CSV, TSV, xlsx or JSON file, as text."""
+"""The records of a CSV, TSV, xlsx, JSON or SQLite file, as text."""
 
-import datetime
 import json
 import re
-import zipfile
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import openpyxl
-from openpyxl.worksheet.worksheet import Worksheet
 
+from nextact.dialogue.domain.importing.numbers import stored_number
+from nextact.dialogue.domain.importing.workbooks import workbook_records
 from nextact.dialogue.domain.tables import SEPARATORS, Record, bad_table, check_size, records_of
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text
+
+_SQLITE_SUFFIXES = (".db", ".db3", ".sqlite", ".sqlite3")
 
 # Short tables give too little to tell the many other code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLED_RECORDS = 200
-# A larger workbook is streamed, which is quicker but cannot see merged cells.
-_LARGE_WORKBOOK_BYTES = 2_000_000
-_DECIMALS = re.compile(r"0\.(0+)")
-_PADDED_NUMBER = re.compile(r"00+")
+_NOT_ASCII = re.compile(r"\w{0,12}[^\x00-\x7f]\w{0,12}")
+_TABLES = (
+    "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+)
 
 
-def read_records(path: Path, sheet: str | None, encoding: str | None) -> list[Record]:
+class _Decimal(str):
+    """A JSON number, with its digits as they were written."""
+
+
+def read_records(
+    path: Path, part: str | None, encoding: str | None, notes: list[str]
+) -> list[Record]:
+    """`part` is a sheet of a workbook, or a table of a database."""
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise bad_table(path, "save it as .xlsx or .csv")
     if suffix in (".xlsx", ".xlsm"):
-        records = _workbook_records(path, sheet)
-    elif suffix == ".json":
-        records = _json_records(path)
-    else:
-        records = _delimited_records(path, encoding)
-    return list(records)
+        return list(workbook_records(path, part))
+    if suffix in _SQLITE_SUFFIXES:
+        return list(_database_records(path, part))
+    if suffix == ".json":
+        return list(_json_records(path))
+    return _delimited_records(path, _decoded(path, encoding, notes), notes)
 
 
-def _delimited_records(path: Path, encoding: str | None) -> Iterator[Record]:
+def _decoded(path: Path, encoding: str | None, notes: list[str]) -> str:
     encodings = [encoding] if encoding else _ENCODINGS
     # The library's own ranking is for prose: it takes a column of prices in euros for gibberish.
     readings = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=float("inf"))
@@ -49,77 +58,64 @@ def _delimited_records(path: Path, encoding: str | None) -> Iterator[Record]:
         cause = f"it is not text in {' or '.join(encodings)}"
         raise bad_table(path, f"{cause}. Name its encoding, as in --encoding cp1251")
     text = str(decoded)
+    if not encoding and decoded.encoding == "cp1252" and (word := _NOT_ASCII.search(text)):
+        notes.append(
+            f"The file is not Unicode, so Windows-1252 (cp1252) was assumed. If {word[0]!r} "
+            "looks wrong, name its encoding, as in --encoding cp1251."
+        )
+    return text
 
+
+def _delimited_records(path: Path, text: str, notes: list[str]) -> list[Record]:
     def regularity(separator: str) -> tuple[int, int]:
         sample = islice(records_of(path, text, separator), _SAMPLED_RECORDS)
         widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    return records_of(path, text, max(SEPARATORS, key=regularity), strict=True)
+    # Commas come last, as they also stand in numbers and in prose.
+    separator = max(reversed(SEPARATORS), key=regularity)
+    if separator != "\t":
+        return list(records_of(path, text, separator, strict=True))
+    with suppress(NextactError):
+        records = list(records_of(path, text, separator, strict=True))
+        if not any("\t" in cell and "\n" in cell for _, cells in records for cell in cells):
+            return records
+    # Many programs write tabs between cells and quote nothing.
+    notes.append("Its quotation marks do not pair up, so they were read as part of the cells.")
+    quoted = re.sub(r"[^\t\r\n]+", lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
+    return list(records_of(path, quoted, separator, strict=True))
 
 
-def _workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
-    is_large = path.stat().st_size > _LARGE_WORKBOOK_BYTES
+def _database_records(path: Path, table: str | None) -> Iterator[Record]:
     try:
-        workbook = openpyxl.load_workbook(path, read_only=is_large, data_only=True)
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise bad_table(path, "it is not an xlsx workbook") from error
-    with closing(workbook):
-        filled = [each for each in workbook.worksheets if any(map(any, islice(each.values, 100)))]
-        chosen = [each for each in filled if sheet is None or each.title.lower() == sheet.lower()]
-        if len(chosen) != 1:
-            titles = ", ".join(repr(each.title) for each in filled)
-            raise bad_table(path, f"choose a --sheet among {titles}" if filled else "it is empty")
-        if is_large:
-            # The size that a sheet records may be wrong either way.
-            chosen[0].reset_dimensions()
-        merged = {} if is_large else _merged_downwards(chosen[0])
-        for line, row in enumerate(chosen[0].iter_rows(), start=1):
-            shown = (merged.get((line, place), cell) for place, cell in enumerate(row, start=1))
-            cells = [_cell_text(cell.value, cell.number_format or "") for cell in shown]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                check_size(path, line - 1, len(cells))
-                yield line, cells
-
-
-def _merged_downwards(sheet: Worksheet) -> dict[tuple[int, int], Any]:
-    """A cell merged over several rows belongs to each of them."""
-    return {
-        (row, area.min_col): sheet.cell(area.min_row, area.min_col)
-        for area in sheet.merged_cells.ranges
-        if area.min_col == area.max_col
-        for row in range(area.min_row, area.max_row + 1)
-    }
-
-
-def _cell_text(value: object, number_format: str) -> str:
-    """As the spreadsheet shows it."""
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    if isinstance(value, datetime.time) and not value.second:
-        return value.isoformat("minutes")
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return _scalar_text(value)
-    if _PADDED_NUMBER.fullmatch(number_format):
-        # A postcode whose leading zeros live in its format.
-        return f"{value:0{len(number_format)}.0f}"
-    percent = "%" if "%" in number_format else ""
-    decimals = _DECIMALS.search(number_format)
-    form = f".{len(decimals[1])}f" if decimals else ".15g"
-    return f"{value * 100 if percent else value:{form}}{percent}"
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            names = [name for (name,) in database.execute(_TABLES)]
+            chosen = [name for name in names if table is None or name.lower() == table.lower()]
+            if len(chosen) != 1:
+                cause = f"choose a --table among {', '.join(map(repr, names))}"
+                raise bad_table(path, cause if names else "it is empty")
+            rows = database.execute('SELECT * FROM "{}"'.format(chosen[0].replace('"', '""')))
+            yield 0, [column[0] for column in rows.description]
+            for number, row in enumerate(rows, start=1):
+                check_size(path, number, len(row))
+                cells = ["" if isinstance(cell, bytes) else _scalar_text(cell) for cell in row]
+                if any(cells):
+                    yield number, cells
+    except sqlite3.Error as error:
+        raise bad_table(path, f"it cannot be read as an SQLite file ({error})") from error
 
 
 def _json_records(path: Path) -> Iterator[Record]:
     """A header of every key, then one record for each object, numbered from 1."""
     try:
-        content = json.loads(read_text(path), parse_float=str, parse_int=str)
+        content = json.loads(read_text(path), parse_float=_Decimal, parse_int=str)
         if isinstance(content, dict):
             arrays = [part for part in content.values() if isinstance(part, list)]
             content = arrays[0] if len(arrays) == 1 else None
         if not isinstance(content, list) or not all(isinstance(each, dict) for each in content):
             raise bad_table(path, "it must hold an array of objects")
+        if content and {"service_name", "intents"} <= content[0].keys():
+            raise bad_table(path, "it is a schema. Import a table of rows, with this as --schema")
         check_size(path, len(content), 0)
         rows = [dict(_flattened(each, "")) for each in content]
     except (ValueError, RecursionError) as error:
@@ -145,10 +141,14 @@ def _flattened(content: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]
 def _list_entry(part: object) -> str:
     if isinstance(part, dict):
         part = [text for _, text in _flattened(part, "")]
-    return " ".join(map(_list_entry, part)) if isinstance(part, list) else _scalar_text(part)
+    if isinstance(part, list):
+        return " ".join(map(_list_entry, part))
+    return part.strip() if isinstance(part, str) else _scalar_text(part)
 
 
 def _scalar_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float | _Decimal):
+        return stored_number(str(value))
     return "" if value is None else str(value).strip()

@@ -115,6 +115,7 @@ SAVED = {
     "total": (text([HEADER, *ROWS, ["Total", "", "", "660", "", ""]]), ".csv"),
     "units": (text([HEADER, ["", "", "", "EUR/kg", "", ""], *ROWS]), ".csv"),
     "exponents": (text(edited(3, lambda c: f"{float(c):.3E}")), ".csv"),
+    "one stray decimal comma": (text().replace("7.5", '"7,5"', 1), ".csv"),
     "wide digits": (text().replace("7.5", "\uff17.5", 1), ".csv"),
     "notes around it": (
         text(
@@ -154,7 +155,11 @@ REFUSED = {
         "line 5 has more cells",
     ),
     "open quote": (text().replace("Crème n°7", '"Crème'), ".csv", "quotation marks from line 9"),
-    "two decimal marks": (text().replace("7.5", '"7,5"', 1), ".csv", "one decimal mark"),
+    "two decimal marks": (
+        text().replace("7.5", '"7,5"', 1).replace("10.5", "1.050"),
+        ".csv",
+        "one decimal mark",
+    ),
     "two sheets": (workbook("spring", "autumn"), ".xlsx", "--sheet among 'spring', 'autumn'"),
     "no workbook": (text(), ".xlsx", "not an xlsx"),
     "old Excel": (text(), ".xls", "save it as .xlsx"),
@@ -224,7 +229,8 @@ def test_the_dearest_row_is_in_the_highest_range(tmp_path, cells, said):
         ("Street parking", ["Y", "N"], "street_parking", "true", "Y"),
         ("Heat index", ["1", "2", "3"], "heat_index", "2", "2"),
         ("किस्म", ["x", "y", "z"], "किस्म", "x", "x"),
-        ("Storage", ["128GB", "128 GB", "128 GB", "64 GB"], "storage", "128GB", "128 GB"),
+        ("Storage", ["128GB", "128 GB", "128 GB", "64 GB"], "storage", "128GB", "128"),
+        ("Edition", ["2nd Ed", "2 nd ed", "2nd Ed", "first"], "edition", "2nd ed", "2nd Ed"),
     ],
 )
 def test_plain_columns_become_search_slots(tmp_path, header, cells, slot, said, value):
@@ -247,7 +253,7 @@ def test_workbook_cells_are_read_as_they_are_shown(tmp_path):
         "name": "n2",
         "shelf": "a",
         "price": "69.49",
-        "discount": "10%",
+        "discount": "10",
         "opens": "08:00",
     }
 
@@ -274,7 +280,7 @@ def test_a_cell_is_no_formula_in_the_catalogue_and_reads_back_whole(tmp_path_fac
 def test_lists_and_ranges_in_a_dialogue(tmp_path):
     imported(tmp_path, text())
     chat = Conversation(serving(tmp_path / "out"))
-    slots = {"goes_with": "bread", "price": 12, "milk": "cow", "organic": False}
+    slots = {"goes_with": "bread", "price": "low", "milk": "cow", "organic": False}
     offer = chat.send(belief={"cheeses": {"slots": slots}})
     assert believed(offer, "cheeses")["price"] == {"low": 1}
     assert 'goes_with="bread"' in offer["act_string"]
@@ -293,6 +299,40 @@ def test_check_names_the_row_and_column_of_each_mistake(tmp_path):
         ("possible_typo", 7, "goes_with"),
         ("outside_ranges", 9, "price"),
     }
+
+
+USELESS = {
+    "withhold all 4 rows": '[search.colour]\n[rules]\nonly = ["colour=blue"]',
+    "no wish tells 4 of its 4 rows apart": "[search.shelf]",
+    "3 of its 4 rows have no value": "[search.offer]",
+    "only by pictures": "[search.photo]",
+}
+
+
+def hand_written(folder, body):
+    (folder / "mugs.csv").write_text(
+        "name,colour,shelf,offer,photo,stock\n"
+        "A,red,top,x,a.png,0\nB,red,top,,a.png,1\nC,white,top,,b.png,1\nB,white,top,,b.png,1\n"
+    )
+    (folder / "mugs.domain.toml").write_text(f'format = 2\ncatalogue = "mugs.csv"\n{body}\n')
+    return load_path(folder / "mugs")[0]
+
+
+@pytest.mark.parametrize("cause", USELESS)
+def test_check_says_when_a_domain_is_useless(tmp_path, cause):
+    first = findings_of(hand_written(tmp_path, USELESS[cause]))[0]
+    assert (first["code"], cause in first["detail"]) == ("useless", True)
+
+
+def test_check_mentions_withheld_rows_and_links(tea_folder):
+    links = 'suggest = ["plates.colour", "teas.colour", "teas.hue"]'
+    hand_written(tea_folder, f'[search.colour]\n{links}\n[rules]\nonly = ["stock>0"]')
+    said = run("domain", "check", tea_folder).stdout
+    assert "mugs: 4 rows, of which 1 withheld" in said
+    assert "mugs.csv, row 4, column name" in said
+    assert (said.count("idle"), "plates.colour, which is not loaded" in said) == (1, True)
+    assert "teas has no 'hue'" in said
+    assert "useless" not in said
 
 
 def test_the_commands_add_to_a_folder_and_overwrite_nothing(tmp_path, tea_folder):
