@@ -1,18 +1,19 @@
 """What the dearest requests cost a worker, in ordinary turns, on a large catalogue."""
 
+import csv
 import json
 import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from http.client import HTTPResponse
 from pathlib import Path
-from statistics import fmean, median
+from random import Random
+from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from nextact.benchmarks.launching import SERVICE, Worker, worker
 from nextact.benchmarks.probes import Probe, Probes, http
-from nextact.benchmarks.scale import write_domain
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
@@ -23,13 +24,17 @@ from nextact.simulator.task import Conditions, read_task
 
 MAX_TURNS = 50
 _REFUSALS = ("over_limit", "body_too_large", "headers_too_large", "url_too_long")
-_DIALOGUES = 40
-
-
-class Answer(NamedTuple):
-    # The error's code, or `ok`.
-    outcome: str
-    cpu_seconds: float
+_DIALOGUES = 30
+_ROUNDS = 5
+_DOMAIN_FILE = """
+format = 2
+catalogue = "shops.csv"
+[search.kind]
+[search.town]
+[search.price]
+type = "number"
+[info.code]
+"""
 
 
 def measure_limits(rows: int, repeats: int) -> dict[str, Any]:
@@ -37,44 +42,69 @@ def measure_limits(rows: int, repeats: int) -> dict[str, Any]:
     with TemporaryDirectory() as name:
         domains = load_domains([write_domain(Path(name), rows)])
         with worker(SERVICE, domains=name, builtin="1") as service:
-            turn_seconds = _ordinary_turn_seconds(service, domains)
             (domain,) = domains.values()
+            own = _ordinary_turn_seconds(service, domains, domain.name)
+            # The cheaper is the unit, so that a slow catalogue does not flatter the limits.
+            turn_seconds = min(own, _ordinary_turn_seconds(service, load_domains(), "restaurants"))
             requests = [
                 each
                 for probe in Probes(domain).all()
                 for each in _try(service, probe, repeats, turn_seconds)
             ]
-    return {"rows": rows, "turn_microseconds": 1e6 * turn_seconds, "requests": requests}
+    turns = {"turn_microseconds": 1e6 * turn_seconds, "catalogue_turn_microseconds": 1e6 * own}
+    return {"rows": rows, **turns, "requests": requests}
 
 
-def _ordinary_turn_seconds(service: Worker, domains: Domains) -> float:
-    """Simulated users' n-best lists, one request at a time on a connection that stays open."""
-    task = read_task(None, domains, 0.15, Conditions())
+def write_domain(folder: Path, rows: int) -> Path:
+    """Names of three made-up words, and prices that nearly all differ."""
+    random = Random(0)
+    syllables = [first + second for first in "bdfklmnprstv" for second in "aeiou"]
+    words = sorted({"".join(random.choices(syllables, k=3)) for _ in range(2000)})
+    (folder / "shops.domain.toml").write_text(_DOMAIN_FILE)
+    with (folder / "shops.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["name", "kind", "town", "price", "code"])
+        for number in range(rows):
+            name, price = " ".join(random.sample(words, 3)), random.randrange(100_000) / 100
+            writer.writerow([name, *map(random.choice, (words[:8], words[-200:])), price, number])
+    return folder
+
+
+def _ordinary_turn_seconds(service: Worker, domains: Domains, name: str) -> float:
+    """Simulated users' n-best lists, back to back on one connection, with all caches warm."""
+    task = read_task(name, domains, 0.15, Conditions())
     scripts = record(load_policy(find_checkpoint(DEFAULT_POLICY)), task, _DIALOGUES)
+    bodies = [[json.dumps(act_input(heard)).encode() for heard in script] for script in scripts]
+    rounds = []
     with socket.create_connection(service.address) as link:
-        answers = [
-            _send(service, link, http(f"/sessions/{n}/act", json.dumps(act_input(heard)).encode()))
-            for n, script in enumerate(scripts)
-            for heard in script
-        ]
-    if failures := {answer.outcome for answer in answers} - {"ok"}:
-        raise NextactError("benchmark_failed", f"Ordinary turns failed: {failures}.")
-    return fmean(answer.cpu_seconds for answer in answers[len(answers) // 4 :])
+        for number in range(_ROUNDS):
+            before = service.cpu_seconds()
+            outcomes = [
+                _send(link, http(f"/sessions/{name}-{number}-{place}/act", body))
+                for place, dialogue in enumerate(bodies)
+                for body in dialogue
+            ]
+            rounds.append((service.cpu_seconds() - before) / len(outcomes))
+            if failures := set(outcomes) - {"ok"}:
+                raise NextactError("benchmark_failed", f"Ordinary turns failed: {failures}.")
+    return min(rounds)
 
 
 def _try(
     service: Worker, probe: Probe, repeats: int, turn_seconds: float
 ) -> Iterator[dict[str, Any]]:
     for size in (probe.inside, probe.beyond, probe.far_beyond):
-        answers = []
+        turns = []
         for _ in range(repeats):
+            request = probe.request(size)
             with socket.create_connection(service.address) as link:
-                answers.append(_send(service, link, probe.request(size)))
-        inside, outcome = size == probe.inside, answers[0].outcome
+                before = service.cpu_seconds()
+                outcome = _send(link, request)
+                turns.append((service.cpu_seconds() - before) / turn_seconds)
+        inside = size == probe.inside
         if inside == (outcome in _REFUSALS) or outcome == "internal_error":
             detail = f"{probe.part}, {probe.name}: at size {size} the answer was {outcome}."
             raise NextactError("benchmark_failed", detail)
-        turns = [answer.cpu_seconds / turn_seconds for answer in answers]
         yield {
             "part": probe.part,
             "request": probe.name,
@@ -86,12 +116,11 @@ def _try(
         }
 
 
-def _send(service: Worker, link: socket.socket, request: bytes) -> Answer:
-    before = service.cpu_seconds()
+def _send(link: socket.socket, request: bytes) -> str:
+    """The error's code, or `ok`."""
     # A refusal may close the connection while the request is still being sent.
     with suppress(ConnectionError):
         link.sendall(request)
     with HTTPResponse(link) as response:
         response.begin()
-        outcome = json.loads(response.read()).get("code", "ok")
-    return Answer(outcome, service.cpu_seconds() - before)
+        return str(json.loads(response.read()).get("code", "ok"))

@@ -4,15 +4,18 @@ import json
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, NamedTuple
+from unicodedata import normalize
 from urllib.parse import quote
 
 from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH, Domain
+from nextact.dialogue.state.conditions import MAX_LISTED
 from nextact.service.http.gateway import MAX_PARAMETERS, MAX_URL_BYTES
 from nextact.service.http.protocol import MAX_HEAD_BYTES
 from nextact.service.sessions import limits
 
-# Under NFKC it is eighteen characters.
+# Under NFKC it is 18 characters, and 33 bytes.
 _LIGATURE = "\ufdfa"
+_LIGATURES = (limits.MAX_VALUE_BYTES // 33 - 3, limits.MAX_VALUE_BYTES // 33 + 1, 300_000)
 # For the fields around the part that grows.
 _MARGIN = 20
 
@@ -35,14 +38,17 @@ def http(path: str, body: bytes | None = None, headers: str = "") -> bytes:
 
 
 class Probes:
+    """For a domain with a `town` and a numeric `price`."""
+
     def __init__(self, domain: Domain) -> None:
         self._random = Random(0)
         self._domain = domain.name
         self._names: Sequence[str] = domain.name_slot.values
-        self._slot = domain.search_slots[0]
+        self._towns: Sequence[str] = domain.slots["town"].values
 
     def all(self) -> list[Probe]:
-        return [*self._beliefs(), *self._acts(), *self._texts(), *self._others(), *self._http()]
+        kinds = (self._beliefs, self._conditions, self._acts, self._texts, self._others, self._http)
+        return [probe for kind in kinds for probe in kind()]
 
     def _beliefs(self) -> list[Probe]:
         def slots(content: dict[str, Any], **more: str) -> bytes:
@@ -51,17 +57,17 @@ class Probes:
         def names(texts: Sequence[str], score: float = 0.0004) -> bytes:
             return slots({"name": dict.fromkeys(texts, score)})
 
-        def long(filler: str) -> Callable[[int], bytes]:
-            return lambda n: names([filler + self._word() for _ in range(n)])
+        def long(
+            name: str, filler: str
+        ) -> tuple[str, Callable[[int], bytes], tuple[int, int, int]]:
+            most = limits.MAX_VALUE_BYTES // (_size(filler) + 8)
+            sizes = (most - 1, most + 1, 2 * most)
+            return name, lambda n: names([filler + word for word in self._words(n)]), sizes
 
         def marked(count: int) -> bytes:
             letter = "q" + "\u0301" * (count // 2) + "\u0316" * (count // 2)
-            copies = max(limits.MAX_CHARACTERS // (count + 10), 1)
+            copies = max(limits.MAX_VALUE_BYTES // (2 * count + 10), 1)
             return names([letter + word for word in self._words(copies)])
-
-        def by_length(characters: int) -> tuple[int, int, int]:
-            most = limits.MAX_CHARACTERS // characters
-            return most - 1, most + 1, 2 * most
 
         values = _around(limits.MAX_VALUES, 19_000)
         filler = MAX_VALUE_LENGTH - 8
@@ -75,13 +81,61 @@ class Probes:
                 lambda n: slots(dict.fromkeys(self._words(n), "x"), unknown="warn"),
                 values,
             ),
-            ("long values", long("a-b " * (filler // 4)), by_length(MAX_VALUE_LENGTH)),
-            ("accented values", long("é-ñ " * (filler // 4)), by_length(MAX_VALUE_LENGTH)),
-            ("U+FDFA in many values", long(_LIGATURE * 10), by_length(188)),
-            ("U+FDFA in one value", lambda n: names([_LIGATURE * n]), (2700, 2800, 300_000)),
+            long("long values", "a-b " * (filler // 4)),
+            long("accented values", "é-ñ " * (filler // 4)),
+            (
+                "many accented values",
+                lambda n: names([f"é-ñ, é-ñ. {w}" for w in self._words(n)]),
+                values,
+            ),
+            long("U+FDFA in many values", _LIGATURE * 10),
+            ("U+FDFA in one value", lambda n: names([_LIGATURE * n]), _LIGATURES),
             ("combining marks", marked, (limits.MAX_MARKS, limits.MAX_MARKS + 2, 400_000)),
         ]
         return [Probe("`belief`", name, request, *sizes) for name, request, sizes in made]
+
+    def _conditions(self) -> list[Probe]:
+        def scores(slot: str, wish: Callable[[], str], parts: int) -> Callable[[int], bytes]:
+            def request(count: int) -> bytes:
+                wishes = {wish(): 0.0004 for _ in range(count // parts)}
+                return self._act(belief={self._domain: {"slots": {slot: wishes}}})
+
+            return request
+
+        def where(count: int) -> bytes:
+            entries = [
+                {"slot": "town", "op": "!=", "value": self._words(20), "probability": 0.5}
+                for _ in range(count // 25)
+            ]
+            own = {"where": entries[:50], "prefer": {"price": "lowest"}}
+            return self._act(belief={self._domain: own, "x": entries[50:]}, unknown="warn")
+
+        def acts(item: Callable[[], str]) -> Callable[[int], bytes]:
+            def request(count: int) -> bytes:
+                guesses = [[f"inform({item()})" for _ in range(count // 50)] for _ in range(50)]
+                return self._act(user_acts=[{"act": act, "confidence": 0.02} for act in guesses])
+
+            return request
+
+        def towns() -> str:
+            return " | ".join(self._random.sample(self._towns, 25))
+
+        def price() -> str:
+            return f"{self._random.uniform(0, 1000):.5f}"
+
+        values = (limits.MAX_VALUES - 25, limits.MAX_VALUES + 50, 19_000)
+        items = (limits.MAX_ACT_ITEMS, limits.MAX_ACT_ITEMS + 50, 1000)
+        made = [
+            ("prices", scores("price", price, 1), values),
+            ("bounds", scores("price", lambda: f"<{price()}", 2), values),
+            ("ranges", scores("price", lambda: f">{price()} & <{price()}", 4), values),
+            ("alternatives", scores("town", towns, 25), values),
+            ("`where`", where, values),
+            ("bounds in acts", acts(lambda: f"price<{price()}"), items),
+            ("exclusions in acts", acts(lambda: f"town!={self._word()}"), items),
+            ("refused names in acts", acts(lambda: f"name!={self._known(1)[0]}"), items),
+        ]
+        return [Probe("Conditions", name, request, *sizes) for name, request, sizes in made]
 
     def _acts(self) -> list[Probe]:
         def listed(acts: Sequence[str]) -> bytes:
@@ -97,7 +151,8 @@ class Probes:
             return self._act(system_act=f"inform({items})")
 
         items = (limits.MAX_ACT_ITEMS, limits.MAX_ACT_ITEMS + 1, 2000)
-        long = limits.MAX_ACT_CHARACTERS // 203
+        most = limits.MAX_ACT_BYTES // _size(_LIGATURE)
+        long = limits.MAX_ACT_BYTES // _size(informs([_LIGATURE * 10 + self._word()])[0])
         made: list[tuple[str, Callable[[int], bytes], tuple[int, int, int]]] = [
             ("misspelt names", lambda n: listed(informs(self._misspelt(n))), items),
             ("known names", lambda n: listed(informs(self._known(n))), items),
@@ -119,7 +174,14 @@ class Probes:
             *(Probe("`user_acts`", name, request, *sizes) for name, request, sizes in made),
             # One act holds a hundred items at most.
             Probe("`system_act`", "names", lambda n: heard(self._misspelt(n)), 100, *items[1:]),
-            Probe("`system_act`", "U+FDFA", lambda n: heard([_LIGATURE * n]), 1100, 1200, 300_000),
+            Probe(
+                "`system_act`",
+                "U+FDFA",
+                lambda n: heard([_LIGATURE * n]),
+                most - 1,
+                most + 1,
+                300_000,
+            ),
         ]
 
     def _texts(self) -> list[Probe]:
@@ -156,16 +218,19 @@ class Probes:
         return [
             Probe("Domains", "listed", lambda n: self._act(domains=[self._domain] * n), *domains),
             Probe("Domains", "unknown", absent, *domains),
-            Probe("Domains", "U+FDFA as `active`", named("active"), 2700, 2800, 300_000),
-            Probe("Fields", "U+FDFA as `policy`", named("policy"), 2700, 2800, 300_000),
+            Probe("Domains", "U+FDFA as `active`", named("active"), *_LIGATURES),
+            Probe("Fields", "U+FDFA as `policy`", named("policy"), *_LIGATURES),
             Probe("Fields", "unknown", fields, limits.MAX_MISTAKES, 19_900, 70_000),
             Probe("Fields", "spaces", lambda n: self._post(b" " * n), size, size + 1, 40 * size),
         ]
 
     def _http(self) -> list[Probe]:
-        def rows(values: Sequence[str], slot: str = "name") -> bytes:
-            query = "&".join(f"where={slot}={quote(value)}" for value in values)
-            return http(f"/domains/{self._domain}/rows?{query}&limit=100")
+        def rows(conditions: Sequence[str]) -> bytes:
+            query = "".join(f"where={quote(each)}&" for each in conditions)
+            return http(f"/domains/{self._domain}/rows?{query}order=-price&limit=100")
+
+        def excluding(count: int) -> bytes:
+            return rows([f"town!={word}" for word in self._words(count)])
 
         def chunks(count: int) -> bytes:
             body = b"1\r\n \r\n" * count + b"0\r\n\r\n"
@@ -176,16 +241,16 @@ class Probes:
 
         head, url = MAX_HEAD_BYTES - 200, (MAX_URL_BYTES - 100) // 9
         small = (head // 5, head // 3, 8_000_000)
-        wishes = (MAX_PARAMETERS - 1, MAX_PARAMETERS, 1000)
+        wishes = (MAX_LISTED, MAX_PARAMETERS, 1000)
         return [
             Probe(
                 "Headers", "one", headers(lambda n: f"a: {'b' * n}\r\n"), head, 2 * head, 40_000_000
             ),
             Probe("Headers", "many", headers(lambda n: "a:b\r\n" * n), *small),
             Probe("Headers", "chunks of one byte", chunks, *small),
-            Probe("`/rows`", "conditions", lambda n: rows(self._words(n), self._slot), *wishes),
+            Probe("`/rows`", "conditions", excluding, *wishes),
             Probe(
-                "`/rows`", "U+FDFA", lambda n: rows([_LIGATURE * n], self._slot), url, 2 * url, 3500
+                "`/rows`", "U+FDFA", lambda n: rows([f"town={_LIGATURE * n}"]), url, 2 * url, 3500
             ),
         ]
 
@@ -206,6 +271,10 @@ class Probes:
 
     def _word(self) -> str:
         return "".join(self._random.choices("abcdefghijklmnopqrstuvwxyz", k=8))
+
+
+def _size(text: str) -> int:
+    return len(normalize("NFKC", text).encode())
 
 
 def _around(limit: int, far_beyond: int) -> tuple[int, int, int]:

@@ -19,7 +19,7 @@ _SLOT_SIZES = (2, 3, 5, 8, 20, 60, 200)
 
 def measure_scale(policy: Policy, rows: int, dialogues: int) -> dict[str, float]:
     with TemporaryDirectory() as name:
-        folder = write_domain(Path(name), rows)
+        folder = _write_domain(Path(name), rows)
         tracemalloc.start()
         domains = load_domains([folder])
         megabytes = tracemalloc.get_traced_memory()[0] / 1e6
@@ -38,7 +38,7 @@ def measure_scale(policy: Policy, rows: int, dialogues: int) -> dict[str, float]
     }
 
 
-def write_domain(folder: Path, rows: int) -> Path:
+def _write_domain(folder: Path, rows: int) -> Path:
     random = Random(0)
     slots = [f"slot{size}" for size in _SLOT_SIZES]
     tables = "".join(f"[search.{slot}]\n" for slot in slots)

@@ -17,7 +17,7 @@ from nextact.service.metrics import Metrics
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/", "/docs", "/openapi.json", "/favicon.ico"})
 STATIC_PATH = "/static"
 MAX_URL_BYTES = 4096
-MAX_PARAMETERS = 32
+MAX_PARAMETERS = 50
 _RAW_SESSIONS_PATH = SESSIONS_PATH.encode()
 _REQUEST_ID = re.compile(rb"[\w.:+=/-]{1,128}")
 

@@ -4,7 +4,6 @@ The limits know no field but `text` and the acts, so they hold for new fields to
 """
 
 import re
-from collections.abc import Iterable
 from typing import Any
 from unicodedata import combining, normalize
 
@@ -17,13 +16,14 @@ MAX_BODY_BYTES = 1024 * 1024
 # Entries of objects and lists. Most of a dense belief's are zeros, which cost only their parsing.
 MAX_ENTRIES = 20_000
 # The same without those zeros.
-MAX_VALUES = 2000
-MAX_CHARACTERS = 50_000
+MAX_VALUES = 1500
+# In UTF-8, since what is not ASCII costs more to match.
+MAX_VALUE_BYTES = 40_000
 MAX_DOMAINS = 32
 MAX_HYPOTHESES = 100
 MAX_ACTS_IN_HYPOTHESIS = 20
-MAX_ACT_ITEMS = 500
-MAX_ACT_CHARACTERS = 20_000
+MAX_ACT_ITEMS = 300
+MAX_ACT_BYTES = 12_000
 MAX_TEXT = 2000
 # Past these, the first is not looked for: that takes a list of them all.
 MAX_MISTAKES = 1000
@@ -54,36 +54,48 @@ def _check_depth(start: bytes) -> None:
 
 def check_contents(request: BaseModel) -> None:
     texts: list[str] = []
-    _gather(vars(request), 0, texts, MAX_VALUES)
-    check_length(texts, MAX_CHARACTERS, "The request's names and values")
+    room = _gather(vars(request), 0, texts, MAX_VALUES)
+    whole = "".join(texts)
+    # A bound is twice the work of a value.
+    _check_room(room - _joints(whole) - whole.count("<") - whole.count(">"))
+    _check_size(whole, MAX_VALUE_BYTES, "The request's names and values")
 
 
 def check_acts(acts: list[str]) -> None:
     """An act with no item counts as one."""
-    if len(acts) + "".join(acts).count(",") > MAX_ACT_ITEMS:
+    whole = "".join(acts)
+    if len(acts) + whole.count(",") + _joints(whole) > MAX_ACT_ITEMS:
         raise over_limit(f"The acts have over {MAX_ACT_ITEMS} items in all")
-    check_length(acts, MAX_ACT_CHARACTERS, "The acts")
+    _check_size(whole, MAX_ACT_BYTES, "The acts")
 
 
-def check_length(texts: Iterable[str], limit: int, what: str) -> None:
-    """As they will be compared: under NFKC, where one character can become eighteen."""
-    whole = "".join(texts)
-    if len(whole) <= limit and not whole.isascii():
-        whole = _normalized(whole, limit)
-        if _TOO_MANY_MARKS.search(bytes(map(combining, whole))):
-            raise over_limit(f"{what}: a letter has over {MAX_MARKS} combining marks")
-    if len(whole) > limit:
-        raise over_limit(f"{what}: over {limit} characters in all, counted after Unicode's NFKC")
+def _joints(text: str) -> int:
+    """Each adds a value, as in `greek | thai`."""
+    return text.count(" | ") + text.count(" & ")
+
+
+def check_text(text: str) -> None:
+    if len(_normalized(text, MAX_TEXT)) > MAX_TEXT:
+        raise over_limit(f"text has over {MAX_TEXT} characters, counted after Unicode's NFKC")
+
+
+def _check_size(text: str, limit: int, what: str) -> None:
+    if len(_normalized(text, limit).encode()) > limit:
+        raise over_limit(f"{what} have over {limit} bytes in all, counted after Unicode's NFKC")
 
 
 def _normalized(text: str, limit: int) -> str:
-    """It stops once it is past the limit."""
-    pieces, length = [], 0
+    """As it will be compared, where one character can become eighteen. It stops past the limit."""
+    if text.isascii() or len(text) > limit:
+        return text
+    normal = ""
     for start in range(0, len(text), _PIECE):
-        pieces.append(normalize("NFKC", text[start : start + _PIECE]))
-        if (length := length + len(pieces[-1])) > limit:
-            break
-    return "".join(pieces)
+        normal += normalize("NFKC", text[start : start + _PIECE])
+        if len(normal) > limit:
+            return normal
+    if _TOO_MANY_MARKS.search(bytes(map(combining, normal))):
+        raise over_limit(f"A letter has over {MAX_MARKS} combining marks")
+    return normal
 
 
 def _gather(content: Any, depth: int, texts: list[str], room: int) -> int:
@@ -93,8 +105,7 @@ def _gather(content: Any, depth: int, texts: list[str], room: int) -> int:
             content = {key: score for key, score in content.items() if score != 0}
         texts += content
         content = content.values()
-    if (room := room - len(content)) < 0:
-        raise over_limit(f"The request has over {MAX_VALUES} values, not counting scores of 0")
+    _check_room(room := room - len(content))
     for part in content:
         if (kind := type(part)) is str:
             texts.append(part)
@@ -103,6 +114,11 @@ def _gather(content: Any, depth: int, texts: list[str], room: int) -> int:
         elif part is not None and kind is not float and isinstance(part, BaseModel):
             room = _gather(vars(part), depth + 1, texts, room)
     return room
+
+
+def _check_room(room: int) -> None:
+    if room < 0:
+        raise over_limit(f"The request has over {MAX_VALUES} values, not counting scores of 0")
 
 
 def over_limit(cause: str) -> NextactError:

@@ -29,7 +29,7 @@ from nextact.service.sessions.limits import (
     check_acts,
     check_body,
     check_contents,
-    check_length,
+    check_text,
     over_limit,
 )
 
@@ -178,7 +178,7 @@ def parse_request(body: bytes) -> ActRequest:
     except ValidationError as error:
         raise _explained(error) from error
     if request.text:
-        check_length([request.text], MAX_TEXT, "text")
+        check_text(request.text)
     acts = [act for each in request.user_acts or () for act in each.act]
     check_acts([*acts, request.system_act.act] if request.system_act else acts)
     check_contents(request)

@@ -9,8 +9,8 @@ from http.client import HTTPResponse
 import pytest
 import uvicorn
 
+from nextact.benchmarks.limits import write_domain
 from nextact.benchmarks.probes import Probes, http
-from nextact.benchmarks.scale import write_domain
 from nextact.dialogue.domain.folders import load_domains
 from nextact.service.http import protocol
 from nextact.service.http.app import create_app
@@ -81,7 +81,7 @@ def test_bodies_that_stalled_a_worker_are_refused(client, body):
 def test_dense_beliefs_long_lists_and_every_script_pass():
     scores = {f"the value numbered {n}": 1 / 600 for n in range(600)}
     zeros = {f"the name numbered {n}": 0.0 for n in range(10_000)}
-    slots = {"a": scores, "b": scores, "c": scores, "name": zeros}
+    slots = {"a": scores, "b": scores, "name": zeros}
     acts = [{"act": ['inform(food="modern european",area="north")', "request(phone)"]}] * 100
     texts = [{"text": word * (2000 // len(word))} for word in ("한국어 ", "दिल ", "Việt ", "ที่ ")]
     for body in ({"belief": {"x": {"slots": slots}}}, {"user_acts": acts}, *texts):

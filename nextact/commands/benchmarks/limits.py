@@ -28,7 +28,8 @@ def limits(
         typer.echo(markdown_table([header, *table]))
         typer.echo(
             f"\nThe median of {repeats} tries, with the dearest in brackets. "
-            f"An ordinary turn took {result['turn_microseconds']:.0f} µs."
+            f"An ordinary turn took {result['turn_microseconds']:.0f} µs, "
+            f"and one on the large catalogue {result['catalogue_turn_microseconds']:.0f} µs."
         )
     if over := sum(each["turns"] > MAX_TURNS for each in result["requests"]):
         raise NextactError("benchmark_failed", f"{over} requests cost over {MAX_TURNS} turns.")
