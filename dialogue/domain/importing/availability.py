@@ -21,7 +21,13 @@ class Gate(NamedTuple):
 
 
 def find_gates(columns: Sequence[Column], notes: list[str]) -> list[Gate]:
-    return list(_usable(filter(None, (_gate(c) for c in columns if not c.hidden)), notes))
+    gates = {column: _gate(column) for column in columns if not column.hidden}
+    for column, gate in gates.items():
+        if gate is None and is_a("stock", column.title):
+            notes.append(
+                f"No cell of {column.header!r} says that a row is gone, so it makes no rule."
+            )
+    return list(_usable(filter(None, gates.values()), notes))
 
 
 def _usable(gates: Iterator[Gate], notes: list[str]) -> Iterator[Gate]:

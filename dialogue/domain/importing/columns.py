@@ -32,6 +32,7 @@ _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _TAG = re.compile(
     r"</?(?:p|br|div|span|ul|ol|li|b|i|em|strong|a|h\d|img|meta|t[abdhr]\w*)\b[^<>]*>", re.I
 )
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 _ESCAPED = re.compile(r"&#?\w+;")
 _HASH = re.compile(r"[\da-f-]{24,}", re.IGNORECASE)
 _LIST_MARKS = ";|,"
@@ -140,7 +141,7 @@ def _tidied(cell: str) -> str:
         cell = _TAG.sub(" ", cell).replace("\\n", " ")
     if "&" in cell:
         cell = _ESCAPED.sub(lambda found: html.unescape(found[0]), cell)
-    text = " ".join(cell.replace("\0", "").split())
+    text = " ".join(_CONTROL.sub("", cell).split())
     if is_blank(text) or text.lower() in _NO_VALUE or _SPREADSHEET_ERROR.fullmatch(text):
         return ""
     if _EXPONENT.fullmatch(text):

@@ -73,7 +73,7 @@ def import_table(
         (find_column(columns, name_column), "as you asked") if name_column else guess_name(columns)
     )
     names = named[0] if named else None
-    noun, plural = guess_noun(name, names, is_shop)
+    noun, plural = guess_noun(guide.service_name if guide else name, names, is_shop)
     asked = {find_column(columns, each): "as you asked" for each in search or ()}
     if guide and not asked:
         asked = guide.search_columns([each for each in columns if each is not names], notes)

@@ -7,7 +7,7 @@ from statistics import median_high
 
 from nextact.dialogue.domain.importing.raw import RawColumn, new_column, some
 from nextact.dialogue.domain.importing.sections import filled, lone_text, split_sections
-from nextact.dialogue.domain.importing.words import in_english, is_a
+from nextact.dialogue.domain.importing.words import in_english, is_a, mentions
 from nextact.dialogue.domain.tables import HEADER_WITHIN_ROWS, Record, bad_table
 
 # A title or a note fills fewer of the table's cells than this.
@@ -15,6 +15,7 @@ _HEADER_FILL = 0.75
 _YEAR = re.compile(r"(19|20)\d\d")
 _ONLY_A_NUMBER = re.compile(r"[-+]?[\d.,][\d.,/-]*")
 _AMOUNT = re.compile(r"\D{0,4}\d[\d.,' ]*\D{0,4}|\W{1,3}")
+_MONEY = "R$€£¥₹ "
 _GROUPS = ("category", "section", "type", "day", "date", "country", "region")
 
 
@@ -24,8 +25,9 @@ def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> lis
     rows = list(records[place + 1 :])
     if len(rows) > 1 and _is_units(rows[0][1], rows[1][1]):
         notes.append(f"Line {rows.pop(0)[0]} looks like a row of units, and was left out.")
-    rows = _without_totals(rows, filled(header), notes)
-    title = lone_text(records[place - 1][1]) if place else ""
+    rows = _without_totals(_without_filler(rows, header), filled(header), notes)
+    above = (lone_text(cells) for _, cells in reversed(records[:place]))
+    title = next((text for text in above if ": " not in text), "")
     header, rows, headings = split_sections(title, records[place], rows, notes)
     if place > (title in headings):
         notes.append(f"The header is on line {header_line}. What is above it was left out.")
@@ -45,7 +47,7 @@ def find_columns(path: Path, records: Sequence[Record], notes: list[str]) -> lis
         elif name:
             empty.append(name)
     if any(headings):
-        name = _heading_header(empty, columns)
+        name = _heading_header(headings, empty, columns)
         empty = [each for each in empty if each != name]
         columns.append(new_column(columns, name, headings))
         columns[-1].purpose = "choice"
@@ -66,7 +68,7 @@ def _header_place(path: Path, records: Sequence[Record]) -> int:
     enough = max(_HEADER_FILL * widest, 2)
     full = [n for n, cells in enumerate(first) if filled(cells) + (not cells[0]) >= enough]
     place = next((n for n in full if not first[n][0].endswith(":")), full[0])
-    numbers = [cell for cell in first[place] if _ONLY_A_NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in first[place] if _ONLY_A_NUMBER.fullmatch(cell.strip(_MONEY))]
     one_column_a_year = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
     if len(numbers) * 4 >= filled(first[place]) and not one_column_a_year:
         line = records[place][0]
@@ -78,15 +80,34 @@ def _header_place(path: Path, records: Sequence[Record]) -> int:
 
 def _is_units(cells: Sequence[str], below: Sequence[str]) -> bool:
     """Words that stand only above numbers."""
-    pairs = [(cell, under) for cell, under in zip(cells, below, strict=False) if cell]
+    pairs = [(cell, under) for cell, under in zip(cells, below, strict=False) if cell.strip("-")]
     return (
         not cells[0]
-        and bool(pairs)
+        and any(under for _, under in pairs)
         and all(
-            _ONLY_A_NUMBER.fullmatch(under) and not _ONLY_A_NUMBER.fullmatch(cell)
+            _ONLY_A_NUMBER.fullmatch(under or "0") and not _ONLY_A_NUMBER.fullmatch(cell)
             for cell, under in pairs
         )
     )
+
+
+def _without_filler(rows: list[Record], header: Sequence[str]) -> list[Record]:
+    """A cell that was dragged down the whole sheet also stands beside headings and headers."""
+    filler = [
+        index
+        for index, cell in enumerate(rows[0][1] if rows else ())
+        if cell and all(cells[index : index + 1] == [cell] for _, cells in rows)
+    ]
+    if not filler:
+        return rows
+    bare = [(line, ["" if n in filler else c for n, c in enumerate(cells)]) for line, cells in rows]
+    no_rows = [filled(cells) < 2 or cells[:2] == header[:2] for _, cells in bare]
+    if sum(no_rows) * 2 >= len(rows):
+        return rows
+    kept = (
+        own if is_no_row else row for own, row, is_no_row in zip(bare, rows, no_rows, strict=True)
+    )
+    return [row for row in kept if any(row[1])]
 
 
 def _without_totals(rows: list[Record], width: int, notes: list[str]) -> list[Record]:
@@ -125,11 +146,16 @@ def _is_note(cells: Sequence[str], width: int) -> bool:
     if all(text.rstrip("_. ").endswith(":") for text in texts):
         return True
     is_sentence = ": " in texts[0] or texts[0][0] == "*" or texts[0].count(" ") > 4
+    is_sentence |= " " in texts[0] and (mentions("price", texts[0]) or mentions("total", texts[0]))
     return len(texts) == 1 and (is_sentence or (len(cells) == 1 and width > 2))
 
 
-def _heading_header(empty: Sequence[str], columns: Sequence[RawColumn]) -> str:
+def _heading_header(
+    headings: Sequence[str], empty: Sequence[str], columns: Sequence[RawColumn]
+) -> str:
     """The headings may stand in a column of their own, whose other cells are empty."""
+    if all(is_a("weekday", heading) for heading in set(headings)):
+        return "day"
     own = [header for header in empty if in_english("labels", header) in _GROUPS]
     has_category = any(in_english("labels", column.header) == "category" for column in columns)
     return own[0] if own else "section" if has_category else "category"

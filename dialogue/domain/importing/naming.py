@@ -40,6 +40,8 @@ def guess_name(columns: Sequence[Column]) -> tuple[Column, str] | None:
         for each in texts
         if not (in_english("labels", each.title) or _describes(each) or _holds_codes(each))
     ]
+    # `origin_airport_name` names something else.
+    own_names = [each for each in named if len(each.words) <= 2]
     is_on_offer = any(column.is_price or column.type == "time" for column in columns)
     own = "the first text that nearly every row has its own of"
     tries: list[tuple[Sequence[Column], float, str]] = [
@@ -53,7 +55,7 @@ def guess_name(columns: Sequence[Column]) -> tuple[Column, str] | None:
         ),
         (others, 0.9, own),
         (texts, 0.9, own),
-        ([*nouns, *named] if is_on_offer else (), 0, "its header says so"),
+        ([*nouns, *own_names] if is_on_offer else (), 0, "its header says so"),
         (others[:1] if is_on_offer else (), 0.5, "the first text, in which most rows differ"),
     ]
     for candidates, distinct, reason in tries:

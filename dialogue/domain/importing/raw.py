@@ -49,7 +49,7 @@ def is_on(cell: str) -> bool:
 def is_off(cell: str) -> bool:
     """WooCommerce writes -1 for a draft."""
     words = any(is_a(kind, cell) for kind in ("no", "off", "sold_out"))
-    return words or cell in ("0", "-1", "✗", "✘", "❌")
+    return words or cell.startswith(("0/", "0 / ", "0 of ")) or cell in ("0", "-1", "✗", "✘", "❌")
 
 
 def slug(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from nextact.dialogue.domain.importing.raw import PATH_MARK, some
@@ -30,7 +31,9 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def lone_text(cells: Sequence[str]) -> str:
-    text = max(cells).strip(_ORNAMENTS) if filled(cells) == 1 else ""
+    """Some programs save a cell that is merged across the table in each of its columns."""
+    is_lone = filled(cells) == 1 or cells.count(cells[0]) == len(cells) > 2
+    text = max(cells).strip(_ORNAMENTS) if is_lone else ""
     return text if _LETTER.search(text) else ""
 
 
@@ -43,9 +46,9 @@ def split_sections(
     headings, remarks = _find_headings(top[0], body, repeats)
     # "Starters, Price" and then "Mains, Price": each header begins with its own title.
     titled = {n: body[n][1][0] for n in repeats if body[n][1][0].lower() != header[0].lower()}
-    if titled and not headings:
+    headings |= {n: _Lone(text, 0, True) for n, text in titled.items() if text}
+    if titled and headings and 0 not in headings and not title:
         title, header[0] = header[0], "name"
-        headings = {n: _Lone(text, 0, True) for n, text in titled.items()}
     trail = [title] if title and headings and 0 not in headings else []
     two_levels = 0 in headings and 1 in headings
     outer = {headings[n].style for n in headings if n + 1 in headings}
@@ -57,7 +60,7 @@ def split_sections(
             is_outer = not two_levels or n + 1 in headings or headings[n].style in outer - inner
             trail = [*([] if is_outer else trail[:1]), headings[n].text]
         elif n in repeats:
-            places = _places(header, [header[0], *cells[1:]])
+            places = None if n in titled else _places(header, cells)
         elif n not in remarks:
             rows.append((line, _rearranged(cells, places) if places else cells))
             under.append(PATH_MARK.join(trail))
@@ -74,9 +77,8 @@ def _is_header(body: Sequence[Record], place: int, header: Sequence[str]) -> boo
     """The header again, perhaps with another title in its first cell, or with other columns."""
     line, cells = body[place]
     if cells[0].lower() != header[0].lower():
-        if len(cells) < 2 or not cells[1] or cells[1].lower() != header[1].lower():
-            return False
-        return _trimmed(cells[1:]) == _trimmed(header[1:])
+        others = zip_longest(cells[1:], header[1:], fillvalue="")
+        return any(cells[1:]) and all(not own or own.lower() == top.lower() for own, top in others)
     if _trimmed(cells) == _trimmed(header):
         return True
     follows_title = place > 0 and bool(lone_text(body[place - 1][1]))

@@ -74,10 +74,16 @@ def _apply_sale_prices(columns: list[RawColumn], notes: list[str]) -> None:
     )
     if not (sale and regular):
         return
+    flag = column_of("on_sale", columns)
     today = datetime.date.today().isoformat()
     starts, ends = (_days(kind, columns, today) for kind in ("sale_starts", "sale_ends"))
     for row, cell in enumerate(sale.cells):
-        if re.search("[1-9]", cell) and starts[row] <= today <= ends[row]:
+        is_given = any(int(digit) for digit in re.findall(r"\d", cell))
+        if (
+            is_given
+            and starts[row] <= today <= ends[row]
+            and not (flag and is_off(flag.cells[row]))
+        ):
             regular.cells[row] = cell
     sale.purpose, regular.purpose = "internal", None
     notes.append(f"{regular.slot} is {sale.header!r} where a sale is on, else {regular.header!r}.")
@@ -98,6 +104,7 @@ def _complete_variants(columns: Sequence[RawColumn], is_shop: bool, notes: list[
     nouns = (each for each in columns if in_english("nouns", each.title) and "" in each.cells)
     names = column_of("name", columns) or next(nouns, None)
     handles = column_of("handle", columns) if is_shop else None
+    names = names or handles
     if names is None or (not handles and column_of("parent", columns)):
         return
     first_of = dict(_later_rows(names.cells, handles.cells if handles else None))

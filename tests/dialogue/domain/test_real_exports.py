@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from nextact import Manager
 from nextact.dialogue.domain.catalogue import each_row
 from nextact.dialogue.domain.checking import findings_of
 from nextact.dialogue.domain.folders import load_path
@@ -81,6 +82,35 @@ def test_types_units_and_paths(tmp_path):
     assert imported(EXPORTS / "order_form.csv", tmp_path)[1].catalogue.rows[0]["art_nr"] == "001"
 
 
+@pytest.mark.parametrize(
+    ("file", "wishes", "name", "cell", "matches"),
+    [
+        ("variants", ["inform(type=plate)", "prefer(price=lowest)"], "Side Plate", "White", 4),
+        ("parents", ["inform(categories=tools)", "prefer(price=lowest)"], "Trowel", "9", 2),
+        ("parents", ["inform(size=large)"], "Work Gloves - Large", "13", 1),
+        (
+            "sections",
+            ["inform(category=blancos)", "prefer(precio=lowest)"],
+            "Brisa Fina",
+            "15.00",
+            3,
+        ),
+        ("currency", ["inform(categoria=lanches,preco<25)"], "X-Horta", "21.00", 2),
+        ("timetable", ['inform(day=monday,start>"6 PM")'], "Slow Yoga", "19:45", 1),
+    ],
+)
+def test_a_caller_gets_the_right_row(tmp_path, file, wishes, name, cell, matches):
+    imported(EXPORTS / f"{file}.csv", tmp_path)
+    session = Manager(tmp_path / "out").session()
+    reply = session.act(user_acts=[{"act": wishes}])
+    for _ in range(4):
+        if reply.act.type == "request":
+            reply = session.act(user_acts=[{"act": f"inform({reply.act.items[0].slot}=dontcare)"}])
+    print(reply.text)
+    assert (reply.entity["name"], reply.matches) == (name, matches)
+    assert cell in reply.entity.values()
+
+
 def with_column(folder, header, cells, **options):
     rows = [[f"n{number}", "ab"[number % 2], cell] for number, cell in enumerate(cells)]
     csv.writer(text := io.StringIO()).writerows([["name", "kind", header], *rows])
@@ -140,6 +170,7 @@ def test_quantities_are_written_clean(tmp_path, header, cells, kind, unit, clean
         ("Stock", ["3", "-1", "0", "12"], [0, 3]),
         ("Stock", ["0", "0", "0", "0"], [0, 1, 2, 3]),
         ("Stock", ["veal", "fish", "veal", "fish"], [0, 1, 2, 3]),
+        ("Places left", ["3/12", "0/12", "12/12", "1/8"], [0, 2, 3]),
         ("Qty", ["3", "0", "8", "12"], [0, 2, 3]),
         ("Status", ["new", "used", "new", "used"], [0, 1, 2, 3]),
         ("Wifi", ["free", "unavailable", "free", "paid"], [0, 1, 2, 3]),
@@ -197,6 +228,28 @@ def test_a_row_that_has_only_a_name_is_no_heading(tmp_path):
     text = "name,price\nSoups,\nLeek,4\nOf the day,\nPea,5\n,\nPies,\nFish,9\nPork,8\n"
     rows = from_text(tmp_path, text)[1].catalogue.rows
     assert [row["category"] for row in rows] == ["Soups"] * 3 + ["Pies"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "wine,glass,bottle\nReds,glass,bottle\nA,1,5\nB,2,6\nWhites,,bottle\nC,,7\nD,4,8\n",
+        "wine,glass,bottle\nReds,Reds,Reds\nA,1,5\nB,2,6\nWhites,Whites,Whites\nC,3,7\nD,4,8\n",
+        "wine,glass,sum\nReds,,0\nA,1,0\nB,2,0\nWhites,,0\nC,3,0\nD,4,0\n",
+        "Reds\nBy: us\nwine,glass\nA,1\nB,2\nWhites\nwine,glass\nC,3\nD,4\nPrices net,\n",
+        "category,wine,glass\nReds,,\n,A,1\n,B,2\nWhites,,\n,C,3\n,D,4\n",
+        "category,wine,glass\nReds,A,1\n,B,2\nWhites,C,3\n,D,4\n",
+    ],
+)
+def test_headings_in_other_shapes(tmp_path, text):
+    rows = from_text(tmp_path, text)[1].catalogue.rows
+    assert [row["name"] for row in rows] == list("ABCD")
+    assert [row["category"] for row in rows] == ["Reds", "Reds", "Whites", "Whites"]
+
+
+def test_a_menu_with_no_header_is_refused(tmp_path):
+    with pytest.raises(NextactError, match="line 1 looks like data"):
+        from_text(tmp_path, "Leek;Soup;R$ 4,00\nPea;Soup;R$ 5,00\nFish;Pie;R$ 9,00\n")
 
 
 def test_of_two_columns_that_nearly_agree_one_is_searched(tmp_path):
