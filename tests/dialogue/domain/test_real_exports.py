@@ -106,7 +106,6 @@ def test_a_caller_gets_the_right_row(tmp_path, file, wishes, name, cell, matches
     for _ in range(4):
         if reply.act.type == "request":
             reply = session.act(user_acts=[{"act": f"inform({reply.act.items[0].slot}=dontcare)"}])
-    print(reply.text)
     assert (reply.entity["name"], reply.matches) == (name, matches)
     assert cell in reply.entity.values()
 
