@@ -91,8 +91,8 @@ def play_in_lockstep(
     while states:
         inputs = [(state, episode.next_input(tell_subtask)) for episode, state in states.items()]
         for episode, turn in zip(list(states), take_turns(policy, domains, inputs), strict=True):
-            episode.hear(turn.said.subtask, turn.said.act)
-            states[episode] = turn.state
+            state = states[episode] = turn.state
+            episode.hear(state.last.subtask, state.last.act)
             if episode.over:
                 del states[episode]
             yield episode, turn

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nextact.dialogue.decide.house_rules import owed_move, question_first
 from nextact.dialogue.decide.options import fixed_reply, open_subtasks, option_has_ended
 from nextact.dialogue.decide.policy import Policy, PolicyTraits
-from nextact.dialogue.state.memory import Utterance
+from nextact.dialogue.state.memory import NOTHING_OWED, Utterance
 from nextact.dialogue.state.record import Choice, Decision, Option, Understood
 from nextact.dialogue.state.view import Situation
 
@@ -37,7 +37,7 @@ def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
 def settle(policy: PolicyTraits, decision: Decision, choice: Choice) -> None:
     """Every choice passes here, so no policy can break a house rule."""
     view = decision.situation.running
-    if owed := owed_move(view):
+    if view.subtask.owed != NOTHING_OWED and (owed := owed_move(view)):
         decision.rule, decision.move = owed
     else:
         decision.action_choice, decision.rule = choice, choice.rule

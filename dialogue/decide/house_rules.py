@@ -5,7 +5,7 @@
 
 from nextact.dialogue.domain.wishes import DONTCARE, Condition
 from nextact.dialogue.state.conditions import order_item, wish_text
-from nextact.dialogue.state.memory import NOTHING_OWED, Utterance
+from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import Move
 from nextact.dialogue.state.view import SURE, View
 
@@ -19,8 +19,6 @@ Ruling = tuple[str, Move]
 def owed_move(view: View) -> Ruling | None:
     """It takes the place of the policy's choice."""
     owed = view.subtask.owed
-    if owed == NOTHING_OWED:
-        return None
     if owed.question:
         return "ask_for_the_reference", Move("request", owed.question)
     if owed.picked:
@@ -44,12 +42,11 @@ def question_first(view: View, move: Move | Utterance) -> Ruling | None:
 
 
 def _missing_value(view: View) -> Ruling | None:
-    for name in view.domain.search_slots:
-        if view.domain.slots[name].required:
-            wish = view.accepted.get(name, DONTCARE)
-            only_excludes = isinstance(wish, Condition) and wish == Condition(none_of=wish.none_of)
-            if wish == DONTCARE or only_excludes:
-                return "required", Move("request", name)
+    for slot in view.domain.required_slots:
+        wish = view.accepted.get(slot, DONTCARE)
+        only_excludes = isinstance(wish, Condition) and wish == Condition(none_of=wish.none_of)
+        if wish == DONTCARE or only_excludes:
+            return "required", Move("request", slot)
     return None
 
 

@@ -53,6 +53,7 @@ class Domain:
         self.slots = {slot.name: slot for slot in slots}
         self.name_slot = self.slots[NAME]
         self.search_slots = tuple(slot.name for slot in slots if slot.searchable)
+        self.required_slots = tuple(slot.name for slot in slots if slot.required)
         self.info_slots = tuple(slot.name for slot in slots if not slot.searchable)
         # Users open with inform(type="restaurant"), unless the catalogue has a `type` of its own.
         self.noun_slot = "type" if "type" not in map(fold, self.slots) else "_type"
@@ -155,6 +156,7 @@ class Domains(Mapping[str, Domain]):
 
     def __init__(self, domains: Iterable[Domain]) -> None:
         self._by_name = {domain.name: domain for domain in domains}
+        self.names = frozenset(self._by_name)
         self._names = Vocabulary(self._by_name)
 
     def __getitem__(self, name: str) -> Domain:

@@ -14,10 +14,11 @@ _HAND_OFF_WHEN_IDLE_FOR = 5
 def respond(understood: Understood, decision: Decision) -> Turn:
     seen, said = understood.state, _utterance(decision)
     last, kind = seen.last, said.act.type
-    again = said[1:4] == last[1:4] and said.act.same_as(last.act) and kind != "wait"
-    stuck = seen.stuck + 1 if again and not understood.changed else 0
-    shows_more = understood.asked_for_rows and kind in (*NAMING_TYPES, "list") and not again
-    idle = 0 if understood.changed or shows_more or kind in ("hello", "bye") else seen.idle + 1
+    stuck = idle = 0
+    if not understood.changed and kind not in ("hello", "bye"):
+        again = said[1:4] == last[1:4] and said.act.same_as(last.act) and kind != "wait"
+        shows_more = understood.asked_for_rows and kind in (*NAMING_TYPES, "list") and not again
+        stuck, idle = (seen.stuck + 1) * again, 0 if shows_more else seen.idle + 1
     reason = "asked" if kind == "handoff" else None
     if idle and not reason and decision.may_hand_off and _has_had_enough(understood, stuck, idle):
         reason = "silence" if understood.is_silent else "no_progress"

@@ -52,7 +52,7 @@ class Act(NamedTuple):
             self.type in INFORM_TYPES and other.type in INFORM_TYPES
         ):
             return False
-        return {*self.items} == {*other.items}
+        return self.items == other.items or {*self.items} == {*other.items}
 
 
 # The first item of every `nomatch` and `nomore`.

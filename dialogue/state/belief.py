@@ -49,6 +49,9 @@ class Belief:
     def wants(self, method: str) -> bool:
         return self.method.get(method, 0.0) > 0.5
 
+    def with_method(self, method: Distribution) -> "Belief":
+        return Belief(self.slots, self.requested, method, self.discourse, self.prefer, self.choice)
+
     def best(self, slot: str) -> tuple[Wish, float]:
         """The most probable value and its probability; an empty string if there is none."""
         for best in self.slots.get(slot, _EMPTY).items():
@@ -97,7 +100,7 @@ NO_BELIEF = Belief()
 
 def ranked(scores: Mapping[Any, float]) -> Wishes:
     """The likeliest wishes first; equal ones alphabetically, so input order never matters."""
-    ordered = [(-score, str(wish), wish) for wish, score in scores.items() if score > NEGLIGIBLE]
-    if len(ordered) > 1:
-        ordered.sort()
+    if len(scores) == 1:
+        return {wish: score for wish, score in scores.items() if score > NEGLIGIBLE}
+    ordered = sorted([(-p, str(wish), wish) for wish, p in scores.items() if p > NEGLIGIBLE])
     return {wish: -score for score, _, wish in ordered[:MAX_VALUES]}

@@ -4,7 +4,7 @@ The reply, its explanation, the decision log and the trainers all read this one 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domains
@@ -23,14 +23,14 @@ class Understood:
     state: DialogueState
     domains: Domains
     warnings: Warnings
+    just_closed: list[str]
+    # Over all subtasks that spoke this turn, and what belonged to none.
+    discourse: Distribution
     active: str | None = None
     # Whether any subtask's wishes or questions are new.
     changed: bool = False
     # Whether the user asked in so many words for another row, or for a list.
     asked_for_rows: bool = False
-    just_closed: list[str] = field(default_factory=list)
-    # Over all subtasks that spoke this turn, and what belonged to none.
-    discourse: Distribution = field(default_factory=dict)
 
     @property
     def is_silent(self) -> bool:

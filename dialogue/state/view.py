@@ -15,6 +15,11 @@ SURE = 0.8
 
 
 class View:
+    __slots__ = (
+        "_discriminable", "_spread", "accepted", "belief", "constraints", "domain", "history",
+        "last_row", "matches", "mode", "named", "offer_stands", "order", "subtask",
+    )  # fmt: skip
+
     def __init__(self, domain: Domain, subtask: Subtask) -> None:
         self.domain = domain
         self.subtask = subtask
@@ -22,17 +27,20 @@ class View:
         self.history = history = subtask.history
         # The wishes that are believed, `dontcare` included.
         self.accepted: dict[str, Wish] = {}
-        for slot, threshold in domain.accept_above.items():
-            if values := belief.slots.get(slot):
-                wish, probability = next(iter(values.items()))
-                if probability > threshold and probability > 1 - sum(values.values()):
+        slots = belief.slots
+        for slot in filter(slots.__contains__, domain.search_slots):
+            for wish, probability in slots[slot].items():
+                if probability > domain.accept_above[slot] and (
+                    probability > 0.5 or probability > 1 - sum(slots[slot].values())
+                ):
                     self.accepted[slot] = wish
+                break
         # What the catalogue is searched by.
         self.constraints = self._without_denied() if subtask.verdicts.denied else self.accepted
         self.matches: RowSet = domain.catalogue.matching(self.constraints)
         self.order = belief.order if belief.prefer else None
         # The name that the user is asking about, if any.
-        name = belief.name
+        name = belief.name if NAME in slots else ""
         self.named = "" if name in (DONTCARE, subtask.name_aside) else name
         self.mode = belief.mode
         if self.mode == BY_NAME and not (self.named or history.last_name):
@@ -87,13 +95,7 @@ class View:
         return next((row for row in rows if self.fits(row)), rows[0] if rows else None)
 
     def fits(self, row: int | None) -> bool:
-        if row is None:
-            return False
-        row_has = self.domain.catalogue.row_has
-        for slot, wish in self.constraints.items():  # noqa: SIM110  (`all` is slower)
-            if not row_has(row, slot, wish):
-                return False
-        return True
+        return row is not None and bool(self.matches >> row & 1)
 
     def is_refused(self, row: int) -> bool:
         refused = self.subtask.verdicts.refused
@@ -132,7 +134,7 @@ class Situation:
     def running(self) -> View:
         if self.state.running is None:
             raise LookupError("no subtask is running")
-        return self.view(self.state.running)
+        return self._views.get(self.state.running) or self.view(self.state.running)
 
     def subtask_mask(self) -> list[bool]:
         return [name in self.candidates for name in self.state.subtasks]

@@ -1,7 +1,6 @@
 """What the change from one belief to the next says, when a frontend sends whole beliefs."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 from nextact.dialogue.domain.wishes import NAME
@@ -13,27 +12,32 @@ MIN_EVIDENCE = 0.1
 
 def new_content(old: Belief, new: Belief) -> float:
     """The size, from 0 to 1, of the largest new statement or question. A dropped one is none."""
-    largest = _largest_rise(old.requested, new.requested)
-    if new.prefer:
-        largest = max(largest, _largest_rise(old.prefer, new.prefer))
+    return max(_largest_rise(old.requested, new.requested), _new_wishes(old, new))
+
+
+def _new_wishes(old: Belief, new: Belief) -> float:
+    largest = _largest_rise(old.prefer, new.prefer) if new.prefer else 0.0
     if new.choice not in (None, old.choice):
         return 1.0
     for slot, now in new.slots.items():
         before = old.slots.get(slot, {})
-        if now != before:
+        if now is not before and now != before:
             largest = max(largest, _largest_rise(before, now))
     return largest
 
 
-def is_progress(old: Belief, new: Belief, told: Collection[str]) -> bool:
+def is_progress(
+    old: Belief, new: Belief, shifts: Mapping[str, float], told: Collection[str]
+) -> bool:
     """A new wish, a question that was not answered before, or a no that takes a wish back."""
-    if told and not new.requested.keys().isdisjoint(told):
-        new = replace(new, requested={s: p for s, p in new.requested.items() if s not in told})
-    if new_content(old, new) >= MIN_EVIDENCE:
+    if shifts and max(shifts.values()) >= MIN_EVIDENCE:
         return True
-    return (
-        "negate" in new.discourse and new_content(new, replace(old, requested={})) >= MIN_EVIDENCE
-    )
+    for slot, probability in new.requested.items():
+        if probability - old.requested.get(slot, 0.0) >= MIN_EVIDENCE and slot not in told:
+            return True
+    if (shifts or new.prefer or new.choice is not None) and _new_wishes(old, new) >= MIN_EVIDENCE:
+        return True
+    return "negate" in new.discourse and _new_wishes(new, old) >= MIN_EVIDENCE
 
 
 def new_manner(old: Belief, new: Belief) -> float:
@@ -63,10 +67,10 @@ def shifts(old: Belief, new: Belief) -> dict[str, float]:
     gains = {}
     if new.slots is not old.slots:
         for slot, values in new.slots.items():
-            before = old.slots.get(slot, {})
-            if values != before:
+            before = old.slots.get(slot)
+            if values is not before and values and values != before:
                 value, probability = new.best(slot)
-                gains[slot] = probability - before.get(value, 0.0)
+                gains[slot] = probability - before.get(value, 0.0) if before else probability
     return gains
 
 

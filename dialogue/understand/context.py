@@ -39,7 +39,7 @@ def take_in_last_act(
     if heard is not None:
         state.last = read_system_act(heard, state, domains, on_offer(state, domains), warnings)
     name = state.last.subtask
-    if name is not None and name in domains and join(state, name):
+    if name is not None and (name in state.subtasks or (name in domains and join(state, name))):
         subtask = state.subtasks[name]
         _remember(subtask, state.last, domains[name])
         state.running = name
@@ -54,9 +54,10 @@ def set_subtasks(
         listed = [domains.require(name).name for name in names]
         state.subtasks = {name: state.subtasks.get(name) or Subtask() for name in listed}
         state.subtasks_fixed = True
-    for name in [name for name in state.subtasks if name not in domains]:
-        warnings.add("unknown_domain", f"{name!r} is no longer loaded.", domain=name)
-        del state.subtasks[name]
+    if not domains.names.issuperset(state.subtasks):
+        for name in [name for name in state.subtasks if name not in domains]:
+            warnings.add("unknown_domain", f"{name!r} is no longer loaded.", domain=name)
+            del state.subtasks[name]
     if not state.subtasks:
         state.subtasks_fixed = False
         if len(domains) == 1:
@@ -96,8 +97,9 @@ def _remember(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     elif act.type in EMPTY_HANDED_TYPES:
         _remember_empty_handed(subtask, act)
     elif act.type in ("request", "select"):
-        slots = {item.slot for item in act.items}
-        history.asked = history.asked | {s: history.asked.get(s, 0) + 1 for s in sorted(slots)}
+        asked, history.asked = history.asked, dict(history.asked)
+        for slot, _, _ in act.items:
+            history.asked[slot] = asked.get(slot, 0) + 1
     elif act.type == "confirm":
         for slot, wish in wishes_in(act.items).items():
             values = (*history.confirmed.get(slot, ()), wish_text(wish))[-_CONFIRMATIONS_KEPT:]
@@ -130,15 +132,16 @@ def _remember_name(subtask: Subtask, said: Utterance, domain: Domain) -> None:
         subtask.wants_alternative, history.told = False, ()
     history.last_name, history.last_row = name, said.row
     if said.act.type == "answer":
-        history.told = tuple(dict.fromkeys((*history.told, *[i.slot for i in said.act.items])))
+        for slot, _, _ in said.act.items:
+            if slot not in history.told:
+                history.told += (slot,)
     key = (name, 0) if said.row is None else key_of(domain, said.row)
     if key not in history.offered:
         history.offered = _with(history.offered, [key])
     if key in (refused := subtask.verdicts.refused) and name == subtask.belief.name:
         # The user has asked for it by name.
         subtask.verdicts = subtask.verdicts._replace(refused=tuple(k for k in refused if k != key))
-    named_by_user = subtask.belief.name
-    if named_by_user:
+    if NAME in subtask.belief.slots and (named_by_user := subtask.belief.name):
         subtask.name_aside = named_by_user if named_by_user != name else ""
 
 

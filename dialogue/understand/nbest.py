@@ -1,27 +1,62 @@
 """A recogniser's n-best list, split by domain and put in the catalogue's spelling."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
-from nextact.dialogue.state.acts import ALL_USER_TYPES, Act, Item, parse_act
+from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, Act, Item, parse_act
+from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.conditions import order_item
 from nextact.dialogue.state.inputs import Hypothesis
-from nextact.dialogue.understand.items import ItemReader, UnresolvedError, read_order
+from nextact.dialogue.state.memory import DialogueState, focus, on_offer
+from nextact.dialogue.understand.items import (
+    ItemReader,
+    UnresolvedError,
+    read_order,
+    referred_values,
+)
 
 _KNOWN_TYPES = frozenset(ALL_USER_TYPES)
 _RESTART = Act("restart")
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
-class Guess(NamedTuple):
-    """The part of a hypothesis that concerns one domain."""
+# The acts of a hypothesis that concern one domain, and its confidence.
+Guess = tuple[Sequence[Act], float]
+# By domain. Those that belong to no domain, such as a greeting, are under None.
+Guesses = dict[str | None, list[Guess]]
 
-    acts: list[Act]
-    confidence: float
+# Items that were found to be in their domain's own spelling already, as nearly all are.
+_plain_items: WeakKeyDictionary[Domain, set[Item]] = WeakKeyDictionary()
+_PLAIN_ITEMS_KEPT = 10_000
+_READ_AS_THEY_ARE = _KNOWN_TYPES - {"deny", "prefer", "restart", "null"}
+
+
+def plain_guesses(
+    hypotheses: Sequence[Hypothesis], state: DialogueState, domains: Domains
+) -> Guesses | None:
+    """What `NBestReader` would give, at a fifth of the cost, if there is nothing for it to do."""
+    name = hypotheses[0][2] if hypotheses else None
+    if name is None or name not in state.subtasks or not (plain := _plain_items.get(domains[name])):
+        return None
+    guesses: list[Any] = []
+    total = 0.0
+    for acts, confidence, tag in hypotheses:
+        if tag != name or not confidence or len(acts) != 1:
+            return None
+        act, total = acts[0], total + confidence
+        if act == NULL:
+            continue
+        if isinstance(act, str) or act[0] not in _READ_AS_THEY_ARE or not plain.issuperset(act[1]):
+            return None
+        guesses.append((acts, confidence))
+    if total > 1:
+        guesses = [(acts, confidence / total) for acts, confidence in guesses]
+    return {name: guesses} if guesses else {}
 
 
 class ActReader:
@@ -36,13 +71,19 @@ class ActReader:
     def cleaned(self, act: Act, domain: Domain | None) -> Act:
         if not act.items or act.type == "choose":
             return act
+        plain = _plain_items.get(domain) if domain and act.type in _READ_AS_THEY_ARE else None
+        if plain and plain.issuperset(act.items):
+            return act
         items: list[Item] = []
         for item in _as_denial(act) if act.type == "deny" else act.items:
             try:
                 if act.type == "prefer":
                     items += self._preference(item, domain)
                 else:
-                    items += self._items.read(item, domain, bare=act.type != "confirm")
+                    read = self._items.read(item, domain, bare=act.type != "confirm")
+                    items += read
+                    if domain and read == (item,):
+                        _note_if_plain(item, domain)
             except NextactError as error:
                 self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
                 if isinstance(error, UnresolvedError) and domain:
@@ -59,27 +100,21 @@ class ActReader:
 class NBestReader(ActReader):
     """Reads one turn's list."""
 
-    def __init__(
-        self,
-        domains: Domains,
-        on_offer: Sequence[Domain],
-        focus: str | None,
-        started: Iterable[str],
-        warnings: Warnings,
-        items: ItemReader,
-    ) -> None:
-        super().__init__(warnings, items)
+    def __init__(self, state: DialogueState, domains: Domains, warnings: Warnings) -> None:
+        def resolve(domain: Domain, slot: str) -> list[str]:
+            subtask = state.subtasks.get(domain.name)
+            return referred_values(state, domain, slot, subtask.belief if subtask else NO_BELIEF)
+
+        super().__init__(warnings, ItemReader(warnings, domains, resolve))
         # How sure it is that the user wants to start over, in whichever domain.
         self.restart = 0.0
+        self._state = state
         self._domains = domains
-        self._on_offer = on_offer
-        self._focus = focus
-        self._started = started
+        self._on_offer = on_offer(state, domains)
 
-    def read(self, hypotheses: Sequence[Hypothesis]) -> dict[str | None, list[Guess]]:
-        """Guesses by domain. Those that belong to no domain, such as a greeting, are under None."""
-        total = max(sum([hypothesis.confidence for hypothesis in hypotheses]), 1.0)
-        guesses: dict[str | None, list[Guess]] = {}
+    def read(self, hypotheses: Sequence[Hypothesis]) -> Guesses:
+        total = max(sum([confidence for _, confidence, _ in hypotheses]), 1.0)
+        guesses: Guesses = {}
         for acts, confidence, tag in hypotheses:
             parsed = self._parsed(acts) if confidence else None
             if not parsed:
@@ -87,8 +122,7 @@ class NBestReader(ActReader):
             if _RESTART in parsed:
                 self.restart += confidence / total
             for domain, own in self._split(parsed, tag, guesses).items():
-                cleaned = [self.cleaned(act, domain) for act in own]
-                guess = Guess(cleaned, confidence / total)
+                guess = [self.cleaned(act, domain) for act in own], confidence / total
                 guesses.setdefault(domain.name if domain else None, []).append(guess)
         return guesses
 
@@ -123,7 +157,7 @@ class NBestReader(ActReader):
             return {tagged: acts} if tagged else {}
         likeliest = [likeliest_domains(act, self._on_offer) for act in acts]
         settled = [tied[0].name for tied in likeliest if len(tied) == 1]
-        preferred = [*settled, self._focus, *heard_already]
+        preferred = [*settled, focus(self._state), *heard_already]
         by_domain: dict[Domain | None, list[Act]] = {}
         for act, tied in zip(acts, likeliest, strict=True):
             domain = break_tie(tied, preferred) or self._guess(act, tied)
@@ -143,10 +177,21 @@ class NBestReader(ActReader):
         """An act that fits several domains equally goes to one of them, rather than be lost."""
         if not any(tied[0].find_slot(item.slot) for item in act.items):
             return None
-        domain = break_tie(tied, list(self._started)) or tied[0]
+        domain = break_tie(tied, list(self._state.subtasks)) or tied[0]
         detail = f"{quoted(str(act))} fits several domains. It was read as {domain.name!r}."
         self._warnings.add("ambiguous_domain", detail, domain=domain.name)
         return domain
+
+
+def _note_if_plain(item: Item, domain: Domain) -> None:
+    name, value, op = item
+    slot, plain = domain.slots.get(name), _plain_items.setdefault(domain, set())
+    if slot and value is not None:
+        is_known = slot.vocabulary and slot.vocabulary.find(value) == value
+        if not is_known or op != "=" or slot.is_ordered:
+            return
+    if len(plain) < _PLAIN_ITEMS_KEPT:
+        plain.add(item)
 
 
 def _as_denial(act: Act) -> Sequence[Item]:

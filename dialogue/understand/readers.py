@@ -16,7 +16,7 @@ _WORDS = WordReader()
 
 def read_texts(
     tracker: Reader | None, domains: Domains, requests: Sequence[Request]
-) -> list[Request]:
+) -> Sequence[Request]:
     """The same requests, each text with its reading. A policy with a tracker takes only text."""
     if tracker and any(given.belief is not None or given.user_acts for _, given in requests):
         raise NextactError(
@@ -25,7 +25,9 @@ def read_texts(
             "use a policy such as `comnet` or `embedding`.",
         )
     passages = [_passage(state, given, domains) for state, given in requests if given.is_unread]
-    readings = iter((tracker or _WORDS).read(passages) if passages else ())
+    if not passages:
+        return requests
+    readings = iter((tracker or _WORDS).read(passages))
     return [
         (state, replace(given, reading=next(readings)) if given.is_unread else given)
         for state, given in requests

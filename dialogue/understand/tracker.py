@@ -19,7 +19,6 @@ from nextact.dialogue.state.belief import (
     DISCOURSE,
     FINISHED,
     LIST,
-    MODES,
     NEGLIGIBLE,
     RESTART,
     Belief,
@@ -43,6 +42,9 @@ _TELLING = frozenset(
 )
 _METHOD_OF_TYPE = {"reqalts": BY_ALTERNATIVES, "bye": FINISHED, "restart": RESTART, "reqlist": LIST}
 _DISCOURSE = frozenset(DISCOURSE)
+_EVENTS = frozenset({FINISHED, RESTART, LIST})
+_EVENTS_AFTER_ROWS = _EVENTS | {BY_ALTERNATIVES}
+_GIVING_ROWS = frozenset({*INFORM_TYPES, "list"})
 
 K = TypeVar("K")
 
@@ -61,6 +63,7 @@ class Evidence:
         "method",
         "prefer",
         "refused",
+        "strength",
         "told",
     )
 
@@ -73,7 +76,7 @@ class Evidence:
         self.told: dict[str, Wishes] = {}
         self.asked: Distribution = {}
         self.method: Distribution = {}
-        self.discourse = discourse_of(guesses)
+        self.discourse: Distribution = {}
         # None withdraws the preference.
         self.prefer: dict[Order | None, float] = {}
         self.choice: dict[int, float] = {}
@@ -81,17 +84,25 @@ class Evidence:
         self.refused: Distribution = {}
         # A `negate` or a `reqalts` that comes with no wish, and so is about what was just said.
         self.bare: Distribution = {}
-        for guess in guesses:
-            self._add(*guess)
+        strength = 0.0
+        for acts, confidence in guesses:
+            strength += confidence
+            self._add(acts, confidence)
+        self.strength = strength if strength < 1 else 1.0
 
     def _add(self, acts: Sequence[Act], confidence: float) -> None:
         told: dict[str, Wish] = {}
         asked: list[str] = []
         # What follows from a yes or a preference gives way to what is said outright.
         implied: dict[str, Wish] = {}
+        counted: tuple[str, ...] = ()
         method, bare = None, ""
         for kind, items in acts:
-            method = method or _METHOD_OF_TYPE.get(kind)
+            if kind in _METHOD_OF_TYPE:
+                method = method or _METHOD_OF_TYPE[kind]
+            if kind in _DISCOURSE and kind not in counted:
+                counted += (kind,)
+                _add_to(self.discourse, kind, confidence)
             if items and kind in _TELLING:
                 self._read_items(kind, items, told, asked, confidence)
             elif items:
@@ -106,10 +117,18 @@ class Evidence:
             _add_to(self.bare, bare, confidence)
             if self._prompt.type in ("offer", "list"):
                 method = method or BY_ALTERNATIVES
-        if method := method or self._method_of(told, asked):
-            _add_to(self.method, method, confidence)
+        if not method:
+            if told or self.prefer:
+                method = BY_CONSTRAINTS if told.get(NAME, DONTCARE) == DONTCARE else BY_NAME
+            elif asked and self._has_offer:
+                method = BY_NAME
+        if method:
+            self.method[method] = self.method.get(method, 0.0) + confidence
         for slot, wish in told.items():
-            _add_to(self.told.setdefault(slot, {}), wish, confidence)
+            if slot in self.told:
+                _add_to(self.told[slot], wish, confidence)
+            else:
+                self.told[slot] = {wish: confidence}
         for slot in dict.fromkeys(asked) if asked else ():
             _add_to(self.asked, slot, confidence)
 
@@ -185,22 +204,13 @@ class Evidence:
         kind, items = self._prompt
         return items[0].slot if items and kind in ("request", "select") else ""
 
-    def _method_of(self, told: dict[str, Wish], asked: list[str]) -> str | None:
-        if told.get(NAME, DONTCARE) != DONTCARE:
-            return BY_NAME
-        if told or self.prefer:
-            return BY_CONSTRAINTS
-        return BY_NAME if asked and self._has_offer else None
-
 
 def discourse_of(guesses: Sequence[Guess]) -> Distribution:
+    """For guesses that belong to no domain."""
     discourse: Distribution = {}
     for acts, confidence in guesses:
-        counted = []
-        for kind, _ in acts:
-            if kind in _DISCOURSE and kind not in counted:
-                counted.append(kind)
-                _add_to(discourse, kind, confidence)
+        for kind in sorted(_DISCOURSE.intersection(act.type for act in acts)):
+            _add_to(discourse, kind, confidence)
     return discourse
 
 
@@ -219,13 +229,17 @@ def track(belief: Belief, evidence: Evidence, prompt: Act) -> Belief:
     for slot, confidence in evidence.asked.items():
         requested[slot] = min(requested.get(slot, 0.0) + confidence, 1.0)
     # Finishing, restarting and listing are events. So is asking for another row, once it is given.
-    served = BY_ALTERNATIVES if prompt.type in INFORM_TYPES or prompt.type == "list" else None
-    lasting = {name: p for name, p in belief.method.items() if name in MODES and name != served}
+    ended = _EVENTS_AFTER_ROWS if prompt.type in _GIVING_ROWS else _EVENTS
+    method, kept = dict(evidence.method), 1.0 - sum(evidence.method.values())
+    for name, probability in belief.method.items():
+        if name not in ended and probability * kept > NEGLIGIBLE:
+            method[name] = probability * kept + method.get(name, 0.0)
     prefer: dict[Any, float] = belief.prefer
     if evidence.prefer:
         prefer = {order: p for order, p in _focus(prefer, evidence.prefer).items() if order}
-    choice = next((option for option, p in evidence.choice.items() if p > 0.5), None)
-    method = _focus(lasting, evidence.method)
+    choice = None
+    if evidence.choice:
+        choice = next((option for option, p in evidence.choice.items() if p > 0.5), None)
     return Belief(slots, requested, method, evidence.discourse, prefer, choice)
 
 
@@ -242,7 +256,7 @@ def lowered(belief: Belief, confirmation: Act, no: float) -> Belief:
 
 
 def taking_in(old: Wishes, told: Wishes) -> Wishes:
-    mixed = _focus(old, {}, 1.0 - sum(told.values()))
+    mixed = _shrunk(old, 1.0 - sum(told.values())) if old else {}
     for new, confidence in told.items():
         if isinstance(new, str):
             mixed[new] = mixed.get(new, 0.0) + confidence
@@ -252,9 +266,12 @@ def taking_in(old: Wishes, told: Wishes) -> Wishes:
     return mixed
 
 
-def _focus(old: Mapping[K, float], new: Mapping[K, float], kept: float = 1.0) -> dict[K, float]:
-    kept -= sum(new.values())
-    mixed = {key: p * kept for key, p in old.items() if p * kept > NEGLIGIBLE}
+def _shrunk(scores: Mapping[K, float], kept: float) -> dict[K, float]:
+    return {key: p * kept for key, p in scores.items() if p * kept > NEGLIGIBLE}
+
+
+def _focus(old: Mapping[K, float], new: Mapping[K, float]) -> dict[K, float]:
+    mixed = _shrunk(old, 1.0 - sum(new.values()))
     for key, confidence in new.items():
         mixed[key] = mixed.get(key, 0.0) + confidence
     return mixed

@@ -22,8 +22,6 @@ from nextact.dialogue.state.memory import (
     NO_HISTORY,
     DialogueState,
     Subtask,
-    focus,
-    on_offer,
     prompt_of,
 )
 from nextact.dialogue.state.record import Understood
@@ -43,8 +41,7 @@ from nextact.dialogue.understand.context import (
     set_subtasks,
     take_in_last_act,
 )
-from nextact.dialogue.understand.items import ItemReader, referred_values
-from nextact.dialogue.understand.nbest import Guess, NBestReader, not_on_offer
+from nextact.dialogue.understand.nbest import Guess, NBestReader, not_on_offer, plain_guesses
 from nextact.dialogue.understand.reactions import (
     affirm,
     deny,
@@ -57,13 +54,27 @@ from nextact.dialogue.understand.reactions import (
 from nextact.dialogue.understand.tracker import Evidence, discourse_of, lowered, track
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
-_ASKING_FOR_ROWS = frozenset({BY_ALTERNATIVES, LIST})
 _ABOUT_THE_OFFER = (*NAMING_TYPES, "reqmore")
 
 
 def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Understood:
-    understood = Understood(given, state.copy(), domains, Warnings())
-    _Listener(understood).take_in(given)
+    state, warnings = state.copy(), Warnings()
+    understood = Understood(given, state, domains, warnings, [], {})
+    listener = _Listener(understood)
+    set_subtasks(state, given.domains, domains, warnings)
+    if given.belief:
+        # Joining in sorted order keeps the order of JSON keys from mattering.
+        for name in sorted([domain.name for domain in map(domains.find, given.belief) if domain]):
+            join(state, name)
+    take_in_last_act(state, given.system_act, domains, warnings)
+    if given.belief is not None:
+        listener.adopt(given.belief, given.skip_unknown)
+    elif given.reading is not None:
+        listener.take_reading(given.reading)
+    else:
+        listener.track(given.user_acts or ())
+    if given.active is not None:
+        listener.activate(domains.require(given.active).name)
     return understood
 
 
@@ -76,22 +87,6 @@ class _Listener:
         self.state = found.state
         self.warnings = found.warnings
 
-    def take_in(self, given: TurnInput) -> None:
-        set_subtasks(self.state, given.domains, self._domains, self.warnings)
-        # Joining in sorted order keeps the order of JSON keys from mattering.
-        named = filter(None, map(self._domains.find, given.belief)) if given.belief else ()
-        for name in sorted([domain.name for domain in named]):
-            join(self.state, name)
-        take_in_last_act(self.state, given.system_act, self._domains, self.warnings)
-        if given.belief is not None:
-            self._adopt(self._read_beliefs(given.belief, given.skip_unknown))
-        elif given.reading is not None:
-            self._take_reading(given.reading)
-        else:
-            self._track(given.user_acts or ())
-        if given.active is not None:
-            self._activate(self._domains.require(given.active).name)
-
     def _read_beliefs(self, sent: Mapping[str, Any], skip_unknown: bool) -> dict[str, GivenBelief]:
         given = read_beliefs(sent, self.state, self._domains, skip_unknown, self.warnings)
         for name in sorted(given.keys() - self.state.subtasks.keys()):
@@ -99,45 +94,37 @@ class _Listener:
                 self.warnings.skip(not_on_offer(name), domain=name)
         return given
 
-    def _take_reading(self, reading: Reading) -> None:
+    def take_reading(self, reading: Reading) -> None:
         for warning in reading.warnings:
             self.warnings.add(**warning)
         if not isinstance(reading.evidence, Tracked):
-            return self._track(reading.evidence)
+            return self.track(reading.evidence)
         name, belief, memory, starts_afresh = reading.evidence
         join(self.state, name)
         subtask = self.state.subtasks[name]
         subtask.memory = memory
         if starts_afresh:
             subtask.history = NO_HISTORY
-        return self._update(name, belief, strength=1.0)
+        return self._update(name, belief, prompt_of(self.state, name), strength=1.0)
 
-    def _track(self, hypotheses: Sequence[Hypothesis]) -> None:
+    def track(self, hypotheses: Sequence[Hypothesis]) -> None:
         state = self.state
-        reader = NBestReader(
-            self._domains,
-            on_offer(state, self._domains),
-            focus(state),
-            state.subtasks,
-            self.warnings,
-            ItemReader(self.warnings, self._domains, self._resolve),
-        )
-        guesses = reader.read(hypotheses)
-        if reader.restart > 0.5:
-            self._start_over(keep_beliefs=False)
-        if None in guesses:
-            self._found.discourse = discourse_of(guesses.pop(None))
-        for name in guesses:
-            join(state, name or "")
+        guesses = plain_guesses(hypotheses, state, self._domains)
+        unresolved = None
+        if guesses is None:
+            reader = NBestReader(state, self._domains, self.warnings)
+            guesses, unresolved = reader.read(hypotheses), reader.unresolved
+            if reader.restart > 0.5:
+                self._start_over(keep_beliefs=False)
+            if None in guesses:
+                self._found.discourse = discourse_of(guesses.pop(None))
+            for name in guesses:
+                join(state, name or "")
         for name in state.subtasks:
             if name in guesses or name == state.running:
                 self._track_subtask(name, guesses.get(name, ()))
-        for name, slot in reader.unresolved.items():
+        for name, slot in unresolved.items() if unresolved else ():
             self._ask_for(name, slot)
-
-    def _resolve(self, domain: Domain, slot: str) -> list[str]:
-        subtask = self.state.subtasks.get(domain.name)
-        return referred_values(self.state, domain, slot, subtask.belief if subtask else NO_BELIEF)
 
     def _ask_for(self, name: str, slot_name: str) -> None:
         subtask, slot = self.state.subtasks[name], self._domains[name].find_slot(slot_name)
@@ -154,13 +141,12 @@ class _Listener:
         subtask, domain = self.state.subtasks[name], self._domains[name]
         if subtask.method_inferred:
             # It was a guess about that one turn.
-            subtask.belief, subtask.method_inferred = replace(subtask.belief, method={}), False
+            subtask.belief, subtask.method_inferred = subtask.belief.with_method({}), False
         prompt = prompt_of(self.state, name)
         evidence = Evidence(guesses, domain, prompt, bool(subtask.history.last_name))
         self._take_verdicts(subtask, domain, evidence, prompt)
-        strength = min(sum([guess.confidence for guess in guesses]), 1.0)
-        self._update(name, track(subtask.belief, evidence, prompt), strength)
-        if evidence.method and evidence.method.keys() & _ASKING_FOR_ROWS:
+        self._update(name, track(subtask.belief, evidence, prompt), prompt, evidence.strength)
+        if BY_ALTERNATIVES in evidence.method or LIST in evidence.method:
             self._found.asked_for_rows = True
 
     def _take_verdicts(
@@ -171,7 +157,7 @@ class _Listener:
             subtask.name_aside = ""
         for slot in subtask.verdicts.denied.keys() & told.keys() if subtask.verdicts.denied else ():
             withdraw_denials(subtask, slot, told[slot], prompt)
-        for name in [name for name, p in evidence.refused.items() if p > 0.5]:
+        for name in [n for n, p in evidence.refused.items() if p > 0.5] if evidence.refused else ():
             refuse(subtask, [(name, n) for n in range(len(domain.catalogue.named(name)))])
             subtask.name_aside, self._found.changed = subtask.belief.name, True
         if prompt.type == "nomatch" and told and evidence.discourse.get("affirm", 0) > 0.5:
@@ -193,7 +179,8 @@ class _Listener:
         ):
             refuse_offer(subtask, domain)
 
-    def _adopt(self, given: Mapping[str, GivenBelief]) -> None:
+    def adopt(self, sent: Mapping[str, Any], skip_unknown: bool) -> None:
+        given = self._read_beliefs(sent, skip_unknown)
         given = {name: given.get(name, _NOTHING_GIVEN) for name in self.state.subtasks}
         if any(
             own.belief.wants(RESTART) and not self.state.subtasks[name].belief.wants(RESTART)
@@ -216,15 +203,15 @@ class _Listener:
             if subtask.method_inferred:
                 unmoved = nothing_new and set(moved) <= {name} and prompt.type in ("offer", "list")
                 method = infer_method(old, belief, bool(subtask.history.last_name), unmoved)
-                belief = replace(belief, method={method: 1.0})
+                belief = belief.with_method({method: 1.0})
             spoke = manner[name] >= MIN_EVIDENCE
-            self._update(name, belief, moved.get(name, 0.0), spoke)
+            self._update(name, belief, prompt, moved.get(name, 0.0), spoke)
             self._found.asked_for_rows |= spoke
             if own.unresolved:
                 self._ask_for(name, own.unresolved)
         active = [name for name in subtasks if given[name].active > 0.5]
         if len(active) == 1:
-            self._activate(active[0])
+            self.activate(active[0])
 
     def _less_denied(self, name: str, given: Mapping[str, GivenBelief]) -> Belief:
         subtask, belief = self.state.subtasks[name], given[name].belief
@@ -234,10 +221,11 @@ class _Listener:
 
     def _take_given_verdicts(self, name: str, belief: Belief, prompt: Act, bare: bool) -> Belief:
         subtask, domain = self.state.subtasks[name], self._domains[name]
-        no, something_else = (
-            belief.discourse.get("negate", 0),
-            belief.method.get(BY_ALTERNATIVES, 0),
-        )
+        no, something_else = belief.discourse.get("negate", 0), 0.0
+        # Some trackers keep their method from turn to turn, and then it refuses nothing.
+        is_fresh = prompt.type == "offer" or not subtask.belief.wants(BY_ALTERNATIVES)
+        if is_fresh and not belief.is_content:
+            something_else = belief.method.get(BY_ALTERNATIVES, 0)
         if prompt.type == "confirm" and belief.says("affirm") and domain.rules.confirm:
             self._found.changed |= affirm(subtask, prompt, domain.rules.confirm)
         if bare and (no or something_else):
@@ -248,7 +236,9 @@ class _Listener:
             else belief
         )
 
-    def _update(self, name: str, belief: Belief, strength: float, spoke: bool = False) -> None:
+    def _update(
+        self, name: str, belief: Belief, prompt: Act, strength: float, spoke: bool = False
+    ) -> None:
         """Give a subtask its new belief, and draw what follows from it."""
         found, subtask = self._found, self.state.subtasks[name]
         if subtask.owed.news_of:
@@ -256,7 +246,8 @@ class _Listener:
             belief = replace(belief, requested={})
         old, subtask.belief, subtask.observed = subtask.belief, belief, None
         subtask.shifts = shifts(old, belief)
-        found.changed = found.changed or is_progress(old, belief, subtask.history.told)
+        if not found.changed:
+            found.changed = is_progress(old, belief, subtask.shifts, subtask.history.told)
         if strength >= MIN_EVIDENCE:
             subtask.moved_at, subtask.evidence, subtask.closed = self.state.turns, strength, False
             spoke = True
@@ -265,20 +256,24 @@ class _Listener:
             return
         for kind, probability in belief.discourse.items():
             found.discourse[kind] = max(probability, found.discourse.get(kind, 0.0))
-        prompt = prompt_of(self.state, name)
-        _follow_name_and_alternatives(subtask)
-        note_what_is_owed(subtask, self._domains[name], old, prompt, self.warnings)
-        if belief.wants(FINISHED) or self._declines_more(prompt, old, belief):
+        method = belief.method
+        if BY_ALTERNATIVES in method or subtask.name_aside:
+            _follow_name_and_alternatives(subtask)
+        if belief.prefer or belief.choice is not None or LIST in method or prompt.type == "list":
+            note_what_is_owed(subtask, self._domains[name], old, prompt, self.warnings)
+        if method.get(FINISHED, 0) > 0.5 or (
+            prompt.type == "reqmore" and self._declines(old, belief)
+        ):
             subtask.closed = True
             found.just_closed.append(name)
 
-    def _declines_more(self, prompt: Act, old: Belief, new: Belief) -> bool:
-        if prompt.type != "reqmore" or not new.says("negate"):
+    def _declines(self, old: Belief, new: Belief) -> bool:
+        if not new.says("negate"):
             return False
         # "No, Thai food" is a correction. But a restarted session is resent all that was known.
         return self.state.turns == 0 or new_content(old, new) <= 0.5
 
-    def _activate(self, name: str) -> None:
+    def activate(self, name: str) -> None:
         if not join(self.state, name):
             raise not_on_offer(name)
         subtask = self.state.subtasks[name]

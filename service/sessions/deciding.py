@@ -34,7 +34,7 @@ class TurnTaker:
 
 
 async def _read_off_the_loop(pending: Sequence[_Pending]) -> list[Request | Exception]:
-    def read(policy: Policy, domains: Domains, requests: Sequence[Request]) -> list[Request]:
+    def read(policy: Policy, domains: Domains, requests: Sequence[Request]) -> Sequence[Request]:
         return read_texts(policy.tracker, domains, requests)
 
     return await asyncio.to_thread(lambda: _in_groups(read, pending))

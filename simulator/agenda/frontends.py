@@ -1,6 +1,7 @@
 """What stands between the recogniser and the service."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from nextact.dialogue.domain.domain import Domain
@@ -9,11 +10,13 @@ from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.inputs import Hypothesis, TurnInput
-from nextact.dialogue.understand.nbest import ActReader, Guess
+from nextact.dialogue.understand.nbest import ActReader
 from nextact.dialogue.understand.tracker import Evidence, track
 from nextact.simulator.agenda.noise import Heard, likeliest
 
 FrontendKind = Literal["nbest", "one-best"]
+# Several times as fast as calling a named tuple's class.
+_hypothesis = partial(tuple.__new__, Hypothesis)
 
 
 class NBestFrontend:
@@ -21,7 +24,7 @@ class NBestFrontend:
 
     def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
         """`prompt` is the system act that the user answered, and `subtask` what it was about."""
-        return TurnInput(user_acts=[Hypothesis((act,), p, domain) for act, p, domain in nbest])
+        return TurnInput(user_acts=[_hypothesis(((act,), p, domain)) for act, p, domain in nbest])
 
 
 class UntaggedFrontend(NBestFrontend):
@@ -43,7 +46,7 @@ class OneBestFrontend(NBestFrontend):
         act, _, about = likeliest(nbest)
         for name, domain in self._domains.items():
             if name in (about, subtask):
-                guesses = [Guess([self._reader.cleaned(act, domain)], 1.0)] if name == about else []
+                guesses = [([self._reader.cleaned(act, domain)], 1.0)] if name == about else []
                 answered = prompt if name == subtask else NULL
                 evidence = Evidence(guesses, domain, answered, has_offer=False)
                 self._beliefs[name] = track(self._beliefs[name], evidence, answered)

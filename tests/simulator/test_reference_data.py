@@ -47,10 +47,18 @@ def test_every_recorded_belief_gets_a_valid_act(pydial, recordings, policy):
             assert reply["warnings"] == []
 
 
+def is_a_condition(act):
+    slots = [item.slot for item in act.items if item.value]
+    return (len(set(slots)) == len(slots)) == (act.type == "deny") or "!=" in str(act)
+
+
 def meets_a_mended_defect(turn):
-    """PyDial's tracker loses `dontcare` in a deny, and after a select."""
+    """PyDial's tracker loses `dontcare` in a deny, and after a select. It also forgets a denial
+    and a bare no, and keeps only the last of two values for one slot."""
     return any(
         (act.startswith("deny") and "dontcare" in act)
+        or is_a_condition(parse_act(act))
+        or (turn["system_act"].startswith("confirm") and act == "negate()")
         or (turn["system_act"].startswith("select") and '(="dontcare"' in act)
         for act, _ in turn["nbest"]
     )
