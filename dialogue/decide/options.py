@@ -5,7 +5,7 @@ It uses only what the service can see. No simulator says when a subtask is over.
 
 from nextact.dialogue.state.acts import CLOSING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import CERTAIN, FINISHED
-from nextact.dialogue.state.memory import DialogueState, Utterance, row_of
+from nextact.dialogue.state.memory import NEVER, DialogueState, Utterance, row_of
 from nextact.dialogue.state.record import Understood
 from nextact.dialogue.state.view import Situation
 
@@ -21,10 +21,13 @@ def open_subtasks(heard: Understood) -> list[str]:
     if heard.active is not None:
         return [heard.active]
     subtasks = heard.state.subtasks
-    names = [name for name, subtask in subtasks.items() if subtask.started and not subtask.closed]
     if len(subtasks) == 1:
         # The only subtask needs no evidence.
-        return [name for name, subtask in subtasks.items() if not subtask.closed]
+        ((name, subtask),) = subtasks.items()
+        return [] if subtask.closed else [name]
+    names = [name for name, own in subtasks.items() if own.moved_at != NEVER and not own.closed]
+    if len(names) < 2:
+        return names
     moved = [name for name in names if subtasks[name].moved_at == heard.state.turns]
     if len(moved) == 1 and subtasks[moved[0]].evidence >= CERTAIN:
         return moved

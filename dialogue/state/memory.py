@@ -150,7 +150,9 @@ class DialogueState:
     idle: int = 0
 
     def copy(self) -> "DialogueState":
-        subtasks = {name: subtask.copy() for name, subtask in self.subtasks.items()}
+        subtasks = self.subtasks.copy()
+        for name, subtask in subtasks.items():
+            subtasks[name] = subtask.copy()
         return DialogueState(
             self.turns,
             subtasks,

@@ -47,18 +47,20 @@ def test_every_recorded_belief_gets_a_valid_act(pydial, recordings, policy):
             assert reply["warnings"] == []
 
 
-def is_a_condition(act):
-    slots = [item.slot for item in act.items if item.value]
-    return (len(set(slots)) == len(slots)) == (act.type == "deny") or "!=" in str(act)
+def slots_with_conditions(turn):
+    """PyDial's tracker forgets denials and a bare no, and keeps one of two values for a slot."""
+    for act in (parse_act(act) for act, _ in turn["nbest"]):
+        slots = [item.slot for item in act.items if item.value]
+        if (len(set(slots)) == len(slots)) == (act.type == "deny") or "!=" in str(act):
+            yield from slots
+        if str(act) == "negate()" and turn["system_act"].startswith("confirm"):
+            yield from (item.slot for item in parse_act(turn["system_act"]).items)
 
 
 def meets_a_mended_defect(turn):
-    """PyDial's tracker loses `dontcare` in a deny, and after a select. It also forgets a denial
-    and a bare no, and keeps only the last of two values for one slot."""
+    """PyDial's tracker loses `dontcare` in a deny, and after a select."""
     return any(
         (act.startswith("deny") and "dontcare" in act)
-        or is_a_condition(parse_act(act))
-        or (turn["system_act"].startswith("confirm") and act == "negate()")
         or (turn["system_act"].startswith("select") and '(="dontcare"' in act)
         for act, _ in turn["nbest"]
     )
@@ -68,13 +70,15 @@ def test_replayed_recordings_give_pydials_slot_beliefs(pydial, recordings):
     compared = 0
     for recording in recordings:
         chat, domain = Conversation(pydial), recording["domain"]
+        departed = set(NOT_SLOTS)
         for turn in tracked_turns(recording):
+            departed.update(slots_with_conditions(turn))
             if meets_a_mended_defect(turn):
                 break
             said = [{"act": act, "confidence": confidence} for act, confidence in turn["nbest"]]
             reply = chat.send(domains=[domain], user_acts=said, system_act=turn["system_act"])
             for slot, theirs in turn["belief"]["beliefs"].items():
-                if slot not in NOT_SLOTS:
+                if slot not in departed:
                     ours = believed(reply, domain).get(slot, {})
                     for value in {*ours, *theirs} - {"**NONE**"}:
                         assert ours.get(value, 0) == pytest.approx(theirs.get(value, 0), abs=1e-6)
