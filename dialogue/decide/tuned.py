@@ -1,8 +1,8 @@
 """`rules-tuned`: the best hand-written policy that we could make, and the baseline for learning.
 
 Each rule proposes actions, the best first. The policy takes the first proposal that the masks allow
-and that would not say the last act again: an act that failed once seldom works straight after, and
-users hang up on it.
+and that would not say the last act again, since users hang up on that. Its thresholds were searched
+on the built-in domains' selection dialogues, for success first and then for reward.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,18 +14,32 @@ from nextact.dialogue.decide.actions import (
     OFFER,
     REQMORE,
     REQUEST,
+    SELECT,
     SLOT_KINDS,
     slot_action,
     split_slot_action,
 )
 from nextact.dialogue.decide.policy import Policy
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.belief import BY_ALTERNATIVES
+from nextact.dialogue.state.conditions import items_for
 from nextact.dialogue.state.record import Choice
-from nextact.dialogue.state.view import Situation, View
+from nextact.dialogue.state.view import SURE, Situation, View
 
+# The evidence that it takes to change subtask, and to go back to one that has had its offer.
+_SWITCH_FROM, _RETURN_FROM = 0.5, 0.7
+# A wish that is less likely than this is confirmed.
 _TRUSTED = 0.6
+# The search needs no more questions at this many matches, or at this many wishes.
+_FEW_MATCHES, _MANY_WISHES = 4, 4
 _MAX_ASKS = 2
+# A wish that was not accepted is still asked for above this.
+_HALF_HEARD = 0.15
+# The weight of such wishes against a row that holds up its offer: in an open slot, and in one
+# that the user seems not to mind about.
+_RISK_IF_OPEN, _RISK_IF_DONTCARE = 0.08, 0.12
+# After this many turns in a subtask, an offer is worth more than a question, or than a check.
+_ASK_UNTIL, _CHECK_UNTIL = 12, 18
 
 Proposals = Iterator[int]
 
@@ -33,14 +47,27 @@ Proposals = Iterator[int]
 class TunedRulePolicy(Policy):
     version = "rules-tuned-1"
 
+    def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
+        return list(map(_unless_weakly_heard, situations, super().choose_subtasks(situations)))
+
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         views = [situation.running for situation in situations]
         return [_choose(view, self.actions.mask(view)) for view in views]
 
 
+def _unless_weakly_heard(situation: Situation, latest: Choice) -> Choice:
+    state = situation.state
+    names = list(state.subtasks)
+    subtask = state.subtasks[names[latest.index]]
+    needed = _RETURN_FROM if subtask.history.last_name else _SWITCH_FROM
+    if subtask.evidence < needed and state.running in situation.candidates:
+        return Choice(names.index(state.running))
+    return latest
+
+
 def _choose(view: View, allowed: Sequence[bool]) -> Choice:
     if sum(allowed) == 1:
-        return Choice(allowed.index(True), rule="keep_promise")
+        return Choice(allowed.index(True), rule="keep_a_guarantee")
     for rule in _RULES:
         for action in rule(view):
             if allowed[action] and not _says_it_again(view, action):
@@ -48,27 +75,14 @@ def _choose(view: View, allowed: Sequence[bool]) -> Choice:
     return Choice(allowed.index(True), rule="nothing_new_to_say")
 
 
-def _says_it_again(view: View, action: int) -> bool:
-    kind, items = view.history.last_act
-    if action == OFFER:
-        if not view.matches:
-            return kind == "nomatch"
-        return kind == "offer" and view.offer_stands
-    if action == ALTERNATIVE:
-        return kind == ("nomore" if view.matches else "nomatch") and view.fresh_match() is None
-    if action == ANSWER:
-        told = {item.slot for item in items} - {NAME}
-        same_row = view.named in ("", view.history.last_name)
-        return kind == "answer" and same_row and told == set(view.requested) - {NAME}
-    if action == REQMORE:
-        return kind == "reqmore"
-    index, asking = split_slot_action(action)
-    slot = view.domain.search_slots[index]
-    return kind == SLOT_KINDS[asking] and any(item.slot == slot for item in items)
-
-
 def _answer_question(view: View) -> Proposals:
-    if view.mode != BY_ALTERNATIVES and view.requested:
+    if view.mode == BY_ALTERNATIVES or not view.requested:
+        return
+    if view.named:
+        # A doubtful name must not take the place of the row on offer.
+        if view.history.last_name in ("", view.named):
+            yield ANSWER
+    elif view.offer_stands or max(view.belief.requested.values()) >= SURE:
         yield ANSWER
 
 
@@ -78,37 +92,109 @@ def _offer_another(view: View) -> Proposals:
 
 
 def _check_doubtful_wish(view: View) -> Proposals:
-    for index, slot in enumerate(view.domain.search_slots):
+    for slot in _wishes(view):
         if slot in view.accepted and view.belief.best(slot)[1] < _TRUSTED:
-            yield slot_action(index, CONFIRM)
+            yield _asking(view, slot, CONFIRM)
 
 
-def _ask_what_narrows_most(view: View) -> Proposals:
-    slots, asked = view.domain.search_slots, view.history.asked
-    entropy = view.spread[1]
-    unknown = [i for i, slot in enumerate(slots) if slot not in view.accepted and entropy[i] > 0]
-    for index in sorted(unknown, key=lambda i: (asked.get(slots[i], 0), -entropy[i])):
-        if asked.get(slots[index], 0) < _MAX_ASKS:
-            yield slot_action(index, REQUEST)
+def _narrow_the_search(view: View) -> Proposals:
+    """Most failures are a wish that was misheard, and so never searched by."""
+    if view.history.turns > _ASK_UNTIL or view.order:
+        return
+    is_broad = view.matches.bit_count() > _FEW_MATCHES and len(_wishes(view)) < _MANY_WISHES
+    slots = _open_slots(view)
+    if is_broad:
+        left_open = (slot for slot, wish in view.accepted.items() if wish == DONTCARE)
+        slots += [slot for slot in left_open if _is_half_heard(view, slot)]
+    for slot in slots:
+        if view.history.asked.get(slot, 0) < _MAX_ASKS and (is_broad or _is_half_heard(view, slot)):
+            yield _asking(view, slot, REQUEST)
+
+
+def _check_before_offering(view: View) -> Proposals:
+    """The row may miss a wish that was only half heard, and the user would not be told."""
+    row, history = view.row_to_offer(), view.history
+    if row is None or history.turns > _CHECK_UNTIL:
+        return
+    row_has, risks = view.domain.catalogue.row_has, {}
+    for slot in view.domain.search_slots:
+        is_checked = slot in history.confirmed or history.asked.get(slot, 0) > _MAX_ASKS
+        if is_checked or view.accepted.get(slot, DONTCARE) != DONTCARE:
+            continue
+        heard = view.belief.slots.get(slot, {})
+        risk = sum(p for wish, p in heard.items() if not row_has(row, slot, wish))
+        if risk > (_RISK_IF_DONTCARE if slot in view.accepted else _RISK_IF_OPEN):
+            risks[slot] = risk
+    for slot in sorted(risks, key=lambda slot: -risks[slot]):
+        yield _asking(view, slot, SELECT)
+        yield _asking(view, slot, CONFIRM)
 
 
 def _present_result(view: View) -> Proposals:
     yield OFFER
 
 
-def _ask_again(view: View) -> Proposals:
-    slots = view.domain.search_slots
-    for index in sorted(range(len(slots)), key=lambda i: view.belief.best(slots[i])[1]):
-        yield slot_action(index, REQUEST)
-        yield slot_action(index, CONFIRM)
+def _ask_what_else(view: View) -> Proposals:
+    """After a reply to an offer that was not understood, an open question gets it said again."""
     yield REQMORE
+
+
+def _ask_again(view: View) -> Proposals:
+    least_sure = sorted(view.domain.search_slots, key=lambda slot: view.belief.best(slot)[1])
+    for slot in _open_slots(view):
+        yield _asking(view, slot, REQUEST)
+    for slot in least_sure:
+        yield _asking(view, slot, REQUEST)
+        yield _asking(view, slot, CONFIRM)
 
 
 _RULES = (
     _answer_question,
     _offer_another,
     _check_doubtful_wish,
-    _ask_what_narrows_most,
+    _narrow_the_search,
+    _check_before_offering,
     _present_result,
+    _ask_what_else,
     _ask_again,
 )
+
+
+def _wishes(view: View) -> dict[str, Wish]:
+    return {slot: wish for slot, wish in view.constraints.items() if wish != DONTCARE}
+
+
+def _is_half_heard(view: View, slot: str) -> bool:
+    heard = view.belief.slots.get(slot, {})
+    return any(p > _HALF_HEARD and wish != DONTCARE for wish, p in heard.items())
+
+
+def _open_slots(view: View) -> list[str]:
+    """Those that the matches differ on: the half heard, the least asked, the most telling first."""
+    entropy = dict(zip(view.domain.search_slots, view.spread[1], strict=True))
+    slots = [slot for slot, nats in entropy.items() if nats > 0 and slot not in view.accepted]
+    asked = view.history.asked
+    return sorted(slots, key=lambda s: (not _is_half_heard(view, s), asked.get(s, 0), -entropy[s]))
+
+
+def _asking(view: View, slot: str, kind: int) -> int:
+    return slot_action(view.domain.search_slots.index(slot), kind)
+
+
+def _says_it_again(view: View, action: int) -> bool:
+    kind, items = view.history.last_act
+    said = {item.slot for item in items} - {NAME}
+    if action in (OFFER, ALTERNATIVE):
+        wishes = _wishes(view)
+        row = view.row_to_offer() if action == OFFER else view.fresh_match()
+        if row is not None:
+            return kind == "offer" and row == view.last_row and said >= wishes.keys()
+        stated = {item for item in items if item.slot != NAME and item.value != DONTCARE}
+        searched = {item for slot, wish in wishes.items() for item in items_for(slot, wish)}
+        return kind == ("nomore" if view.matches else "nomatch") and stated == searched
+    if action == ANSWER:
+        return kind == "answer" and said == set(view.requested) - {NAME}
+    if action == REQMORE:
+        return kind == "reqmore"
+    index, asking = split_slot_action(action)
+    return kind == SLOT_KINDS[asking] and view.domain.search_slots[index] in said

@@ -32,10 +32,7 @@ def ground(view: View, move: Move) -> Utterance:
         prefer = view.belief.prefer
         return _say(view, "confirm", [order_item(max(prefer, key=prefer.__getitem__))])
     if kind == "offer":
-        stays = (
-            view.offer_stands and view.last_row is not None and not view.is_refused(view.last_row)
-        )
-        return _offer(view, view.last_row if stays else view.best_match())
+        return _offer(view, view.row_to_offer())
     if kind == "alternative":
         return _offer(view, view.fresh_match())
     if kind == "answer":

@@ -110,6 +110,12 @@ class View:
     def best_match(self) -> int | None:
         return next(self.in_order(), None)
 
+    def row_to_offer(self) -> int | None:
+        """The row on offer stays, for as long as it stands and was not refused."""
+        row = self.last_row
+        stays = self.offer_stands and row is not None and not self.is_refused(row)
+        return row if stays else self.best_match()
+
     def fresh_match(self) -> int | None:
         return next(self.in_order(fresh=True), None)
 
