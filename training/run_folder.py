@@ -11,7 +11,6 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.files import write_atomically
 from nextact.models.checkpoint import is_checkpoint
 from nextact.simulator.task import SIMULATOR_VERSION
 from nextact.training.curves import Milestone
@@ -60,7 +59,10 @@ class RunFolder:
             "identity": json.dumps(self._identity),
             "milestones": json.dumps(progress.milestones),
         }
-        write_atomically(self._progress, safetensors.torch.save(progress.tensors, notes))
+        # Straight from the tensors: a replay is too large to be copied into bytes first.
+        partial = self.path / ".progress.partial"
+        safetensors.torch.save_file(progress.tensors, partial, notes)
+        partial.replace(self._progress)
 
     def discard_progress(self) -> None:
         self._progress.unlink()

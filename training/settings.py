@@ -51,7 +51,7 @@ class HierarchySettings(Settings):
     """Updates on those dialogues alone, before the network takes over."""
     imitation_margin: float = Field(0.05, ge=0)
     """During those updates, how far the rules' choice is pushed above every other."""
-    round_dialogues: int = Field(25, ge=1)
+    round_dialogues: int = Field(50, ge=1)
     """Dialogues played in lock-step between two bouts of updates."""
     low_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (1.5, 0.15)
     """Updates of the low level for each dialogue, at the start and at the end of the run."""
@@ -71,8 +71,8 @@ class HierarchySettings(Settings):
     target_rate: _Share = 0.01
     """How far the target network moves at each update. It is also the one that acts."""
 
-    milestone_every: int = Field(200, ge=1)
-    milestone_dialogues: int = Field(200, ge=1)
+    milestone_every: int = Field(600, ge=1)
+    milestone_dialogues: int = Field(300, ge=1)
     """Dialogues on separate seeds at each milestone. The best mean reward is kept."""
 
 
@@ -81,6 +81,7 @@ class FlatSettings(HierarchySettings):
 
     width: int = Field(256, ge=1)
     batch_size: int = Field(64, ge=1)
+    round_dialogues: int = Field(25, ge=1)
 
 
 class TrackerSettings(Settings):

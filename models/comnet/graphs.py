@@ -50,7 +50,7 @@ def _wire_few(
 def _wire(level: Level, slot_counts: Indices, running: Indices, width: int) -> Wiring:
     has_subtask = slot_counts > 0
     has_slot = np.arange(width) < slot_counts[:, :, None]
-    subtask_ids = _numbered(has_subtask)
+    subtask_ids = numbered(has_subtask)
     own_slots = slot_counts[has_subtask]
     indices: Inputs = {"slot_edges": _edges_to(np.repeat(np.arange(len(own_slots)), own_slots))}
     if level == "top":
@@ -63,7 +63,7 @@ def _wire(level: Level, slot_counts: Indices, running: Indices, width: int) -> W
         indices |= {
             "task_edges": _edges_to(np.nonzero(has_subtask)[0]),
             "running": subtask_ids[dialogues, running],
-            "choices": _numbered(has_slot)[dialogues, running],
+            "choices": numbered(has_slot)[dialogues, running],
         }
     return Wiring(has_slot, has_subtask, indices)
 
@@ -74,7 +74,7 @@ def choice_count(level: Level, seen: Observations) -> int:
     return int(subtasks if level == "top" else len(GENERAL_ACTIONS) + len(SLOT_KINDS) * slots)
 
 
-def _numbered(present: Flags) -> Indices:
+def numbered(present: Flags) -> Indices:
     """Each present entry's node number. Padding points at node 0, and is masked later."""
     numbers: Indices = (np.cumsum(present).reshape(present.shape) - 1) * present
     return numbers

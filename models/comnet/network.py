@@ -3,6 +3,8 @@ Graph Neural Networks". Their inputs are those of `graphs.graph_inputs`.
 
 No weight depends on the number of subtasks or slots. For that, the chosen subtask is marked on
 its I-node and scored by a shared head, where the paper has a one-hot input and K outputs.
+
+These are what is exported. Training runs their equal in `fast.py`.
 """
 
 import torch
@@ -17,11 +19,11 @@ _S_TO_I, _I_TO_S, _I_TO_I = ("S", "I"), ("I", "S"), ("I", "I")
 _I_TO_T, _T_TO_I = ("I", "T"), ("T", "I")
 
 
-def _embedding(features: int, width: int) -> nn.Module:
+def _embedding(features: int, width: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(features, width), nn.ReLU(inplace=True))
 
 
-def _head(inputs: int, width: int, outputs: int) -> nn.Module:
+def _head(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(inplace=True), nn.Linear(width, outputs))
 
 
@@ -97,13 +99,13 @@ class LowNetwork(_GraphNetwork):
         nodes = self._propagate(nodes, slot_edges, edges)
         chosen = nodes["I"].index_select(0, running)
         q_subtask: Tensor = self.subtask_value(torch.cat([nodes["T"], chosen], dim=1))
-        general = _slot_plus_primitive(self.general_values(chosen))
+        general = slot_plus_primitive(self.general_values(chosen))
         chosen_slots = nodes["S"].index_select(0, choices.flatten())
-        per_slot = _slot_plus_primitive(self.slot_values(chosen_slots))
+        per_slot = slot_plus_primitive(self.slot_values(chosen_slots))
         return q_subtask + torch.cat([general, per_slot.reshape(choices.shape[0], -1)], dim=1)
 
 
-def _slot_plus_primitive(values: Tensor) -> Tensor:
+def slot_plus_primitive(values: Tensor) -> Tensor:
     return values[:, :1] + values[:, 1:]
 
 

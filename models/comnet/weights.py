@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from nextact.models.checkpoint import WEIGHTS, Checkpoint
+from nextact.models.comnet.fast import low_scores, top_scores
 from nextact.models.comnet.flat import LAYOUT, flat_inputs, read_layout
 from nextact.models.comnet.graphs import LEVELS, Level, graph_inputs
 from nextact.models.comnet.mlp import FlatHierarchy
@@ -30,14 +31,21 @@ def tensor_inputs(network: Hierarchy, level: Level, seen: Observations) -> dict[
     return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
+def q_values(network: Hierarchy, level: Level, seen: Observations) -> Tensor:
+    """[G, choices]. Those of padding mean nothing."""
+    if isinstance(network, ComNet):
+        return top_scores(network.top, seen) if level == "top" else low_scores(network.low, seen)
+    scores: Tensor = network.get_submodule(level)(**tensor_inputs(network, level, seen))
+    return scores
+
+
 class TorchQFunction:
     def __init__(self, network: Hierarchy) -> None:
         self._network = network
 
     @torch.inference_mode()
     def __call__(self, level: Level, seen: Observations) -> Floats:
-        inputs = tensor_inputs(self._network, level, seen)
-        scores: Floats = self._network.get_submodule(level)(**inputs).numpy()
+        scores: Floats = q_values(self._network, level, seen).numpy()
         return scores
 
 

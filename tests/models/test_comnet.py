@@ -12,7 +12,7 @@ from nextact.models.checkpoint import open_checkpoint
 from nextact.models.comnet.network import ComNet
 from nextact.models.comnet.policy import best_allowed
 from nextact.models.comnet.serving import OnnxQFunction
-from nextact.models.comnet.weights import TorchQFunction, load_network
+from nextact.models.comnet.weights import TorchQFunction, load_network, q_values, tensor_inputs
 from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Observations
 from nextact.models.policies import find_checkpoint, load_policy
 from nextact.simulator.evaluation import LocalSystem, score_task
@@ -87,6 +87,28 @@ def test_batching_and_padding_change_nothing(bundled, level):
     np.testing.assert_allclose(
         exported(level, alone)[0, :own], exported(level, seen)[0, :own], atol=1e-6
     )
+
+
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("level", ["top", "low"])
+def test_the_trainers_form_has_the_graph_networks_scores_and_gradients(level, layers):
+    torch.manual_seed(layers)
+    network = ComNet(width=16, layers=layers)
+    weights = list(network.get_submodule(level).parameters())
+    for weight in weights:
+        weight.data += 0.1 * torch.randn_like(weight)
+    for seen in map(observations, SHAPES):
+        seen.running[:] = np.random.default_rng(0).integers((seen.slot_counts > 0).sum(1))
+        # Two slots that look alike tie in every maximum.
+        seen.slots[:, :, -1] = seen.slots[:, :, -2 % seen.slots.shape[2]]
+        graph = network.get_submodule(level)(**tensor_inputs(network, level, seen))
+        fast = q_values(network, level, seen)
+        slots = seen.slot_counts[np.arange(len(graph)), seen.running, None]
+        real = seen.slot_counts > 0 if level == "top" else np.arange(graph.shape[1]) < 4 + 3 * slots
+        torch.testing.assert_close(fast[real], graph[real])
+        pull = torch.randn(real.sum())
+        gradients = [torch.autograd.grad(q[real] @ pull, weights) for q in (fast, graph)]
+        torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
 def test_a_near_tie_goes_to_the_first_allowed_choice():

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from nextact.dialogue.errors import NextactError
@@ -59,16 +60,28 @@ def test_each_level_gets_its_own_reward_and_masked_demonstrations_are_skipped(de
     assert 0.7 < len(decisions) / sum(episode.turns for episode in episodes) < 1
 
 
-def test_replay_keeps_successors_when_the_ring_wraps(demonstrations):
-    replay, successors = Replay("low", capacity=70, subtasks=3, slots=12), set()
-    for trajectory in demonstrations[1]["low"]:
-        returns = returns_of(trajectory, 0.99, steps=3)
-        replay.add(trajectory, returns)
-        seen = [d.question.seen.subtasks[d.row].tobytes() for d in trajectory.decisions]
-        successors |= {(seen[n], seen[each.following]) for n, each in enumerate(returns)}
-    batch = replay.sample(300, np.random.default_rng(0))
-    pairs = zip(batch.question.seen.subtasks, batch.following.seen.subtasks, strict=True)
-    assert {(now[:2].tobytes(), then[:2].tobytes()) for now, then in pairs} <= successors
+@pytest.mark.parametrize("at_once", [1, 4, 100])
+def test_replay_keeps_successors_when_the_ring_wraps(demonstrations, at_once):
+    replay, trajectories = (
+        Replay("low", capacity=70, subtasks=3, slots=12),
+        demonstrations[1]["low"],
+    )
+    for start in range(0, len(trajectories), at_once):
+        replay.add(trajectories[start : start + at_once], discount=0.99, return_steps=3)
+    replay.add([], discount=0.99, return_steps=3)
+    played = []
+    for trajectory in trajectories:
+        seen = [d.question.seen.slots[d.row].tobytes() for d in trajectory.decisions]
+        for n, each in enumerate(returns_of(trajectory, 0.99, steps=3)):
+            choice = trajectory.decisions[n].index
+            played.append((seen[n], choice, np.float32(each.reward), seen[each.following]))
+    rows = np.arange(len(replay))
+    steps, width = replay.steps(rows), trajectories[0].decisions[0].question.seen.slots.shape[2]
+    now, then = (
+        [slots[:2, :width].tobytes() for slots in replay.question(own).seen.slots]
+        for own in (rows, steps.following)
+    )
+    assert sorted(zip(now, steps.choices, steps.rewards, then, strict=True)) == sorted(played[-70:])
 
 
 def test_comnet_learns_a_small_task_from_reward_alone(domains):
@@ -136,6 +149,20 @@ def test_a_killed_run_resumes_to_the_same_result(config, trained, tmp_path):
     assert "Resuming after" in resumed.stderr
     assert (tmp_path / "curve.json").read_text() == (trained / "curve.json").read_text()
     assert open_checkpoint(tmp_path).version == open_checkpoint(trained).version
+
+
+def test_progress_with_adams_moments_parameter_by_parameter_is_taken_up(domains):
+    settings = HierarchySettings(task="hotels", width=8, warmup_dialogues=5, warmup_updates=3)
+    first, second = HierarchicalDQN(settings, domains), HierarchicalDQN(settings, domains)
+    first.train_round(5)
+    state = first.state()
+    shapes = [weight.shape for weight in first.network.low.parameters()]
+    split = {f"low/adam/{index}/step": state["low/adam/0/step"] for index in range(len(shapes))}
+    for moment in ("exp_avg", "exp_avg_sq"):
+        parts = state[f"low/adam/0/{moment}"].split([shape.numel() for shape in shapes])
+        split |= {f"low/adam/{n}/{moment}": part.view(shapes[n]) for n, part in enumerate(parts)}
+    second.restore(state | split)
+    torch.testing.assert_close(second.state(), state, rtol=0, atol=0)
 
 
 def test_a_checkpoint_is_not_overwritten_by_accident(trained, domains):

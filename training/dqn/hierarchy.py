@@ -138,8 +138,9 @@ class HierarchicalDQN(Trainee):
     def _play(self, policy: Policy, numbers: range) -> None:
         episodes = self._episodes("training", numbers)
         for level, trajectories in collect(policy, self._domains, episodes).items():
-            for trajectory in trajectories:
-                self._learners[level].remember(trajectory)
+            # An option's return already spans its turns.
+            steps = self.settings.return_steps if level == "low" else 1
+            self._learners[level].replay.add(trajectories, self.settings.discount, steps)
 
     def _annealed(self, span: tuple[float, float]) -> float:
         first, last = span

@@ -1,6 +1,6 @@
 """One level's replay memory: a ring of fixed arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +10,18 @@ from nextact.dialogue.decide.actions import action_count
 from nextact.models.comnet.graphs import Level
 from nextact.models.comnet.policy import Question
 from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Floats, Indices, Observations
-from nextact.training.dqn.experience import Return, Trajectory
+from nextact.training.dqn.experience import Decision, Trajectory, returns_of
+
+_OBSERVED = ("slots", "subtasks", "slot_counts", "running")
 
 
-class Batch(NamedTuple):
-    question: Question
+class Steps(NamedTuple):
+    """Each choice is worth `reward + discount * (the value of the row `following`)`."""
+
     choices: Indices
     rewards: Floats
     discounts: Floats
-    following: Question
+    following: Indices
 
 
 class Replay:
@@ -43,33 +46,32 @@ class Replay:
     def __len__(self) -> int:
         return min(self._added, self._capacity)
 
-    def add(self, trajectory: Trajectory, returns: list[Return]) -> None:
-        first = self._added
-        for decision, (reward, discount, following) in zip(
-            trajectory.decisions, returns, strict=True
-        ):
-            at, row, seen = self._added % self._capacity, decision.row, decision.question.seen
-            self._store_padded("slots", at, seen.slots[row])
-            self._store_padded("subtasks", at, seen.subtasks[row])
-            self._store_padded("slot_counts", at, seen.slot_counts[row])
-            self._store_padded("allowed", at, decision.question.allowed[row])
-            self._arrays["running"][at] = seen.running[row]
-            self._arrays["choices"][at] = decision.index
-            self._arrays["rewards"][at] = reward
-            self._arrays["discounts"][at] = discount
-            self._arrays["following"][at] = (first + following) % self._capacity
-            self._added += 1
+    def add(self, trajectories: Iterable[Trajectory], discount: float, return_steps: int) -> None:
+        decisions: list[Decision] = []
+        steps = []
+        for trajectory in trajectories:
+            first = self._added + len(decisions)
+            decisions += trajectory.decisions
+            returns = returns_of(trajectory, discount, return_steps)
+            steps += [
+                (decision.index, reward, weight, (first + following) % self._capacity)
+                for decision, (reward, weight, following) in zip(
+                    trajectory.decisions, returns, strict=True
+                )
+            ]
+        rows = (self._added + np.arange(len(decisions))) % self._capacity
+        self._added += len(decisions)
+        kept = slice(-self._capacity, None)
+        for name, column in zip(Steps._fields, zip(*steps[kept], strict=True), strict=False):
+            self._arrays[name][rows[kept]] = column
+        self._store_questions(decisions[kept], rows[kept].tolist())
 
-    def sample(self, size: int, random: np.random.Generator) -> Batch:
-        rows = random.integers(len(self), size=size)
-        arrays = self._arrays
-        return Batch(
-            self._question(rows),
-            arrays["choices"][rows],
-            arrays["rewards"][rows],
-            arrays["discounts"][rows],
-            self._question(arrays["following"][rows]),
-        )
+    def steps(self, rows: Indices) -> Steps:
+        return Steps(*(self._arrays[name][rows] for name in Steps._fields))
+
+    def question(self, rows: Indices) -> Question:
+        seen = Observations(*(self._arrays[name][rows] for name in _OBSERVED))
+        return Question(self._level, seen, self._arrays["allowed"][rows])
 
     def state(self) -> dict[str, NDArray[Any]]:
         filled = {name: array[: len(self)] for name, array in self._arrays.items()}
@@ -80,14 +82,17 @@ class Replay:
         for name, array in self._arrays.items():
             array[: len(self)] = state[name]
 
-    def _store_padded(self, name: str, at: int, values: NDArray[Any]) -> None:
-        entry = self._arrays[name][at]
-        if entry.shape != values.shape:
-            entry.fill(0)
-        entry[tuple(map(slice, values.shape))] = values
-
-    def _question(self, rows: Indices) -> Question:
-        parts = (
-            self._arrays[name][rows] for name in ("slots", "subtasks", "slot_counts", "running")
-        )
-        return Question(self._level, Observations(*parts), self._arrays["allowed"][rows])
+    def _store_questions(self, decisions: list[Decision], rows: list[int]) -> None:
+        """The dialogues of a round share each question, so it is copied for all of them at once."""
+        sharing: dict[int, tuple[Question, list[tuple[int, int]]]] = {}
+        for decision, row in zip(decisions, rows, strict=True):
+            _, moves = sharing.setdefault(id(decision.question), (decision.question, []))
+            moves.append((decision.row, row))
+        for question, moves in sharing.values():
+            sources, targets = np.array(moves).T
+            parts = {name: getattr(question.seen, name) for name in _OBSERVED}
+            for name, values in (parts | {"allowed": question.allowed}).items():
+                array = self._arrays[name]
+                if array.shape[1:] != values.shape[1:]:
+                    array[targets] = 0
+                array[targets, *map(slice, values.shape[1:])] = values[sources]
