@@ -166,7 +166,12 @@ def _why_hidden(raw: RawColumn, texts: Counter[str]) -> str | None:
     is_named_so = (
         is_a("identifier", words[-1]) or is_a("serial", raw.title) or "#" in raw.header[-1:]
     )
-    if is_named_so and len(texts) * 3 > texts.total() and not _names_a_contact(raw.title):
+    counts_rows = is_a("serial", raw.title) and all(map(str.isdecimal, common))
+    if (
+        is_named_so
+        and (counts_rows or len(texts) * 3 > texts.total())
+        and not _names_a_contact(raw.title)
+    ):
         return "an identifier"
     return "an identifier" if all(map(_HASH.fullmatch, common)) else None
 

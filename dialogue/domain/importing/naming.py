@@ -13,6 +13,7 @@ from nextact.dialogue.domain.importing.words import (
 from nextact.dialogue.domain.wishes import NAME
 
 _LONGEST_NAME = 60
+_ENGLISH = (NAME, "title", "description")
 _DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}")
 _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d{2,}\w?")
 _PLURAL_ENDINGS = (("(?<=[nrtd])ies", "y"), ("(?<=sh|ch|ss)es", ""), ("(?<![su])s", ""))
@@ -42,21 +43,22 @@ def guess_name(columns: Sequence[Column]) -> tuple[Column, str] | None:
     ]
     # `origin_airport_name` names something else.
     own_names = [each for each in named if len(each.words) <= 2]
-    is_on_offer = any(column.is_price or column.type == "time" for column in columns)
+    is_timetable = any(column.type == "time" for column in columns)
+    is_on_offer = is_timetable or any(column.is_price for column in columns)
+    # A timetable begins with what is on, unless it begins with the day.
+    first = [each for each in texts if not all(is_a("weekday", day) for day in each.counts)][:1]
+    sessions = [each for each in first if is_timetable and each in others and _says_what(each)]
     own = "the first text that nearly every row has its own of"
     tries: list[tuple[Sequence[Column], float, str]] = [
         ([each for each in named if is_a("name", each.title)], 0.5, "its header says so"),
         (nouns, 0.5, "its header says so"),
         (named, 0.5, "its header says so, and most rows differ in it"),
-        (
-            nouns if any(column.type == "time" for column in columns) else (),
-            0,
-            "its header says so",
-        ),
+        (nouns if is_timetable else (), 0, "its header says so"),
         (others, 0.9, own),
         (texts, 0.9, own),
         ([*nouns, *own_names] if is_on_offer else (), 0, "its header says so"),
         (others[:1] if is_on_offer else (), 0.5, "the first text, in which most rows differ"),
+        (sessions if _has_days(columns) else (), 0, "the first text of a timetable"),
     ]
     for candidates, distinct, reason in tries:
         for column in candidates:
@@ -82,6 +84,16 @@ def _says_name(column: Column) -> bool:
     return by_word or bool(re.search(r"^(name|title)|(name|title)$", column.slot))
 
 
+def _says_what(column: Column) -> bool:
+    return not (mentions("time", column.title) or mentions("where_or_who", column.title))
+
+
+def _has_days(columns: Sequence[Column]) -> bool:
+    """Opening hours alone make no timetable."""
+    firsts = (next(iter(column.counts), "") for column in columns)
+    return any(c.type == "date" for c in columns) or any(mentions("weekday", v) for v in firsts)
+
+
 def _describes(column: Column) -> bool:
     return mentions("description", column.title)
 
@@ -101,7 +113,7 @@ def guess_noun(domain: str, names: Column | None, is_shop: bool) -> tuple[str, s
     if not noun and _singular(plural) != plural and not _known_noun(in_file[-1:]):
         return _singular(plural), plural
     # A file that is named in another language has no English noun to give.
-    is_foreign = names and not in_header and names.words[0] not in (NAME, "title")
+    is_foreign = names and (not in_header or _describes(names)) and names.words[-1] not in _ENGLISH
     noun = noun or _known_noun(in_file) or ("" if is_foreign else plural) or "item"
     return noun, _plural(noun)
 

@@ -103,6 +103,7 @@ def read_numbers(
     unit = min(currencies, default=None) or _one_unit(header, found, notes)
     if unit is None:
         return None
+    unit = "min" if unit == "'" and mentions("duration", header) else unit
     if currencies and len({each.partition("/")[2] for each in units}) > 1:
         notes.append(f"{header!r} has prices in {some(sorted(units))}. Only the amounts were kept.")
     mark = _decimal_mark(

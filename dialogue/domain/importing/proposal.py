@@ -11,6 +11,7 @@ from nextact.dialogue.domain.importing.availability import Gate
 from nextact.dialogue.domain.importing.columns import Column
 from nextact.dialogue.domain.importing.raw import slug, unused
 from nextact.dialogue.domain.importing.words import in_english, is_a, mentions
+from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, unknown_name
 
 MAX_PROPOSED = 8
@@ -78,7 +79,8 @@ def propose(
 
 def _twin(names: Column, noun: str, columns: Sequence[Column]) -> Column:
     taken = {column.slot for column in columns}
-    slot = unused(slug(noun), taken) if is_a("name", names.title) else names.slot
+    own = slug(noun) if in_english("nouns", noun) else "title"
+    slot = unused(own, taken) if names.slot == NAME else names.slot
     return replace(names, raw=replace(names.raw, slot=slot, purpose="choice"))
 
 

@@ -246,6 +246,14 @@ def test_headings_in_other_shapes(tmp_path, text):
     assert [row["category"] for row in rows] == ["Reds", "Reds", "Whites", "Whites"]
 
 
+@pytest.mark.parametrize(("header", "searched"), [("Route", "route"), ("Name", "title")])
+def test_a_timetables_first_text_names_its_rows_and_is_searched(tmp_path, header, searched):
+    rows = "".join(f"{n % 2 + 1},Sat,{'XY'[n % 2]} line,{n + 7}:00\n" for n in range(9))
+    _, domain = from_text(tmp_path, f"S.No,Day,{header},Departs\n{rows}")
+    assert (domain.catalogue.rows[1]["name"], domain.info_slots) == ("Y line", ("name", "day"))
+    assert set(domain.search_slots) == {searched, "departs"}
+
+
 def test_a_menu_with_no_header_is_refused(tmp_path):
     with pytest.raises(NextactError, match="line 1 looks like data"):
         from_text(tmp_path, "Leek;Soup;R$ 4,00\nPea;Soup;R$ 5,00\nFish;Pie;R$ 9,00\n")
