@@ -73,6 +73,10 @@ class Column:
     def filled(self) -> int:
         return sum(map(bool, self.values))
 
+    @property
+    def repeats(self) -> bool:
+        return len(self.counts) <= 0.8 * self.filled
+
     @cached_property
     def words(self) -> list[str]:
         return spoken_words(self.title) or [self.slot]

@@ -76,7 +76,9 @@ def import_table(
     noun, plural = guess_noun(guide.service_name if guide else name, names, is_shop)
     asked = {find_column(columns, each): "as you asked" for each in search or ()}
     if guide and not asked:
-        asked = guide.search_columns([each for each in columns if each is not names], notes)
+        searched = guide.search_columns(columns, notes)
+        # Names that do not repeat are looked up, and not searched.
+        asked = {c: why for c, why in searched.items() if c is not names or c.repeats}
     gates = find_gates([each for each in columns if each is not names and each not in asked], notes)
     roles = propose(columns, names, noun, asked, gates)
     for role in roles:

@@ -52,7 +52,7 @@ def propose(
     others = [column for column in columns if column is not names and column not in gated]
     # A timetable's classes repeat, so users search by them as well. A product's variants do not.
     by_variant = names and names.raw.purpose == "fact"
-    repeats = names and len(names.counts) <= 0.8 * names.filled and (asked or not by_variant)
+    repeats = names and names.repeats and (asked or not by_variant)
     twin = _twin(names, noun, columns) if names and repeats else None
     if asked:
         for column, reason in asked.items():

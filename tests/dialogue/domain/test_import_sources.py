@@ -163,4 +163,5 @@ def test_every_schema_guided_service_with_a_search_imports_with_its_results(shar
             given = {each for each in intent["required_slots"] if not each.endswith("_name")}
             assert given <= known, name
             if not intent["is_transactional"]:
+                given |= intent["optional_slots"].keys()
                 assert given <= {*domain.search_slots, *domain.details}, name
