@@ -14,9 +14,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from nextact.service.http.act import ActRoute, describe_act
-from nextact.service.http.failures import handle_failures
+from nextact.service.http.failures import ANY_ROUTE_STATUSES, handle_failures
 from nextact.service.http.gateway import OPEN_PATHS, STATIC_PATH, Gateway
-from nextact.service.http.routes import health_routes, loaded_routes, session_routes
+from nextact.service.http.routes import errors, health_routes, loaded_routes, session_routes
 from nextact.service.logs import DecisionLog
 from nextact.service.metrics import Metrics
 from nextact.service.registry.loader import Loader, OnFailure
@@ -79,6 +79,7 @@ def create_app(
         summary="Post what the user seems to want, and get the next dialogue act.",
         version=version("nextact"),
         lifespan=lifespan,
+        responses=errors(*ANY_ROUTE_STATUSES),
         docs_url=None,
         redoc_url=None,
     )
