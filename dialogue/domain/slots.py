@@ -7,7 +7,7 @@ from functools import cached_property
 from nextact.dialogue.domain import quantities
 from nextact.dialogue.domain.quantities import SlotType
 from nextact.dialogue.domain.spelling import Vocabulary, is_blank
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
 
 # The values that find a row under one search slot: none for a blank, several for a list.
 Facet = tuple[str, ...]
@@ -76,7 +76,7 @@ class Slot:
     def quantities_in(self, cell: str) -> Facet:
         """A cell's canonical quantities. They are its facet, unless the slot has ranges."""
         if self.vocabulary and not self.ranges:
-            return self.facet(cell) if self.is_ordered else ()
+            return tuple(v for v in self.facet(cell) if v != DONTCARE) if self.is_ordered else ()
         found = map(self.canonical, split_cell(cell, self.separator))
         return tuple(dict.fromkeys(filter(None, found)))
 

@@ -13,6 +13,7 @@ from nextact.dialogue.state.memory import DialogueState, Utterance, row_of
 from nextact.dialogue.state.phrasing import (
     extreme,
     fact,
+    has_phrase,
     listed,
     phrase,
     phrases,
@@ -119,10 +120,15 @@ def _select(domain: Domain, items: Sequence[Item]) -> str:
 
 
 def _offer(domain: Domain, items: Sequence[Item]) -> str:
-    name, *facts = items
-    return f"How about {name.value}?" + (
-        f" It has {listed(phrases(domain, facts))}." if facts else ""
-    )
+    has, its = [], []
+    for name, value, _ in items[1:]:
+        slot, value = domain.slots[name], value or DONTCARE
+        if value == DONTCARE or has_phrase(slot, value):
+            has.append(phrase(slot, value))
+        elif value != NOT_AVAILABLE:
+            its.append(f"its {slot.label} is {quantity(slot, value)}")
+    sentences = [f"It has {listed(has)}." if has else "", f"I{listed(its)[1:]}." if its else ""]
+    return " ".join(filter(None, [f"How about {items[0].value}?", *sentences]))
 
 
 def _answer(domain: Domain, items: Sequence[Item]) -> str:
@@ -163,19 +169,20 @@ def _nearest(slot: Slot, wish: Wish, value: str) -> str:
 
 
 def _list(view: View, said: Utterance) -> str:
-    """Each name comes with what the rows are ordered by, or else with what tells them apart."""
+    """Each name comes with what the rows are ordered by, and with what tells them apart."""
     domain, rows = view.domain, view.domain.catalogue.rows
     shown = [row for key in said.listed if (row := row_of(domain, key)) is not None]
     order = view.order or domain.rules.order
-    differing = (s for s in domain.search_slots if len({rows[row][s] for row in shown}) > 1)
-    slot = order.slot if order and order.slot in domain.slots else next(differing, None)
+    slots = [order.slot] if order and order.slot in domain.slots else []
+    for slot in domain.search_slots:
+        told_apart = len({tuple(rows[row][s] for s in (NAME, *slots)) for row in shown})
+        if not (slots and told_apart == len(shown)) and len({rows[r][slot] for r in shown}) > 1:
+            slots = list(dict.fromkeys([*slots, slot]))
     options = []
     for row in shown:
-        value = domain.catalogue.spoken_values(row, slot)[0] if slot else NOT_AVAILABLE
-        detail = (
-            f" with {phrase(domain.slots[slot], value)}" if slot and value != NOT_AVAILABLE else ""
-        )
-        options.append(rows[row][NAME] + detail)
+        facts = [Item(slot, domain.catalogue.spoken_values(row, slot)[0]) for slot in slots]
+        known = [each for each in facts if each.value != NOT_AVAILABLE]
+        options.append(rows[row][NAME] + with_wishes(domain, known))
     count = view.matches.bit_count()
     if count == len(shown) == 1:
         return f"There is one {domain.noun}: {options[0]}. Would you like it?"

@@ -28,8 +28,7 @@ def fact(name: str, slot: Slot, value: str) -> str:
         return f"I do not have the {slot.label} of {name}."
     if slot.answer:
         return fill(slot.answer, value, name)
-    yes_no = slot.vocabulary and slot.vocabulary.yes_no
-    if slot.phrase or value in slot.phrases or slot.separator or yes_no:
+    if has_phrase(slot, value):
         return f"{name} has {phrase(slot, value)}."
     return f"The {slot.label} of {name} is {quantity(slot, value).removesuffix('.')}."
 
@@ -58,7 +57,7 @@ def _wish_phrase(slot: Slot, wish: Wish) -> str:
         if [op for op, _ in bounds] == [">=", "<="]:
             least, most = (quantity(slot, value) for _, value in bounds)
             limits = [f"of {least}" if least == most else f"from {least} to {most}"]
-        parts.append(f"{'an' if slot.label[0] in 'aeiou' else 'a'} {slot.label} {listed(limits)}")
+        parts.append(f"{_a_label(slot)} {listed(limits)}")
     if wish.none_of:
         others = listed([quantity(slot, value) for value in wish.none_of], "or")
         parts.append(f"any {slot.label} but {others}")
@@ -72,8 +71,9 @@ def extreme(slot: Slot, highest: bool) -> str:
 
 def quantity(slot: Slot, value: str) -> str:
     """With the slot's unit: a currency's sign goes first, and anything else last."""
-    if not slot.unit or slot.canonical(value) != value:
+    if not slot.unit or (number := slot.canonical(value)) is None:
         return value
+    value = number
     if unicodedata.category(slot.unit[-1]) != "Sc":
         return f"{value}{' ' * (slot.unit != '%')}{slot.unit}"
     whole, point, cents = value.partition(".")
@@ -90,7 +90,19 @@ def phrase(slot: Slot, value: str) -> str:
         return fill(slot.phrase, value)
     if slot.vocabulary and slot.vocabulary.yes_no and value in slot.vocabulary.yes_no:
         return slot.label if value == slot.vocabulary.yes_no[0] else f"no {slot.label}"
-    return f"{quantity(slot, value)} as the {slot.label}"
+    if slot.is_ordered and slot.canonical(value):
+        return f"{_a_label(slot)} of {quantity(slot, value)}"
+    return f"{value} as the {slot.label}"
+
+
+def has_phrase(slot: Slot, value: str) -> bool:
+    """Whether a row is better said to have this value than to be it."""
+    yes_no = slot.vocabulary and slot.vocabulary.yes_no
+    return bool(slot.phrase or value in slot.phrases or slot.separator or yes_no)
+
+
+def _a_label(slot: Slot) -> str:
+    return f"{'an' if slot.label[0] in 'aeiou' else 'a'} {slot.label}"
 
 
 def listed(parts: Sequence[str], conjunction: str = "and") -> str:
