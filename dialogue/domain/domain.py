@@ -108,6 +108,9 @@ class Domain:
         )
 
     def find_slot(self, name: str) -> Slot | None:
+        if name == self.noun_slot:
+            # `_type` is no misspelling of the catalogue's own `type`.
+            return None
         return self.slots.get(name) or self.slots.get(self._slot_names.find(name) or "")
 
     def unknown_slot(self, name: str) -> NextactError:

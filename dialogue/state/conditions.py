@@ -41,7 +41,21 @@ def followed_by(old: Wish | None, new: Wish) -> Wish:
     before = ANYTHING if old is None or old == DONTCARE else _as_condition(old)
     kept = () if new.lower or new.upper else before.any_of
     none_of = (*before.none_of, *new.none_of)
-    return _plainest(kept, none_of, new.lower or before.lower, new.upper or before.upper)
+    lower, upper = new.lower or before.lower, new.upper or before.upper
+    if lower and upper and _leave_no_room(lower, upper):
+        # "Under 20" after "over 20" is a correction.
+        lower, upper = new.lower, new.upper
+    return _plainest(kept, none_of, lower, upper)
+
+
+def _leave_no_room(lower: Bound, upper: Bound) -> bool:
+    if lower.value == upper.value:
+        return lower.op == ">" or upper.op == "<"
+    try:
+        return float(lower.value) > float(upper.value)
+    except ValueError:
+        # Times and dates are spelt so that they sort as text.
+        return lower.value > upper.value
 
 
 def _as_condition(wish: Wish) -> Condition:

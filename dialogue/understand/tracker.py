@@ -6,7 +6,7 @@ where e(v) is the confidence of this turn's hypotheses that tell v, and E the su
 A bound or an exclusion tells, of each old wish, that wish with the bound or the exclusion added.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
@@ -56,6 +56,7 @@ class Evidence:
         "_domain",
         "_has_offer",
         "_prompt",
+        "afresh",
         "asked",
         "bare",
         "choice",
@@ -74,6 +75,8 @@ class Evidence:
         self._prompt = prompt
         self._has_offer = has_offer
         self.told: dict[str, Wishes] = {}
+        # Conditions that came with `dontcare`, as in "anything but Thai". They replace all before.
+        self.afresh: dict[str, set[Wish]] = {}
         self.asked: Distribution = {}
         self.method: Distribution = {}
         self.discourse: Distribution = {}
@@ -129,6 +132,8 @@ class Evidence:
                 _add_to(self.told[slot], wish, confidence)
             else:
                 self.told[slot] = {wish: confidence}
+            if not isinstance(wish, str) and any((slot, DONTCARE, "=") in a.items for a in acts):
+                self.afresh.setdefault(slot, set()).add(wish)
         for slot in dict.fromkeys(asked) if asked else ():
             _add_to(self.asked, slot, confidence)
 
@@ -221,7 +226,9 @@ def track(belief: Belief, evidence: Evidence, prompt: Act) -> Belief:
     if evidence.told:
         slots = dict(slots)
         for slot, told in evidence.told.items():
-            slots[slot] = ranked(taking_in(slots.get(slot, {}), told))
+            slots[slot] = ranked(
+                taking_in(slots.get(slot, {}), told, evidence.afresh.get(slot, ()))
+            )
     requested = dict(belief.requested)
     if requested and prompt.type in NAMING_TYPES:
         for item in prompt.items:
@@ -255,10 +262,10 @@ def lowered(belief: Belief, confirmation: Act, no: float) -> Belief:
     return Belief(slots, belief.requested, belief.method, belief.discourse, prefer, belief.choice)
 
 
-def taking_in(old: Wishes, told: Wishes) -> Wishes:
+def taking_in(old: Wishes, told: Wishes, afresh: Container[Wish] = ()) -> Wishes:
     mixed = _shrunk(old, 1.0 - sum(told.values())) if old else {}
     for new, confidence in told.items():
-        if isinstance(new, str):
+        if isinstance(new, str) or new in afresh:
             mixed[new] = mixed.get(new, 0.0) + confidence
         else:
             for wish, probability in (*old.items(), (None, 1 - sum(old.values()))):

@@ -96,11 +96,21 @@ def test_each_form_of_input_gives_the_same_rows(service, act, belief, where, fou
         (["price<20", "price=dontcare"], "dontcare"),
         (["price!=12", "price!=15"], "!=12 & !=15"),
         (["price=12,price=15", "price!=15"], "12"),
+        (["price>20", "price<=20"], "<=20"),
+        (["price<9", "price>10"], ">10"),
+        (["price>=20", "price<=20"], ">=20 & <=20"),
+        (["price>10", "price=dontcare,price<20"], "<20"),
+        (["price=12", "price=dontcare,price!=15"], "!=15"),
     ],
 )
 def test_what_a_later_wish_replaces(wines, said, wish):
     replies = [wines.say(f"inform({each})") for each in said]
     assert believed(replies[-1], "wines") == {"price": {wish: 1}}
+
+
+def test_the_noun_is_no_wish_for_a_column_called_type(tmp_path):
+    chat = shop(tmp_path, file=SHOP.replace("[search.colour]", '[search.type]\ncolumn = "colour"'))
+    assert believed(chat.say('inform(_type="wine",type="red")'), "wines") == {"type": {"red": 1}}
 
 
 def test_a_condition_is_confirmed_like_a_value(service):
