@@ -48,6 +48,10 @@ def comparisons(
     return [each for each in planned if each.tasks]
 
 
+def wish_comparisons(tasks: Sequence[str], dialogues: int) -> list[Comparison]:
+    return [Comparison(tasks, rate, _VARIED, dialogues) for rate in (0.0, 0.15, 0.3)]
+
+
 def jobs(
     planned: Sequence[Comparison], folders: Sequence[Path], policy: str, seed: int
 ) -> Iterator[Job]:

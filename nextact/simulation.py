@@ -53,6 +53,7 @@ def simulation_routes(registry: Registry) -> APIRouter:
 def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
     """One whole dialogue: goals, verdict, and for each turn the true act, request and reply."""
     # Here, since most workers never simulate.
+    from nextact.simulator.evaluation import tell
     from nextact.simulator.remote import act_input
     from nextact.simulator.task import Conditions, read_any_task
 
@@ -64,7 +65,7 @@ def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
     while not episode.over:
         heard, said = replace(episode.next_input(), explain=True), episode.last_said
         turn = take_turn(policy, loaded.domains, state, heard)
-        episode.hear(turn.said.subtask, turn.said.act)
+        tell(episode, turn)
         reply, state = reply_body(_SESSION, turn, name, policy.version), turn.state
         request = {"turn": reply["turn"], "policy": name, **act_input(heard)}
         turns.append({"said": said, "request": request, "reply": reply})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.seeding import Purpose
@@ -19,7 +20,8 @@ class Speaker(Protocol):
 
     def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
 
-    def hear(self, subtask: str | None, act: Act) -> None: ...
+    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
+        """`rows` are those that the act names: the reply's `entity`, or its `entities`."""
 
 
 class Dialogue(Speaker, Protocol):

@@ -30,6 +30,7 @@ from nextact.models.features import (
 from nextact.models.policies import find_tracker
 from nextact.simulator.agenda.frontends import FrontendKind
 from nextact.simulator.contracts import AnyTask, Dialogue
+from nextact.simulator.evaluation import tell
 from nextact.simulator.seeding import Purpose
 from nextact.simulator.simdial.episode import TextTask
 from nextact.simulator.task import Conditions, UserKind, read_task
@@ -94,7 +95,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
             raise gymnasium.error.InvalidAction(f"{action} is not in {self.action_space}.")
         turns_before = episode.turns
         turn = self._act(int(action))
-        episode.hear(turn.said.subtask, turn.said.act)
+        tell(episode, turn)
         self._play_to_a_decision(episode, turn.state)
         reward = episode.reward - self._paid if episode.over else turns_before - episode.turns
         self._paid += reward
@@ -140,7 +141,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
                 self._decision: Decision = decision
                 return
             turn = respond(understood, decision)
-            episode.hear(turn.said.subtask, turn.said.act)
+            tell(episode, turn)
             state = turn.state
 
 

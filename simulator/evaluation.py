@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
-from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.state.memory import DialogueState, row_of
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.turn import take_turns
 from nextact.simulator.contracts import AnyTask, D, Dialogue, System
@@ -83,6 +83,17 @@ def score_task(
     return Score.of(play_task(system, task, dialogues, seed, purpose))
 
 
+def tell(episode: Dialogue, turn: Turn) -> None:
+    """The user hears the reply, and is given the rows that a client would be."""
+    act, subtask, row, listed, _ = turn.said
+    rows = []
+    if subtask is not None and (listed or row is not None):
+        domain = turn.understood.domains[subtask]
+        numbers = [row, *(row_of(domain, key) for key in listed)]
+        rows = [domain.catalogue.rows[number] for number in numbers if number is not None]
+    episode.hear(subtask, act, rows)
+
+
 def play_in_lockstep(
     policy: Policy, domains: Domains, episodes: Sequence[D], tell_subtask: bool = False
 ) -> Iterator[tuple[D, Turn]]:
@@ -91,8 +102,8 @@ def play_in_lockstep(
     while states:
         inputs = [(state, episode.next_input(tell_subtask)) for episode, state in states.items()]
         for episode, turn in zip(list(states), take_turns(policy, domains, inputs), strict=True):
-            state = states[episode] = turn.state
-            episode.hear(state.last.subtask, state.last.act)
+            tell(episode, turn)
+            states[episode] = turn.state
             if episode.over:
                 del states[episode]
             yield episode, turn

@@ -7,6 +7,7 @@ from typing import cast
 from nextact.client.blocking import Client
 from nextact.client.turns import ActInput
 from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.respond.reply_types import Reply
 from nextact.dialogue.state.acts import Act, Item
@@ -33,7 +34,7 @@ class RemoteSystem:
         session = self._client.session(policy=self._policy)
         while not episode.over:
             reply = session.act(**act_input(episode.next_input(self._tell_subtask)))
-            episode.hear(reply.subtask, act_of(reply))
+            episode.hear(reply.subtask, act_of(reply), rows_of(reply))
         session.delete()
 
 
@@ -49,6 +50,10 @@ def act_of(reply: Reply) -> Act:
     return Act(
         reply.act.type, tuple(Item(each.slot, each.value, each.op) for each in reply.act.items)
     )
+
+
+def rows_of(reply: Reply) -> list[Row]:
+    return [reply.entity] if reply.entity else reply.entities
 
 
 def check_domains(client: Client, domains: Sequence[Domain]) -> None:

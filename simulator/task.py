@@ -18,12 +18,14 @@ from nextact.simulator.agenda.frontends import (
 )
 from nextact.simulator.agenda.goals import BenchmarkConstraints, Goal, draw_goal
 from nextact.simulator.agenda.noise import MAX_ERROR_RATE, BenchmarkRecogniser
-from nextact.simulator.agenda.varied import VariedRecogniser, varied_constraints
+from nextact.simulator.agenda.varied import VariedRecogniser
+from nextact.simulator.agenda.wishes.drawing import varied_goal
+from nextact.simulator.agenda.wishes.mishearing import WishCorrupter
 from nextact.simulator.seeding import Purpose, generators
 from nextact.simulator.simdial.episode import TextTask
 
 # Raise it when users, noise or the judge change: a score names the rules it was earned under.
-SIMULATOR_VERSION = 1
+SIMULATOR_VERSION = 2
 
 
 UserKind = Literal["benchmark", "varied"]
@@ -38,9 +40,10 @@ class Conditions(NamedTuple):
 
 BENCHMARK = Conditions()
 
-# Many tasks share a domain, and both of these take a while to build.
+# Many tasks share a domain, and these take a while to build.
 _constraints_for = lru_cache(maxsize=1024)(BenchmarkConstraints)
 _corrupter_for = lru_cache(maxsize=1024)(Corrupter)
+_wish_corrupter_for = lru_cache(maxsize=1024)(WishCorrupter)
 
 
 class Task:
@@ -55,12 +58,17 @@ class Task:
         if conditions.untagged and conditions.frontend == "one-best":
             detail = "--untagged needs --frontend nbest: a one-best belief always names its domain."
             raise NextactError("invalid_task", detail)
+        for domain in domains:
+            if not domain.catalogue.rows:
+                detail = f"{domain.name!r} has no rows for a simulated user to search for."
+                raise NextactError("invalid_task", detail)
         self.domains = tuple(domains)
         self.name = "+".join(domain.name for domain in domains)
         self.error_rate = error_rate
         self.conditions = conditions
         self._varied = conditions.users == "varied"
-        self._corrupters = {domain.name: _corrupter_for(domain) for domain in domains}
+        corrupter_for = _wish_corrupter_for if self._varied else _corrupter_for
+        self._corrupters = {domain.name: corrupter_for(domain) for domain in domains}
 
     @property
     def relaxed_domains(self) -> list[str]:
@@ -74,7 +82,7 @@ class Task:
         recogniser = VariedRecogniser if self._varied else BenchmarkRecogniser
         return Episode(
             list(self._corrupters),
-            Caller(goals, user_random, restless=self._varied),
+            Caller(goals, user_random, self._varied),
             recogniser(self._corrupters, self.error_rate, noise_random),
             self._frontend(),
             self.conditions.sends_active,
@@ -86,12 +94,14 @@ class Task:
         return UntaggedFrontend() if self.conditions.untagged else NBestFrontend()
 
     def _goal(self, domain: Domain, random: Random) -> Goal:
-        wishes = (
-            varied_constraints(domain, random)
-            if self._varied
-            else _constraints_for(domain).draw(random)
-        )
-        return draw_goal(domain, wishes, random)
+        if self._varied:
+            return varied_goal(domain, random)
+        return draw_goal(domain, _constraints_for(domain).draw(random), random)
+
+
+def needs_varied_users(domain: Domain) -> bool:
+    """Benchmark users have no value for a `required` slot, and mean a bare value exactly."""
+    return any(slot.required or slot.means != "=" for slot in domain.slots.values())
 
 
 def task_domains(text: str | None, domains: Domains, text_domains: bool = False) -> list[Domain]:

@@ -7,10 +7,10 @@ const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 70
 const listed = (wishes) => wishes.map((pair) => pair.join(" = ")).join(", ");
 
 function showGoals(goals) {
-  const lines = goals.map(({ subtask, constraints, final_constraints: last, requests }) => {
+  const lines = goals.map(({ subtask, constraints, final_constraints: last, prefer = {}, requests }) => {
     const changes = Object.entries(last).filter(([slot, value]) => value !== (constraints[slot] ?? "dontcare"));
     const later = changes.length > 0 && html("span", { class: "faint" }, `; later changes to ${listed(changes)}`);
-    return html("p", {}, subtask && html("b", {}, `${subtask}: `), `${listed(Object.entries(constraints))}; wants ${requests.join(", ")}`, later);
+    return html("p", {}, subtask && html("b", {}, `${subtask}: `), `${listed([...Object.entries(constraints), ...Object.entries(prefer)])}; wants ${requests.join(", ")}`, later);
   });
   byId("goal").replaceChildren(html("h3", {}, "The user's hidden goal"), ...lines);
   byId("goal").hidden = false;

@@ -12,15 +12,25 @@ class Agenda:
     """The top is the end of the list. Under everything lies `bye()`, which never runs out."""
 
     def __init__(self, goal: Goal) -> None:
-        items = [Item(goal.domain.noun_slot, goal.domain.noun)]
-        items += [Item(slot, value) for slot, value in goal.constraints.items()]
-        self._acts = [Act("inform", (item,)) for item in reversed(items)]
+        noun = (Item(goal.domain.noun_slot, goal.domain.noun),)
+        self._acts = [Act("inform", goal.items(slot)) for slot in reversed(goal.constraints)]
+        self._acts.append(Act("inform", noun))
 
     def __bool__(self) -> bool:
         return bool(self._acts)
 
     def push(self, act: Act) -> None:
         self._acts.append(act)
+
+    def slip_in(self, act: Act, share: float) -> None:
+        """Somewhere under the top: at the very bottom for 0, and next after it for nearly 1."""
+        self._acts.insert(int(share * len(self._acts)), act)
+
+    def holds(self, *kinds: str) -> bool:
+        return any(act.type in kinds for act in self._acts)
+
+    def drop(self, kind: str) -> None:
+        self._acts = [act for act in self._acts if act.type != kind]
 
     def pop(self) -> Act:
         return self._acts.pop() if self._acts else BYE

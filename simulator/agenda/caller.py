@@ -3,48 +3,52 @@
 from collections.abc import Sequence
 from random import Random
 
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
 from nextact.simulator.agenda.agenda import BYE
 from nextact.simulator.agenda.goals import Goal
 from nextact.simulator.agenda.temperament import draw_temperament
 from nextact.simulator.agenda.user import AgendaUser
+from nextact.simulator.agenda.wishes.user import WishfulUser
 
 _HELLO = Act("hello")
-# For a restless caller, in each subtask: the chance of each whim, and the latest turn for it.
+# For a varied caller, in each subtask: the chance of each whim, and the latest turn for it.
 _SWITCH_CHANCE = 0.3
 _CHANGE_OF_MIND_CHANCE = 0.25
 _WHIMS_BY_TURN = 4
 
 
 class Caller:
-    """Pursues its goals one after another. If `restless`, it also changes its mind, and leaves a
-    subtask half done to come back to it last."""
+    """Pursues its goals one after another. If `varied`, it has wishes beyond plain values,
+    changes its mind, and leaves a subtask half done to come back to it last."""
 
-    def __init__(self, goals: Sequence[Goal], random: Random, restless: bool = False) -> None:
+    def __init__(self, goals: Sequence[Goal], random: Random, varied: bool = False) -> None:
         self.goals = list(goals)
+        kind: type[AgendaUser] = WishfulUser if varied else AgendaUser
         # The unfinished subtasks, the present one first.
-        self._users = [AgendaUser(goal, draw_temperament(random), random) for goal in goals]
+        self._users = [kind(goal, draw_temperament(random), random) for goal in goals]
+        self._finished: list[Goal] = []
         # The present one. Rewards may use it; policies may not.
         self.subtask = goals[0].domain.name
         self._turns = dict.fromkeys(self._users, 0)
-        self._restless = restless
+        self._varied = varied
         self._switches_at: dict[AgendaUser, int] = {}
         self._changes_at: dict[AgendaUser, int] = {}
         whims = ((self._switches_at, _SWITCH_CHANCE), (self._changes_at, _CHANGE_OF_MIND_CHANCE))
-        for user in self._users if restless else ():
+        for user in self._users if varied else ():
             for planned, chance in whims:
                 if random.random() < chance:
                     planned[user] = random.randint(2, _WHIMS_BY_TURN)
 
-    def reply(self, subtask: str | None, act: Act) -> Act:
+    def reply(self, subtask: str | None, act: Act, rows: Sequence[Row]) -> Act:
         users = self._users
         user = users[0]
-        said = self._react(user, subtask, act)
+        said = self._react(user, subtask, act, rows)
         turn = self._turns[user] = self._turns[user] + 1
         if said == BYE:
             # It is swallowed if another subtask waits.
             return self._move_on(finished=True) if len(users) > 1 else BYE
-        if not self._restless:
+        if not self._varied:
             return said
         if self._switches_at.get(user) == turn and len(users) > 1:
             return self._move_on(finished=False)
@@ -53,19 +57,27 @@ class Caller:
             return user.change_mind(said)
         return said
 
-    def _react(self, user: AgendaUser, subtask: str | None, act: Act) -> Act:
+    def _react(self, user: AgendaUser, subtask: str | None, act: Act, rows: Sequence[Row]) -> Act:
         if subtask == self.subtask or act.type == "hello":
-            return user.reply(act)
+            return user.reply(act, rows)
         if subtask is not None:
-            return user.reply_to_wrong_subtask()
+            # After "no, that is all", it is right to turn to what was left half done.
+            is_done = self._varied and user.has_declined_more
+            is_waiting = any(other.goal.domain.name == subtask for other in self._users)
+            return BYE if is_done and is_waiting else user.reply_to_wrong_subtask()
         # An open question about all subtasks: a user who has what it came for moves on.
         return user.reply(act) if user.goal.open_requests else BYE
 
     def _move_on(self, finished: bool) -> Act:
         left = self._users.pop(0)
-        if not finished:
+        if finished:
+            self._finished.append(left.goal)
+        else:
             self._users.append(left)
         user = self._users[0]
         self.subtask = user.goal.domain.name
         self._turns[user] += 1
-        return user.reply(_HELLO) if self._turns[user] == 1 else user.restate()
+        if self._turns[user] > 1:
+            return user.restate()
+        user.follow(self._finished)
+        return user.reply(_HELLO)

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import CLOSING_TYPES, Act
+from nextact.dialogue.state.conditions import order_item, wish_texts
 from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.agenda.agenda import BYE
 from nextact.simulator.agenda.caller import Caller
@@ -80,7 +82,7 @@ class Episode:
             _, _, self._request.active = likeliest(self._nbest)
         return self._request
 
-    def hear(self, subtask: str | None, act: Act) -> None:
+    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
         caller = self._caller
         if self._said is not None:
             self.exchanges.append(
@@ -89,7 +91,7 @@ class Episode:
         self.over = self._said == BYE or act.type in CLOSING_TYPES
         if not self.over:
             # At the cap the user still takes in the last reply.
-            self._said = caller.reply(subtask, act)
+            self._said = caller.reply(subtask, act, rows)
             self.over = len(self.exchanges) >= self._cap
             self._nbest = self._recogniser(self._said, caller.subtask)
             self._request = self._frontend.request(self._nbest, subtask, act)
@@ -98,15 +100,17 @@ class Episode:
         goals = [
             {
                 "subtask": name,
-                "constraints": constraints,
+                "constraints": wish_texts(constraints),
+                **({"prefer": dict([order_item(order)[:2]])} if order else {}),
                 "requests": requests,
-                "final_constraints": final.constraints,
+                "final_constraints": wish_texts(final.constraints),
                 "told": final.requests,
                 "met": goal_is_met(final),
             }
             for (name, constraints, requests), final in zip(
                 self.first_goals, self.goals, strict=True
             )
+            for order in [final.preference]
         ]
         turns = [
             {

@@ -7,8 +7,8 @@ from typing import Literal
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import Warnings
 from nextact.dialogue.state.acts import NULL, Act
-from nextact.dialogue.state.belief import NO_BELIEF
-from nextact.dialogue.state.conditions import wish_text
+from nextact.dialogue.state.belief import LIST, NO_BELIEF, Belief
+from nextact.dialogue.state.conditions import order_item, wish_text
 from nextact.dialogue.state.inputs import Hypothesis, TurnInput
 from nextact.dialogue.understand.nbest import ActReader
 from nextact.dialogue.understand.tracker import Evidence, track
@@ -35,7 +35,7 @@ class UntaggedFrontend(NBestFrontend):
 
 
 class OneBestFrontend(NBestFrontend):
-    """Believes its best guess, and sends plain values and requests, as most extractors do."""
+    """Believes its best guess, and sends plain wishes and requests, as most extractors do."""
 
     def __init__(self, domains: Sequence[Domain]) -> None:
         self._domains = {domain.name: domain for domain in domains}
@@ -51,11 +51,19 @@ class OneBestFrontend(NBestFrontend):
                 evidence = Evidence(guesses, domain, answered, has_offer=False)
                 self._beliefs[name] = track(self._beliefs[name], evidence, answered)
         return TurnInput(
-            belief={
-                name: {
-                    "slots": {slot: wish_text(belief.best(slot)[0]) for slot in belief.slots},
-                    "requested": list(belief.requested),
-                }
-                for name, belief in self._beliefs.items()
-            }
+            belief={name: _plain(own, name == about) for name, own in self._beliefs.items()}
         )
+
+
+def _plain(belief: Belief, just_spoken_of: bool) -> dict[str, object]:
+    sent: dict[str, object] = {
+        "slots": {slot: wish_text(belief.best(slot)[0]) for slot in belief.slots},
+        "requested": list(belief.requested),
+    }
+    if belief.prefer and (order := belief.order):
+        sent["prefer"] = dict([order_item(order)[:2]])
+    if just_spoken_of and belief.wants(LIST):
+        sent["method"] = LIST
+    if just_spoken_of and belief.choice:
+        sent["choice"] = belief.choice
+    return sent

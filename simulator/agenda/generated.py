@@ -1,16 +1,20 @@
 """Domains made up at random, so that a policy learns no one catalogue's habits."""
 
 import math
+from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
 from nextact.dialogue.domain.domain import Domain, Slot, Wording, name_slot
+from nextact.dialogue.domain.quantities import SlotType
 from nextact.dialogue.domain.spelling import Vocabulary
 from nextact.dialogue.domain.wishes import NAME
 
 MAX_SLOTS = 15
 _ROWS = (20, 3000)
 _KINDS_OF_ROW = 6
+# Of a domain: that it has columns of quantities, and that it has `required` slots.
+_TYPED_CHANCE, _REQUIRED_CHANCE = 0.4, 0.15
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstvz" for vowel in "aeiou"]
 
 
@@ -24,15 +28,22 @@ def generate_domain(name: str, random: Random) -> Domain:
     rows = [{NAME: random.choice(names) if random.random() < repeats else own} for own in names]
     kinds = [random.randrange(_KINDS_OF_ROW) for _ in rows]
     slots = [name_slot(row[NAME] for row in rows)]
-    for slot_name in slot_names[:slot_count]:
-        slot, cells = _search_column(slot_name, kinds, random)
+    typed: list[str] = []
+    if random.random() < _TYPED_CHANCE:
+        typed = random.sample(slot_names, random.randint(1, min(3, len(slot_names))))
+    required = random.randint(1, 3) if random.random() < _REQUIRED_CHANCE else 0
+    for place, slot_name in enumerate(slot_names):
+        if slot_name in typed:
+            slot, cells = _quantity_column(slot_name, place < slot_count, count, random)
+        elif place < slot_count:
+            slot, cells = _search_column(slot_name, kinds, random)
+        else:
+            slot, cells = Slot(slot_name, slot_name), [f"{slot_name} {n}" for n in range(count)]
+        if place < required and slot.searchable and all(cells):
+            slot = replace(slot, required=True)
         slots.append(slot)
         for row, cell in zip(rows, cells, strict=True):
             row[slot_name] = cell
-    for slot_name in slot_names[slot_count:]:
-        slots.append(Slot(slot_name, slot_name))
-        for number, row in enumerate(rows):
-            row[slot_name] = f"{slot_name} {number}"
     return Domain(name, Wording(name, name), slots, rows)
 
 
@@ -61,6 +72,24 @@ def _search_column(name: str, kinds: list[int], random: Random) -> tuple[Slot, l
         used = {value for cell in cells for value in cell.split("|")}
         values = [value for value in values if value in used]
     return Slot(name, name, Vocabulary(values), searchable=True, separator="|"), cells
+
+
+def _quantity_column(
+    name: str, searchable: bool, count: int, random: Random
+) -> tuple[Slot, list[str]]:
+    """Anything from a few stars to prices that nearly all differ, or a timetable."""
+    kind: SlotType = "time" if random.random() < 0.3 else "number"
+    size = _log_uniform(3, 300, random)
+    numbers = sorted(random.sample(range(24 * 60 if kind == "time" else 3 * size), size))
+    values = [f"{n // 60:02}:{n % 60:02}" if kind == "time" else str(n) for n in numbers]
+    blanks = random.choice((0, 0, 0, 0.05))
+    cells = ["" if n and random.random() < blanks else random.choice(values) for n in range(count)]
+    if not searchable:
+        return Slot(name, name, type=kind), cells
+    used = set(cells)
+    vocabulary = Vocabulary([value for value in values if value in used], kind=kind)
+    means = random.choice(("=", "=", "=", "<=", ">="))
+    return Slot(name, name, vocabulary, searchable=True, type=kind, means=means), cells
 
 
 def _words(count: int, random: Random, syllables: tuple[int, int] = (2, 4)) -> list[str]:

@@ -1,13 +1,16 @@
 """What a simulated user wants from one subtask, and how it is drawn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
 from random import Random
 from typing import TypeVar
 
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.rows import Row
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
+from nextact.dialogue.state.acts import Item
+from nextact.dialogue.state.conditions import items_for
 
 _CONSTRAINTS = 3
 _MATCHES = (2, 3)
@@ -27,16 +30,24 @@ class Goal:
     """It changes as the dialogue goes. The judge reads its final state."""
 
     domain: Domain
-    constraints: dict[str, str]
+    constraints: dict[str, Wish]
     # Each wanted slot, with the value that the user has been told so far.
     requests: dict[str, str | None]
     patience: int
     rejected: set[str] = field(default_factory=set)
     settled_on: str | None = None
+    # The rest is for varied users alone.
+    preference: Order | None = None
+    wants_list: bool = False
+    # Whether it takes a value over from an earlier subtask, if it can.
+    refers: bool = False
+    # The row last given under each name, and every row that the user has ever turned down.
+    shown: dict[str, Row] = field(default_factory=dict)
+    refused: list[Row] = field(default_factory=list)
 
     @property
-    def specific(self) -> dict[str, str]:
-        return {slot: value for slot, value in self.constraints.items() if value != DONTCARE}
+    def specific(self) -> list[str]:
+        return [slot for slot, wish in self.constraints.items() if wish != DONTCARE]
 
     @property
     def open_requests(self) -> list[str]:
@@ -47,15 +58,24 @@ class Goal:
         """The row that the user has accepted, by name."""
         return self.requests[NAME]
 
+    def items(self, slot: str) -> tuple[Item, ...]:
+        """A wish as the user says it. A bound that the slot `means` anyway goes without saying."""
+        wish = self.constraints[slot]
+        if isinstance(wish, str):
+            return (Item(slot, wish),)
+        first, *others = items_for(slot, wish)
+        is_bare = not others and first.op == self.domain.slots[slot].means
+        return (Item(slot, first.value),) if is_bare else (first, *others)
+
     def forget_answers(self) -> None:
         self.requests = dict.fromkeys(self.requests)
 
 
-def draw_goal(domain: Domain, constraints: dict[str, str], random: Random) -> Goal:
+def draw_goal(domain: Domain, constraints: Mapping[str, Wish], random: Random) -> Goal:
     others = domain.info_slots
     extra = random.sample(others, min(random.randint(0, _MAX_EXTRA_REQUESTS), len(others)))
     requests: dict[str, str | None] = dict.fromkeys([NAME, *extra])
-    return Goal(domain, constraints, requests, random.choice(_PATIENCE))
+    return Goal(domain, dict(constraints), requests, random.choice(_PATIENCE))
 
 
 def wishes_of_row(domain: Domain, random: Random, count: int) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import Act, Item
 from nextact.simulator.agenda.agenda import Agenda
-from nextact.simulator.agenda.mind import REQALTS, Mind
+from nextact.simulator.agenda.mind import REQALTS, Mind, Saying
 
 
 class InformListener:
@@ -17,12 +17,11 @@ class InformListener:
 
     def react(self, heard: Act) -> Act | None:
         """None means: go on with the agenda."""
-        if heard.type == "answer":
-            heard = Act(heard.type, tuple(map(self._by_range, heard.items)))
+        heard = self._as_understood(heard)
         if correction := self._mind.object_to(heard):
             return correction
         if heard.type == "nomatch":
-            return Act("reqalts", (self._mind.change_goal(heard),))
+            return self._give_way(heard)
         venue = None if heard.type == "nomore" else heard.items[0].value
         if venue is not None:
             self._turn_to(venue)
@@ -34,6 +33,14 @@ class InformListener:
         self._goal.settled_on = venue or self._pick_from_list(heard)
         self._note_answers(self._goal.settled_on, heard)
         return self._carry_on()
+
+    def _as_understood(self, heard: Act) -> Act:
+        if heard.type != "answer":
+            return heard
+        return Act(heard.type, tuple(map(self._by_range, heard.items)))
+
+    def _give_way(self, nomatch: Act) -> Act:
+        return Act("reqalts", self._mind.change_goal(nomatch))
 
     def _by_range(self, item: Item) -> Item:
         """Told a price of 9.50, a user who wants a low one knows which range that is in."""
@@ -47,15 +54,21 @@ class InformListener:
 
     def _spot_check(self, heard: Act) -> Act | None:
         mind = self._mind
-        unstated = mind.unstated_constraints(heard)
+        unstated = self._unstated(heard)
         if not unstated:
             return None
         chances = sum(item.slot in self._goal.domain.search_slots for item in heard.items)
         chances += self._goal.venue is not None and mind.gives_details(heard)
         for _ in range(chances):
             if mind.chance(self._temperament.spot_check):
-                return Act("confirm", (mind.pick(unstated),))
+                return self._check(mind.pick(unstated))
         return None
+
+    def _unstated(self, heard: Act) -> list[Saying]:
+        return self._mind.unstated_constraints(heard)
+
+    def _check(self, wish: Saying) -> Act:
+        return Act("confirm", wish)
 
     def _weigh_first_offer(self, heard: Act, venue: str | None) -> Act | None:
         if self._has_weighed_an_offer:
@@ -66,10 +79,13 @@ class InformListener:
         )
         if changes:
             change = self._mind.change_goal(heard)
+            if self._goal.preference:
+                # It wants the best row for its new wishes, which may well be this one again.
+                return Act("inform", change)
             if self._mind.chance(self._temperament.announce_change):
-                return Act("reqalts", (change,))
-            if change.value != DONTCARE:
-                self._goal.requests.setdefault(change.slot)
+                return Act("reqalts", change)
+            if change[-1].value != DONTCARE:
+                self._goal.requests.setdefault(change[-1].slot)
                 return REQALTS
         elif not rejects:
             return None
@@ -82,12 +98,15 @@ class InformListener:
         listed = [value for _, value, op in heard.items if op == "!=" and value]
         if all(name in goal.rejected for name in listed):
             goal.rejected.clear()
-        venue = self._mind.pick([name for name in listed if name not in goal.rejected])
+        venue = self._favourite([name for name in listed if name not in goal.rejected])
         stated = {item.slot for item in heard.items}
         goal.constraints = {s: v if s in stated else DONTCARE for s, v in goal.constraints.items()}
         self._turn_to(venue)
         self._names_its_pick = True
         return venue
+
+    def _favourite(self, names: list[str]) -> str:
+        return self._mind.pick(names)
 
     def _note_answers(self, venue: str, heard: Act) -> None:
         requests = self._goal.requests

@@ -1,5 +1,13 @@
 """Whether a subtask succeeded, and what that is worth."""
 
+from collections.abc import Sequence
+
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.rows import Row
+from nextact.dialogue.domain.slots import split_cell
+from nextact.dialogue.domain.spelling import NOT_AVAILABLE
+from nextact.dialogue.domain.wishes import Order
+from nextact.simulator.agenda.cells import cell_reader, obeys, rank, wish_test
 from nextact.simulator.agenda.goals import Goal
 
 # ComNet's rewards. Reports multiply them by `REPORT_SCALE`, which is the benchmark's scale.
@@ -9,24 +17,50 @@ REPORT_SCALE = 20
 
 
 def goal_is_met(goal: Goal) -> bool:
-    """The accepted row fits the final goal, and all that the user was told about it is true."""
-    venue = goal.venue
+    """The accepted row fits the final goal, and all that the user was told about it is true.
+
+    A user who knows the row by its name alone has the benefit of any row of that name.
+    """
+    venue, catalogue = goal.venue, goal.domain.catalogue
     if venue is None or venue in goal.rejected or goal.settled_on not in (None, venue):
         return False
-    catalogue = goal.domain.catalogue
-    fitting = catalogue.matching(goal.constraints)
-    return any(
-        fitting >> row & 1
-        and all(_is_true(goal, row, slot, told) for slot, told in goal.requests.items())
-        for row in catalogue.named(venue)
+    if venue in goal.shown:
+        return _will_do(goal, goal.shown[venue])
+    return any(_will_do(goal, catalogue.rows[number]) for number in catalogue.named(venue))
+
+
+def _will_do(goal: Goal, row: Row) -> bool:
+    domain = goal.domain
+    return (
+        all(
+            wish_test(domain.slots[slot], wish)(cell_reader(domain, slot)(row[slot]))
+            for slot, wish in goal.constraints.items()
+        )
+        and all(obeys(domain, row, rule) for rule in domain.rules.only)
+        and all(_is_true(domain, row, slot, told) for slot, told in goal.requests.items())
+        and not (goal.preference and _is_beaten(goal, row, goal.preference))
     )
 
 
-def _is_true(goal: Goal, row: int, slot: str, told: str | None) -> bool:
-    """A user keeps a number in mind as the range that it is in."""
-    catalogue = goal.domain.catalogue
-    ranges = catalogue.facets[slot][row] if goal.domain.slots[slot].ranges else ()
-    return told in (*catalogue.spoken_values(row, slot), *ranges)
+def _is_true(domain: Domain, row: Row, slot: str, told: str | None) -> bool:
+    """A user may keep a number in mind as the range that it is in."""
+    if told in split_cell(row[slot], domain.slots[slot].separator):
+        return True
+    return told in (cell_reader(domain, slot)(row[slot]).values or (NOT_AVAILABLE,))
+
+
+def _is_beaten(goal: Goal, row: Row, order: Order) -> bool:
+    """By a row that meets every wish, and that the user has not turned down."""
+    domain, rows = goal.domain, goal.domain.catalogue.rows
+    rivals: Sequence[int] = range(len(rows))
+    for slot in goal.specific:
+        meets, cells = wish_test(domain.slots[slot], goal.constraints[slot]), rows.columns[slot]
+        read = cell_reader(domain, slot)
+        good = {text for text in {cells[number] for number in rivals} if meets(read(text))}
+        rivals = [number for number in rivals if cells[number] in good]
+    read, cells = cell_reader(domain, order.slot), rows.columns[order.slot]
+    own = rank(read(row[order.slot]), order)
+    return any(rank(read(cells[n]), order) < own and rows[n] not in goal.refused for n in rivals)
 
 
 def intrinsic_bonus(goal: Goal) -> float:

@@ -1,7 +1,9 @@
 """The benchmark's agenda user, pursuing one subtask."""
 
+from collections.abc import Sequence
 from random import Random
 
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import INFORM_TYPES, NULL, Act, Item
 from nextact.simulator.agenda.agenda import BYE, Agenda
@@ -15,16 +17,24 @@ _SETTLING = ("inform", "confirm", "affirm", "negate")
 
 
 class AgendaUser:
+    _mind_type = Mind
+    _listener_type = InformListener
+
     def __init__(self, goal: Goal, temperament: Temperament, random: Random) -> None:
         self.goal = goal
         self._agenda = Agenda(goal)
-        self._mind = Mind(goal, temperament, random)
-        self._informs = InformListener(self._mind, self._agenda)
+        self._mind = self._mind_type(goal, temperament, random)
+        self._informs = self._listener_type(self._mind, self._agenda)
         self._temperament = temperament
         self._last_heard = NULL
         self._last_said = NULL
 
-    def reply(self, heard: Act) -> Act:
+    @property
+    def has_declined_more(self) -> bool:
+        return self._last_heard.type == "reqmore" and self._last_said == Act("negate")
+
+    def reply(self, heard: Act, rows: Sequence[Row] = ()) -> Act:
+        """`rows` are those that the act names. This user knows a row by its name alone."""
         repeated = heard.type == "null" or heard.same_as(self._last_heard)
         self._last_heard = heard
         if repeated and self._mind.lose_patience():
@@ -34,14 +44,17 @@ class AgendaUser:
         self._last_said = self._speak(self._react(heard) or self._agenda.pop(), heard)
         return self._last_said
 
+    def follow(self, finished: Sequence[Goal]) -> None:
+        """Called as its subtask begins. This user's subtasks have no bearing on each other."""
+
     def reply_to_wrong_subtask(self) -> Act:
         """The system talks about something else: say again what this is about."""
         return BYE if self._mind.lose_patience() else self.restate()
 
     def restate(self) -> Act:
         self._last_heard = NULL
-        constraints = list((self.goal.specific or self.goal.constraints).items())
-        self._last_said = Act("inform", (self._noun(), Item(*self._mind.pick(constraints))))
+        slot = self._mind.pick(self.goal.specific or list(self.goal.constraints))
+        self._last_said = Act("inform", (self._noun(), *self.goal.items(slot)))
         self._agenda.discard_about(self._last_said.items)
         return self._last_said
 
@@ -49,9 +62,9 @@ class AgendaUser:
         """Change one constraint unasked, and add the new wish to what was about to be said."""
         change = self._mind.change_goal(NULL)
         self.goal.forget_answers()
-        self._agenda.discard_about((change,))
-        kept = tuple(item for item in said.items if item.slot != change.slot)
-        self._last_said = Act(said.type, (*kept, change))
+        self._agenda.discard_about(change)
+        kept = tuple(item for item in said.items if item.slot != change[0].slot)
+        self._last_said = Act(said.type, (*kept, *change))
         return self._last_said
 
     def _react(self, heard: Act) -> Act | None:
@@ -65,7 +78,8 @@ class AgendaUser:
             return self._answer_confirm(heard)
         if kind == "select":
             slot = heard.items[0].slot
-            return _inform(slot, self.goal.constraints.setdefault(slot, DONTCARE))
+            self.goal.constraints.setdefault(slot, DONTCARE)
+            return self._inform(slot)
         if kind == "reqmore":
             return self._answer_reqmore()
         if kind == "hello":
@@ -77,16 +91,16 @@ class AgendaUser:
         if goal.venue and goal.open_requests:
             return Act("request", (Item(NAME, goal.venue), Item(mind.pick(goal.open_requests))))
         if slot in goal.constraints:
-            return _inform(slot, goal.constraints[slot])
+            return self._inform(slot)
         restates, shrugs = mind.either(
             self._temperament.restate_when_asked, self._temperament.shrug_when_asked
         )
         if restates:
-            return _inform(*mind.pick(list(goal.constraints.items())))
+            return self._inform(mind.pick(list(goal.constraints)))
         if shrugs:
-            return _inform("", DONTCARE)
+            return Act("inform", (Item("", DONTCARE),))
         goal.constraints[slot] = DONTCARE
-        return _inform(slot, DONTCARE)
+        return self._inform(slot)
 
     def _answer_confirm(self, heard: Act) -> Act:
         if correction := self._mind.object_to(heard):
@@ -112,7 +126,8 @@ class AgendaUser:
             return None
         if chance(self._temperament.yes_after_reqmore):
             return Act("affirm")
-        return Act("inform", (self._noun(), *(Item(*pair) for pair in goal.specific.items())))
+        wishes = (item for slot in goal.specific for item in goal.items(slot))
+        return Act("inform", (self._noun(), *wishes))
 
     def _speak(self, act: Act, heard: Act) -> Act:
         kind, items = act
@@ -135,6 +150,5 @@ class AgendaUser:
     def _noun(self) -> Item:
         return Item(self.goal.domain.noun_slot, self.goal.domain.noun)
 
-
-def _inform(slot: str, value: str) -> Act:
-    return Act("inform", (Item(slot, value),))
+    def _inform(self, slot: str) -> Act:
+        return Act("inform", self.goal.items(slot))

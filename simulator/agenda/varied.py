@@ -1,19 +1,11 @@
-"""Varied users' goals and recogniser: wider than the benchmark's, and closer to real callers."""
+"""Varied users' recogniser: less tidy than the benchmark's, and closer to a real one."""
 
 from collections.abc import Mapping
 from random import Random
 
-from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.simulator.agenda.corruption import Corrupter
-from nextact.simulator.agenda.goals import wishes_of_row
 from nextact.simulator.agenda.noise import Heard
-
-_MAX_CONSTRAINTS = 5
-_DONTCARE_CHANCE = 0.1
-# One value then comes from no row in particular, and the goal often matches nothing.
-_FANCIFUL_CHANCE = 0.2
 
 # The chance that the first guess is right varies from turn to turn, with this concentration.
 _STEADINESS = 4
@@ -23,17 +15,6 @@ _POWERS = (0.15, 1.0)
 _MAX_RIVALS = 3
 _TRUTH_AMONG_RIVALS = 0.55
 _WRONG_DOMAIN_CHANCE = 0.15
-
-
-def varied_constraints(domain: Domain, random: Random) -> dict[str, str]:
-    wishes = wishes_of_row(domain, random, random.randint(1, _MAX_CONSTRAINTS))
-    first, *others = wishes
-    for slot in others:
-        if random.random() < _DONTCARE_CHANCE:
-            wishes[slot] = DONTCARE
-    if random.random() < _FANCIFUL_CHANCE:
-        wishes[first] = random.choice(domain.slots[first].values)
-    return wishes
 
 
 class VariedRecogniser:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.evaluation import play_in_lockstep
@@ -37,5 +38,5 @@ class _Replay:
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         return self._left.pop()
 
-    def hear(self, subtask: str | None, act: Act) -> None:
+    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
         self.over = not self._left

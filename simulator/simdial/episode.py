@@ -1,9 +1,11 @@
 """One dialogue of the text simulator, as Mendez et al. (2019) count and reward it."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.state.acts import CLOSING_TYPES, Act
 from nextact.dialogue.state.inputs import TurnInput
@@ -63,7 +65,7 @@ class TextEpisode:
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         return TurnInput(text=self.text) if self._log else TurnInput(domains=[self.domain.name])
 
-    def hear(self, subtask: str | None, act: Act) -> None:
+    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
         said = [] if act.type in CLOSING_TYPES else self.user.reply(act)
         self.say(said)
         self._log.append((act, said, self.text))

@@ -1,5 +1,6 @@
 import re
 import sys
+from itertools import takewhile
 
 import gymnasium
 import numpy as np
@@ -29,7 +30,9 @@ def test_gymnasiums_checker_passes(make):
 def test_any_action_leads_to_an_end_within_the_spaces(make):
     env, endings = make(), set()
     env.action_space.seed(0)
-    for number in range(60):
+    both = {(True, False, True), (False, True, False)}
+    # Most users hang up on random actions before the turns run out.
+    for number in takewhile(lambda n: n < 60 or not both <= endings, range(600)):
         observation, info = env.reset(seed=number)
         terminated = truncated = False
         while not (terminated or truncated):
@@ -38,7 +41,7 @@ def test_any_action_leads_to_an_end_within_the_spaces(make):
             action = env.action_space.sample(info["action_mask"] if number % 2 else None)
             observation, _, terminated, truncated, info = env.step(action)
         endings.add((terminated, truncated, info["is_success"]))
-    assert {(True, False, True), (False, True, False)} <= endings
+    assert both <= endings
     assert all(terminated != truncated for terminated, truncated, _ in endings)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)

@@ -4,7 +4,7 @@ from random import Random
 
 from nextact.dialogue.domain.domain import Domains
 from nextact.simulator.agenda.generated import generate_domain
-from nextact.simulator.task import Conditions, Task, task_domains
+from nextact.simulator.task import Conditions, Task, needs_varied_users, task_domains
 from nextact.training.settings import HierarchySettings
 
 _TASKS_PER_DOMAIN = 5
@@ -36,10 +36,12 @@ def generated_tasks(count: int, seed: int, purpose: str) -> list[Task]:
     for _ in range(count * _TASKS_PER_DOMAIN):
         (size,) = random.choices(list(_SUBTASK_WEIGHTS), list(_SUBTASK_WEIGHTS.values()))
         ser = 0 if random.random() < _NOISELESS_SHARE else random.uniform(*_ERROR_RATES)
+        chosen = random.sample(domains, min(size, count))
+        varied = random.random() < _VARIED_SHARE or any(map(needs_varied_users, chosen))
         conditions = Conditions(
-            "varied" if random.random() < _VARIED_SHARE else "benchmark",
+            "varied" if varied else "benchmark",
             "one-best" if random.random() < _ONE_BEST_SHARE else "nbest",
             sends_active=random.random() < _ACTIVE_SHARE,
         )
-        tasks.append(Task(random.sample(domains, min(size, count)), ser, conditions))
+        tasks.append(Task(chosen, ser, conditions))
     return tasks

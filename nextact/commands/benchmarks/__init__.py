@@ -19,6 +19,7 @@ for command in (
     papers.embedding,
     text_baselines.text_baselines,
     generalist.generalist,
+    generalist.wishes,
     calibration.simulator,
     costs.speed,
     costs.scale,

@@ -1,0 +1,1 @@
+"""Varied users' wishes: bounds, alternatives, exclusions, preferences, references and lists."""
