@@ -2,6 +2,9 @@
 
 The rows that meet a wish are found by one pass of NumPy over its column, and kept for the turns
 that follow. So memory grows with the cells, however many of their values differ.
+
+It is not SQLite, which is hundreds of times slower at this even with indexes, since every turn
+counts its matches. docs/results.md has the figures.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -198,13 +201,9 @@ class Catalogue:
 
     def _index(self, slot: Slot, cells: Sequence[str]) -> None:
         if slot.is_ordered:
-            held = {cell: slot.quantities_in(cell) for cell in dict.fromkeys(cells)}
-            self._indexes[slot.name] = self._scales[slot.name] = Scale(slot, cells, held)
+            self._indexes[slot.name] = self._scales[slot.name] = Scale(slot, cells)
         if slot.ranges or (slot.searchable and not slot.is_ordered):
-            facets = {cell: slot.facet(cell) for cell in dict.fromkeys(cells)}
-            # A cell may itself say "don't care".
-            values = (*slot.values, DONTCARE) if DONTCARE not in slot.values else slot.values
-            self._indexes[slot.name] = Index(cells, facets, values)
+            self._indexes[slot.name] = Index(slot, cells)
 
 
 def _thinned(numbers: NDArray[np.intp]) -> NDArray[np.intp]:

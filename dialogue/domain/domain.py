@@ -95,7 +95,8 @@ class Domain:
     def contents(self) -> object:
         """All that a simulated dialogue in it depends on, wording aside, as JSON data."""
         slots = [(slot.name, slot.searchable, slot.values) for slot in self.slots.values()]
-        contents = self.name, slots, self.catalogue.facets, list(self.catalogue.rows)
+        facets = {slot: list(own) for slot, own in self.catalogue.facets.items()}
+        contents = self.name, slots, facets, list(self.catalogue.rows)
         terms = [
             (slot.name, slot.type, slot.means, slot.required)
             for slot in self.slots.values()

@@ -196,8 +196,9 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, cells: Sequence[st
     for value in section.values:
         if kind != "choice" and not spelt(value):
             raise _bad_domain(path, f"{value!r} in search.{name}.values is no {kind}")
-    distinct = dict.fromkeys(cells)
-    found = section.ranges or [v for cell in distinct for v in split_cell(cell, section.separator)]
+    found: Iterable[str] = section.ranges or dict.fromkeys(cells)
+    if section.separator and not section.ranges:
+        found = [value for cell in found for value in split_cell(cell, section.separator)]
     values = [value for value in map(spelt, (*section.values, *found)) if not is_blank(value)]
     if kind != "choice":
         # A synonym may stand for a quantity that no cell spells out, as "free" does for 0.

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from nextact.dialogue.domain import domain_file, pydial_domain
@@ -61,7 +62,7 @@ def load_path(path: Path) -> list[Domain]:
     for suffix, load in _LOADERS.items():
         file = path if path.name.lower().endswith(suffix) else Path(f"{path}{suffix}")
         if file.is_file():
-            return [load(file)]
+            return [_loaded(file, load)]
     if path.is_file():
         detail = f"{path} is not a domain file. To make one of a table, use `nextact domain init`."
         raise NextactError("no_domains", detail)
@@ -80,4 +81,12 @@ def _load_folder(folder: Path) -> Iterator[tuple[Path, Domain]]:
     if not found:
         patterns = " or ".join(f"NAME{suffix}" for suffix in _LOADERS)
         raise NextactError("no_domains", f"{folder} holds no domain file ({patterns}).")
-    return ((path, load(path)) for path, load in found)
+    return ((path, _loaded(path, load)) for path, load in found)
+
+
+def _loaded(path: Path, load: Callable[[Path], Domain]) -> Domain:
+    # Raised afterwards, once what was half loaded is freed.
+    with suppress(MemoryError):
+        return load(path)
+    detail = f"{path}: there is not enough memory to load it. Allow more, or use a smaller table."
+    raise NextactError("out_of_memory", detail)

@@ -2,14 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import chain
+from operator import ior
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nextact.dialogue.domain import quantities
 from nextact.dialogue.domain.rows import Mask
-from nextact.dialogue.domain.slots import Facet, Slot
+from nextact.dialogue.domain.slots import Facet, Slot, split_cell
 from nextact.dialogue.domain.wishes import Bound
 
 Codes = NDArray[np.integer]
@@ -17,43 +20,69 @@ Codes = NDArray[np.integer]
 # Up to this many values, a comparison for each is faster than a look-up for each row.
 _FEW = 16
 _FIRST_STRETCH = 1024
+# With more values than this, a tuple for each is not worth its memory.
+_FACETS_LISTED = 4096
+
+
+class Facets(Sequence[Facet]):
+    """Each row's values. A cell is its own one value, unless it is among the `others`."""
+
+    def __init__(self, cells: Sequence[str], others: Mapping[str, Facet]) -> None:
+        self._cells = cells
+        self._others = others
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    @overload
+    def __getitem__(self, row: int) -> Facet: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Facet]: ...
+    def __getitem__(self, row: int | slice) -> Facet | list[Facet]:
+        if isinstance(row, slice):
+            return list(Facets(self._cells[row], self._others))
+        cell = self._cells[row]
+        return self._others.get(cell, (cell,))
+
+    def __iter__(self) -> Iterator[Facet]:
+        return map(self._others.get, self._cells, zip(self._cells))
 
 
 class Index:
     """The values of each row's cell. A value's code is its place in `values`."""
 
-    def __init__(
-        self, cells: Sequence[str], facet_of: Mapping[str, Facet], values: Sequence[str]
-    ) -> None:
-        self.facets = list(map(facet_of.__getitem__, cells))
-        self.values = values
-        self.blank = len(values)
-        self._code = {value: code for code, value in enumerate(values)}
+    def __init__(self, slot: Slot, cells: Sequence[str]) -> None:
+        self._slot = slot
+        self.values, others = self._read(cells)
+        self.blank = len(self.values)
+        self.facets: Sequence[Facet] = Facets(cells, others)
+        if self.blank <= _FACETS_LISTED:
+            shared = {value: (value,) for value in self.values} | others
+            self.facets = list(map(shared.__getitem__, cells))
+        code = dict(zip(self.values, range(self.blank), strict=True))
+        firsts = {cell: code[own[0]] if own else self.blank for cell, own in others.items()}
         # Of each row's first value. A list's further values are apart, each with its row.
-        self.codes = self._coded(self._code[own[0]] if own else self.blank for own in self.facets)
-        self.has_lists = any(len(own) > 1 for own in facet_of.values())
-        lengths = np.fromiter(map(len, self.facets) if self.has_lists else (), np.intp)
+        self.codes = self._coded(map((code | firsts).__getitem__, cells))
+        self.has_lists = any(len(own) > 1 for own in others.values())
+        lists = self.facets if self.has_lists else ()
+        lengths = np.fromiter(map(len, lists), np.intp)
         self._further_rows = np.repeat(np.arange(len(lengths)), np.maximum(lengths - 1, 0))
-        further = chain.from_iterable(own[1:] for own in self.facets) if self.has_lists else ()
-        self._further_codes = self._coded(map(self._code.__getitem__, further))
+        self._further_codes = self._coded(code[value] for own in lists for value in own[1:])
         # Rows with the same values, in whatever order, are of one kind.
-        self.kinds: Codes = self.codes
-        if self.has_lists:
-            kinds: dict[Facet, int] = {}
-            numbers = (kinds.setdefault(tuple(sorted(own)), len(kinds)) for own in self.facets)
-            self.kinds = np.fromiter(numbers, np.int32)
+        kinds: dict[Facet, int] = {}
+        numbers = (kinds.setdefault(tuple(sorted(own)), len(kinds)) for own in lists)
+        self.kinds: Codes = np.fromiter(numbers, np.int32) if self.has_lists else self.codes
 
     def holding(self, values: Iterable[str]) -> Mask:
         """The rows that have any of the values."""
-        wanted = [self._code[value] for value in values if value in self._code]
+        wanted = [code for code in map(self._code_of, values) if code is not None]
         if len(wanted) > _FEW:
             is_wanted = np.zeros(self.blank + 1, np.bool_)
             is_wanted[wanted] = True
             return self._where(is_wanted.take)
-        mask = np.zeros(len(self.codes), np.bool_)
-        for code in wanted:
-            mask |= self._where(lambda codes, code=code: codes == code)  # type: ignore[misc]
-        return mask
+        if not wanted:
+            return np.zeros(len(self.codes), np.bool_)
+        return self._where(lambda codes: reduce(ior, (codes == code for code in wanted)))
 
     def values_in(self, rows: Mask, at_most: int) -> list[str] | None:
         """In the order of `values`."""
@@ -68,6 +97,19 @@ class Index:
             further_left &= self._further_codes != code
         return [self.values[code] for code in sorted(found)]
 
+    def _read(self, cells: Sequence[str]) -> tuple[Sequence[str], dict[str, Facet]]:
+        """The column's values, and the facets of the cells that are not simply one of them."""
+        slot = self._slot
+        known = set(slot.values)
+        unusual = set(cells) - known
+        unusual.update(v for v in known if split_cell(v, slot.separator) != [v])
+        others = {cell: slot.facet(cell) for cell in unusual}
+        # A cell may say "don't care", which is no value of the slot.
+        return (*slot.values, *set(chain.from_iterable(others.values())) - known), others
+
+    def _code_of(self, value: str) -> int | None:
+        return self._slot.vocabulary.place(value) if self._slot.vocabulary else None
+
     def _where(self, test: Callable[[Codes], Mask]) -> Mask:
         mask = test(self.codes)
         if self.has_lists:
@@ -81,9 +123,8 @@ class Index:
 class Scale(Index):
     """A column of quantities. Its codes rise with them, so a bound is a comparison of codes."""
 
-    def __init__(self, slot: Slot, cells: Sequence[str], facet_of: Mapping[str, Facet]) -> None:
-        self._slot = slot
-        super().__init__(cells, facet_of, sorted(set(chain(*facet_of.values())), key=self._measure))
+    def __init__(self, slot: Slot, cells: Sequence[str]) -> None:
+        super().__init__(slot, cells)
         # A list counts as its lowest value going up, and as its highest going down.
         lowest, highest = self.codes.astype(np.intp), self.codes.astype(np.intp)
         np.minimum.at(lowest, self._further_rows, self._further_codes)
@@ -114,6 +155,21 @@ class Scale(Index):
             stretch = order[start : 2 * start + _FIRST_STRETCH]
             yield from map(int, stretch[rows.take(stretch)])
             start += len(stretch)
+
+    def _read(self, cells: Sequence[str]) -> tuple[Sequence[str], dict[str, Facet]]:
+        held = {cell: self._slot.quantities_in(cell) for cell in set(cells)}
+        values = sorted(
+            set(chain.from_iterable(held.values())), key=lambda v: (self._measure(v), v)
+        )
+        return values, {cell: own for cell, own in held.items() if own != (cell,)}
+
+    def _code_of(self, value: str) -> int | None:
+        if (size := self._slot.measure(value)) is None:
+            return None
+        # Numbers of many digits may have one measure.
+        start = bisect_left(self.values, size, key=self._measure)
+        stop = bisect_right(self.values, size, start, key=self._measure)
+        return next((code for code in range(start, stop) if self.values[code] == value), None)
 
     def _measure(self, value: str) -> float:
         return quantities.measure(self._slot.scale, value)

@@ -11,7 +11,8 @@ SlotType = Literal["choice", "number", "time", "date"]
 _ONE_NUMBER = re.compile(
     r"([^\d.-]{0,4}+)(-?(?:\d++(?:,\d{3})*+(?:\.\d++)?|\.\d++))([kK]\b)?(\D*+)"
 )
-_PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?")
+# Most cells are like this, and need none of the other patterns.
+_PLAIN_NUMBER = re.compile(r"([£$€]?)((?:0|[1-9][0-9]{0,12})(?:\.[0-9]{1,15})?)")
 _DECIMAL_COMMA = re.compile(r"(\D*+)(\d{1,3}(?:[. ]\d{3})++|\d++),(\d{1,2})(\D*+)")
 _MINUS_SIGNS = str.maketrans("\u2212\u2013\u00a0\u202f", "--  ")
 _SIGN_BEFORE_CURRENCY = re.compile(r"^-([£$€¥₹])")
@@ -66,8 +67,9 @@ def canonical(kind: SlotType, text: str, unit: str | None = None) -> str | None:
     """`£20.00` is `20`, and `6:30 PM` is `18:30`. None if the text is no such quantity."""
     if kind == "choice" or len(text) > _LONGEST:
         return None
-    if kind == "number" and _PLAIN_NUMBER.fullmatch(text):
-        return text.rstrip("0").rstrip(".") if "." in text else text
+    plain = _PLAIN_NUMBER.fullmatch(text) if kind == "number" else None
+    if plain and (unit is None or plain[1] in ("", unit)):
+        return plain[2].rstrip("0").rstrip(".") if "." in text else plain[2]
     text = " ".join(text.lower().split())
     if kind != "number":
         return _time(text) if kind == "time" else _date(text)

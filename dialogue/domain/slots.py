@@ -6,8 +6,8 @@ from functools import cached_property
 
 from nextact.dialogue.domain import quantities
 from nextact.dialogue.domain.quantities import SlotType
-from nextact.dialogue.domain.spelling import Vocabulary, is_blank
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.domain.spelling import Vocabulary, fold, is_blank
+from nextact.dialogue.domain.wishes import NAME
 
 # The values that find a row under one search slot: none for a blank, several for a list.
 Facet = tuple[str, ...]
@@ -68,16 +68,16 @@ class Slot:
         return None if value is None else quantities.measure(self.scale, value)
 
     def facet(self, cell: str) -> Facet:
-        if self.vocabulary is None:
+        if self.vocabulary is None or (self.is_ordered and not self.ranges):
             return self.quantities_in(cell)
         found = map(self.vocabulary.find, split_cell(cell, self.separator))
         return tuple(dict.fromkeys(filter(None, found)))
 
     def quantities_in(self, cell: str) -> Facet:
         """A cell's canonical quantities. They are its facet, unless the slot has ranges."""
-        if self.vocabulary and not self.ranges:
-            return tuple(v for v in self.facet(cell) if v != DONTCARE) if self.is_ordered else ()
-        found = map(self.canonical, split_cell(cell, self.separator))
+        synonyms = self.vocabulary.synonyms if self.vocabulary and not self.ranges else {}
+        parts = split_cell(cell, self.separator) if self.is_ordered else ()
+        found = [self.canonical(part) or synonyms.get(fold(part)) for part in parts]
         return tuple(dict.fromkeys(filter(None, found)))
 
 

@@ -2,8 +2,13 @@
 
 import re
 import unicodedata
-from bisect import bisect
+from array import array
+from bisect import bisect, bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from zlib import crc32
+
+import numpy as np
 
 from nextact.dialogue.domain.quantities import SlotType, canonical
 from nextact.dialogue.domain.quantities import number_in as number_in
@@ -44,6 +49,9 @@ _HARMLESS = re.compile(
     re.VERBOSE,
 )
 _SPACE_BETWEEN_DIGITS = re.compile(r"\d \d")
+_NO_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+# So many values, as they are spelt, are found without folding.
+_KEPT_AS_SPELT = 4096
 _CLOSE_ENOUGH_TO_SUGGEST = 60
 # In a vocabulary with more values, only those that start or end like a text are compared with it.
 _ALL_COMPARED = 256
@@ -84,6 +92,12 @@ def _key(folded: str) -> str:
     return "".join(filter(None, _HARMLESS.split(folded))).replace("&", "and")
 
 
+def _checksum(key: str) -> int:
+    """Of a key's letters and digits. Unlike `hash`, it is the same in every process."""
+    bare = key if key.isalnum() else _NO_LETTER_OR_DIGIT.sub("", key)
+    return crc32(bare.replace("and", "").encode())
+
+
 def _accents_clash(one: str, other: str) -> bool:
     """An accent may be left off, but another accent makes another word: cá is not cà."""
     if one.isascii() or other.isascii():
@@ -105,7 +119,10 @@ def is_blank(cell: str) -> bool:
 
 
 class Vocabulary:
-    """A slot's values, or any set of names, found again under the spellings that people send."""
+    """A slot's values, or any set of names, found again under the spellings that people send.
+
+    Its index is of checksums: 8 bytes a value, where dictionaries of spellings would take 200.
+    """
 
     def __init__(
         self,
@@ -123,81 +140,99 @@ class Vocabulary:
         self._kind: SlotType = "number" if ranges else kind
         self._unit = unit
         self._is_of_quantities = kind != "choice" and not ranges
-        self._folded: dict[str, str] = {}
+        by_fold: dict[str, str] = {}
         for value in values:
-            folded = value if self._is_of_quantities else fold(value)
-            # Where they are equal, one string serves as both.
-            self._folded.setdefault(value if folded == value else folded, value)
-        self.values = tuple(self._folded.values())
-        self.yes_no = None if self._is_of_quantities else self._find_yes_no()
+            by_fold.setdefault(fold(value), value)
+        self.values = tuple(by_fold.values())
+        self.yes_no = None if self._is_of_quantities else _yes_and_no(by_fold)
         self.synonyms = {
-            fold(synonym): self._folded[fold(value)]
+            fold(synonym): by_fold[fold(value)]
             for value, others in (synonyms or {}).items()
             for synonym in others
         }
         if self.yes_no:
             for pair in YES_NO_PAIRS:
                 self.synonyms = dict(zip(pair, self.yes_no, strict=True)) | self.synonyms
-        self._by_key = self._index_by_key()
+        self._synonyms_by_key: dict[str, set[str]] = {}
+        for synonym, value in self.synonyms.items():
+            self._synonyms_by_key.setdefault(_key(synonym), set()).add(value)
+        self._spelt = {value: n for n, value in enumerate(islice(self.values, _KEPT_AS_SPELT))}
+        checksums = np.fromiter(map(_checksum, map(_key, by_fold)), np.uintc, len(by_fold))
+        places = np.argsort(checksums).astype(np.uintc)
+        # Not NumPy's arrays, which are slow to give one item.
+        self._checksums = array("I", checksums[places].tobytes())
+        self._places = array("I", places.tobytes())
+        del by_fold
         is_searched = len(self.values) > _ALL_COMPARED and not self._is_of_quantities
-        self._by_start = sorted(self._folded) if is_searched else []
-        self._by_end = sorted(self._by_start, key=_backwards)
+        self._by_start = sorted(self.values, key=str.casefold) if is_searched else []
+        self._by_end = sorted(self.values, key=_backwards) if is_searched else []
 
     def find(self, text: str) -> str | None:
         """The slot's own spelling, `DONTCARE`, `NOTHING`, or None for a value that it lacks."""
+        if text in self._spelt or text == DONTCARE:
+            return text
         folded = fold(text)
-        if folded in self._folded:
-            return text if text == DONTCARE else self._folded[folded]
+        key = _key(folded)
+        alike = {fold(self.values[place]): self.values[place] for place in self._places_of(key)}
+        if folded in alike:
+            return alike[folded]
         if folded in _NOTHING_SAID:
             return NOTHING
         if folded in self.synonyms:
             return self.synonyms[folded]
         if (quantity := canonical(self._kind, folded, self._unit)) is not None:
             if not self.ranges:
-                return self._folded.get(quantity)
+                return None if self.place(quantity) is None else quantity
             number = float(quantity)
             return next((name for name, bound in self.ranges.items() if number < bound), None)
-        key = _key(folded)
         if key in _DONTCARE:
             return DONTCARE
-        value = self._by_key.get(key)
+        fitting = set(self._synonyms_by_key.get(key, ()))
+        if key and not self._is_of_quantities:
+            fitting.update(value for own, value in alike.items() if _key(own) == key)
+        # "pate" fits both "pâté" and "pâte", and then stands for neither.
+        value = fitting.pop() if len(fitting) == 1 else None
         return None if value is None or _accents_clash(folded, value) else value
 
-    def nearest(self, text: str) -> str | None:
-        """A value to suggest for a text that is none. One slip spares its start or its end."""
-        if len(self.values) <= _ALL_COMPARED:
-            return nearest(text, self.values, _CLOSE_ENOUGH_TO_SUGGEST)
-        folded = fold(text)
-        places = (
-            (self._by_start, bisect(self._by_start, folded)),
-            (self._by_end, bisect(self._by_end, _backwards(folded), key=_backwards)),
+    def place(self, value: str) -> int | None:
+        """Where exactly this spelling stands in `values`."""
+        if value in self._spelt:
+            return self._spelt[value]
+        return next(
+            (n for n in self._places_of(spelling_key(value)) if self.values[n] == value), None
         )
-        alike = [
-            self._folded[each]
-            for ordered, place in places
-            for each in ordered[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
-        ]
-        return nearest(text, alike, _CLOSE_ENOUGH_TO_SUGGEST)
 
-    def _find_yes_no(self) -> tuple[str, str] | None:
-        for yes, no in YES_NO_PAIRS:
-            # 1 and 0, or Y and N, are a yes and a no only where there is nothing else.
-            if len(yes) == 1 and len(self.values) != 2:
-                continue
-            if yes in self._folded and no in self._folded:
-                return self._folded[yes], self._folded[no]
-        return None
+    def lettered_like(self, text: str) -> list[str]:
+        """Candidates for a looser match: the values with this text's letters and digits."""
+        return [self.values[place] for place in sorted(self._places_of(spelling_key(text)))]
 
-    def _index_by_key(self) -> dict[str, str | None]:
-        index: dict[str, str | None] = {"": None}
-        spelt = self.synonyms if self._is_of_quantities else self.synonyms | self._folded
-        for folded, value in spelt.items():
-            key = _key(folded)
-            # "resume" is the key of both "résumé" and "resumé", and then stands for neither.
-            if index.setdefault(key, value) != value:
-                index[key] = None
-        return index
+    def neighbours(self, text: str) -> Sequence[str]:
+        """A few values to compare a misspelling with. One slip spares its start or its end."""
+        if len(self.values) <= _ALL_COMPARED:
+            return self.values
+        found = []
+        for ordered, key in ((self._by_start, str.casefold), (self._by_end, _backwards)):
+            place = bisect(ordered, key(text), key=key)
+            found += ordered[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
+        return found
+
+    def nearest(self, text: str) -> str | None:
+        """A value to suggest for a text that is none."""
+        return nearest(text, self.neighbours(text), _CLOSE_ENOUGH_TO_SUGGEST)
+
+    def _places_of(self, key: str) -> Sequence[int]:
+        checksum = _checksum(key)
+        start = bisect_left(self._checksums, checksum)
+        return self._places[start : bisect(self._checksums, checksum, start)]
+
+
+def _yes_and_no(by_fold: Mapping[str, str]) -> tuple[str, str] | None:
+    for yes, no in YES_NO_PAIRS:
+        # 1 and 0, or Y and N, are a yes and a no only where there is nothing else.
+        if yes in by_fold and no in by_fold and (len(yes) > 1 or len(by_fold) == 2):
+            return by_fold[yes], by_fold[no]
+    return None
 
 
 def _backwards(text: str) -> str:
-    return text[::-1]
+    return text.casefold()[::-1]

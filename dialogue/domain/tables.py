@@ -16,6 +16,8 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 MAX_ROWS = 500_000
 MAX_COLUMNS = 200
+_RECORDS_AT_ONCE = 512
+_CELLS_SHARED = 60_000
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 
 # The line that a record starts on, and its cells.
@@ -35,27 +37,52 @@ def read_table(path: Path, columns: Collection[str]) -> Table:
         if key and keys.count(key) > 1:
             raise bad_table(path, f"the header on line {header_line} has {key!r} twice")
     needed = max(keys.index(column) for column in wanted.values()) + 1
-    rows = []
-    for line, cells in records_of(path, text, separator, strict=True):
-        if line <= header_line or cells == header:
-            continue
-        if len(cells) < needed or any(cells[len(keys) :]):
-            raise bad_table(
-                path, f"line {line} has {len(cells)} cells, but the header has {len(keys)}"
-            )
-        cells += [""] * (len(keys) - len(cells))
-        rows.append(
-            {
-                key: _from_spreadsheet_text(cell)
-                for key, cell in zip(keys, cells, strict=False)
-                if key
-            }
-        )
+    records = _filled(
+        path, records_of(path, text, separator, strict=True), header_line, header, needed
+    )
+    cells = {key: _Column() for key in keys if key}
+    while some := list(islice(records, _RECORDS_AT_ONCE)):
+        for key, own in zip(keys, zip(*some, strict=False), strict=False):
+            if key:
+                cells[key].extend(own)
+    rows = Table({key: column.cells for key, column in cells.items()})
     if not rows:
         raise bad_table(path, "there are no rows under the header")
     if any(rows[-1].values()) and is_total(list(rows[-1].values())):
         raise bad_table(path, "its last row looks like a total. Delete that row")
-    return Table.of(rows)
+    return rows
+
+
+def _filled(
+    path: Path, records: Iterator[Record], header_line: int, header: list[str], needed: int
+) -> Iterator[list[str]]:
+    """The records under the header, with a cell for each of its titles."""
+    width = len(header)
+    for line, cells in records:
+        if line <= header_line or cells == header:
+            continue
+        if len(cells) != width:
+            if len(cells) < needed or any(cells[width:]):
+                raise bad_table(
+                    path, f"line {line} has {len(cells)} cells, but the header has {width}"
+                )
+            cells += [""] * (width - len(cells))
+        yield cells
+
+
+class _Column:
+    """Equal cells share one string, as far as a dictionary of a bounded size can tell."""
+
+    def __init__(self) -> None:
+        self.cells: list[str] = []
+        self._seen: dict[str, str] = {}
+
+    def extend(self, cells: Sequence[str]) -> None:
+        if "'" in "".join(cells):
+            cells = list(map(_from_spreadsheet_text, cells))
+        self.cells += map(self._seen.setdefault, cells, cells)
+        if len(self._seen) > _CELLS_SHARED:
+            self._seen.clear()
 
 
 def is_total(cells: Sequence[str]) -> bool:
@@ -92,13 +119,13 @@ def _find_header(path: Path, text: str, wanted: dict[str, str]) -> tuple[str, in
 
 def records_of(path: Path, text: str, separator: str, strict: bool = False) -> Iterator[Record]:
     """Each non-empty record with the line that it starts on."""
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    # Not `StringIO`, which takes four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line, count = 1, 0
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            cells = list(map(str.strip, record))
             if any(cells):
                 count += 1
                 if strict and (count > MAX_ROWS or any(cells[MAX_COLUMNS:])):
