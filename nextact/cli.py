@@ -30,6 +30,8 @@ def main() -> None:
         app(prog_name="nextact")
     except NextactError as error:
         sys.exit(f"Error: {error.detail}")
+    except MemoryError:
+        sys.exit("Error: there is not enough memory.")
     except OSError as error:
         if error.filename is None:
             raise

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from nextact.dialogue.domain import quantities
 from nextact.dialogue.domain.rows import Mask
-from nextact.dialogue.domain.slots import Facet, Slot, split_cell
+from nextact.dialogue.domain.slots import Facet, Slot
+from nextact.dialogue.domain.spelling import is_blank
 from nextact.dialogue.domain.wishes import Bound
 
 Codes = NDArray[np.integer]
@@ -62,7 +63,7 @@ class Index:
         code = dict(zip(self.values, range(self.blank), strict=True))
         firsts = {cell: code[own[0]] if own else self.blank for cell, own in others.items()}
         # Of each row's first value. A list's further values are apart, each with its row.
-        self.codes = self._coded(map((code | firsts).__getitem__, cells))
+        self.codes = self._coded(map((code | firsts if firsts else code).__getitem__, cells))
         self.has_lists = any(len(own) > 1 for own in others.values())
         lists = self.facets if self.has_lists else ()
         lengths = np.fromiter(map(len, lists), np.intp)
@@ -102,7 +103,9 @@ class Index:
         slot = self._slot
         known = set(slot.values)
         unusual = set(cells) - known
-        unusual.update(v for v in known if split_cell(v, slot.separator) != [v])
+        unusual.update(filter(is_blank, slot.values))
+        if slot.separator:
+            unusual.update(value for value in slot.values if slot.separator in value)
         others = {cell: slot.facet(cell) for cell in unusual}
         # A cell may say "don't care", which is no value of the slot.
         return (*slot.values, *set(chain.from_iterable(others.values())) - known), others

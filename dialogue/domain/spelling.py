@@ -25,6 +25,7 @@ _WHOLE_NUMBER = re.compile(r"(-?\d++)\.0++")
 _DECIMAL = re.compile(r"-?\d++\.\d++")
 # Normalising would run these into the digit before, and make 102 of 10².
 _RAISED = re.compile(r"(?<=\d)(?=[²³¹⁰⁴-⁹¼-¾⅐-⅞])")
+_ARTICLES = ("the ", "a ", "an ")
 _ARTICLE = re.compile(r"the |an? (?=[^\W\d]{3})")
 _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _LATIN_LETTER = re.compile("[a-z]([\u0300-\u036f]*)")
@@ -49,6 +50,7 @@ _HARMLESS = re.compile(
     re.VERBOSE,
 )
 _SPACE_BETWEEN_DIGITS = re.compile(r"\d \d")
+_ASCII_SYMBOLS = bytes(code for code in range(128) if not chr(code).isalnum())
 _NO_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 # So many values, as they are spelt, are found without folding.
 _KEPT_AS_SPELT = 4096
@@ -82,7 +84,7 @@ def spelling_key(text: str) -> str:
 def _key(folded: str) -> str:
     if not folded.isascii():
         folded = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", folded).translate(_PLAINER))
-    if folded.startswith(("the ", "a ", "an ")) and (article := _ARTICLE.match(folded)):
+    if folded.startswith(_ARTICLES) and (article := _ARTICLE.match(folded)):
         folded = folded[article.end() :]
     joined = folded.replace(" ", "")
     if joined.isalnum() and not _SPACE_BETWEEN_DIGITS.search(folded):
@@ -92,10 +94,12 @@ def _key(folded: str) -> str:
     return "".join(filter(None, _HARMLESS.split(folded))).replace("&", "and")
 
 
-def _checksum(key: str) -> int:
-    """Of a key's letters and digits. Unlike `hash`, it is the same in every process."""
-    bare = key if key.isalnum() else _NO_LETTER_OR_DIGIT.sub("", key)
-    return crc32(bare.replace("and", "").encode())
+def _checksum(folded: str) -> int:
+    """Of the letters and digits in its key. Unlike `hash`, it is the same in every process."""
+    # Most texts have the same ones as their keys, which are then not worth making.
+    if not folded.isascii() or folded.startswith(_ARTICLES) or "." in folded:
+        folded = _NO_LETTER_OR_DIGIT.sub("", _key(folded))
+    return crc32(folded.encode().translate(None, _ASCII_SYMBOLS).replace(b"and", b""))
 
 
 def _accents_clash(one: str, other: str) -> bool:
@@ -157,7 +161,7 @@ class Vocabulary:
         for synonym, value in self.synonyms.items():
             self._synonyms_by_key.setdefault(_key(synonym), set()).add(value)
         self._spelt = {value: n for n, value in enumerate(islice(self.values, _KEPT_AS_SPELT))}
-        checksums = np.fromiter(map(_checksum, map(_key, by_fold)), np.uintc, len(by_fold))
+        checksums = np.fromiter(map(_checksum, by_fold), np.uintc, len(by_fold))
         places = np.argsort(checksums).astype(np.uintc)
         # Not NumPy's arrays, which are slow to give one item.
         self._checksums = array("I", checksums[places].tobytes())
@@ -172,8 +176,7 @@ class Vocabulary:
         if text in self._spelt or text == DONTCARE:
             return text
         folded = fold(text)
-        key = _key(folded)
-        alike = {fold(self.values[place]): self.values[place] for place in self._places_of(key)}
+        alike = {fold(self.values[place]): self.values[place] for place in self._places_of(folded)}
         if folded in alike:
             return alike[folded]
         if folded in _NOTHING_SAID:
@@ -185,6 +188,7 @@ class Vocabulary:
                 return None if self.place(quantity) is None else quantity
             number = float(quantity)
             return next((name for name, bound in self.ranges.items() if number < bound), None)
+        key = _key(folded)
         if key in _DONTCARE:
             return DONTCARE
         fitting = set(self._synonyms_by_key.get(key, ()))
@@ -198,13 +202,11 @@ class Vocabulary:
         """Where exactly this spelling stands in `values`."""
         if value in self._spelt:
             return self._spelt[value]
-        return next(
-            (n for n in self._places_of(spelling_key(value)) if self.values[n] == value), None
-        )
+        return next((n for n in self._places_of(fold(value)) if self.values[n] == value), None)
 
     def lettered_like(self, text: str) -> list[str]:
         """Candidates for a looser match: the values with this text's letters and digits."""
-        return [self.values[place] for place in sorted(self._places_of(spelling_key(text)))]
+        return [self.values[place] for place in sorted(self._places_of(fold(text)))]
 
     def neighbours(self, text: str) -> Sequence[str]:
         """A few values to compare a misspelling with. One slip spares its start or its end."""
@@ -220,8 +222,8 @@ class Vocabulary:
         """A value to suggest for a text that is none."""
         return nearest(text, self.neighbours(text), _CLOSE_ENOUGH_TO_SUGGEST)
 
-    def _places_of(self, key: str) -> Sequence[int]:
-        checksum = _checksum(key)
+    def _places_of(self, folded: str) -> Sequence[int]:
+        checksum = _checksum(folded)
         start = bisect_left(self._checksums, checksum)
         return self._places[start : bisect(self._checksums, checksum, start)]
 

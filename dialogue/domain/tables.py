@@ -16,8 +16,9 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 MAX_ROWS = 500_000
 MAX_COLUMNS = 200
-_RECORDS_AT_ONCE = 512
-_CELLS_SHARED = 60_000
+# Few enough to stay in the processor's cache while they are turned into columns.
+_RECORDS_AT_ONCE = 128
+_ENOUGH_TO_TELL = 20_000
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 
 # The line that a record starts on, and its cells.
@@ -40,11 +41,12 @@ def read_table(path: Path, columns: Collection[str]) -> Table:
     records = _filled(
         path, records_of(path, text, separator, strict=True), header_line, header, needed
     )
+    escapes = any(f"'{sign}" in text for sign in "=+@-")
     cells = {key: _Column() for key in keys if key}
     while some := list(islice(records, _RECORDS_AT_ONCE)):
         for key, own in zip(keys, zip(*some, strict=False), strict=False):
             if key:
-                cells[key].extend(own)
+                cells[key].extend(list(map(_from_spreadsheet_text, own)) if escapes else own)
     rows = Table({key: column.cells for key, column in cells.items()})
     if not rows:
         raise bad_table(path, "there are no rows under the header")
@@ -71,18 +73,19 @@ def _filled(
 
 
 class _Column:
-    """Equal cells share one string, as far as a dictionary of a bounded size can tell."""
+    """Equal cells share one string, unless hardly any are equal."""
 
     def __init__(self) -> None:
         self.cells: list[str] = []
-        self._seen: dict[str, str] = {}
+        self._seen: dict[str, str] | None = {}
 
     def extend(self, cells: Sequence[str]) -> None:
-        if "'" in "".join(cells):
-            cells = list(map(_from_spreadsheet_text, cells))
+        if self._seen is None:
+            self.cells += cells
+            return
         self.cells += map(self._seen.setdefault, cells, cells)
-        if len(self._seen) > _CELLS_SHARED:
-            self._seen.clear()
+        if len(self._seen) > max(_ENOUGH_TO_TELL, 0.98 * len(self.cells)):
+            self._seen = None
 
 
 def is_total(cells: Sequence[str]) -> bool:

@@ -49,6 +49,10 @@ def scale(dialogues: Dialogues = 300, as_json: AsJson = False) -> None:
     if as_json:
         print_json({"sizes": sizes})
         return
-    forms = (",", ".2f", ".1f", ".0f")
-    rows = [list(map(format, size.values(), forms)) for size in sizes]
-    typer.echo(markdown_table([["Rows", "Load, s", "Memory, MB", "A turn, µs"], *rows]))
+    forms = (",", ".2f", ".1f", ".1f", ".0f", ".0f", ".0f", ",.0f")
+    rows = [
+        ["" if n is None else format(n, form) for n, form in zip(size.values(), forms, strict=True)]
+        for size in sizes
+    ]
+    header = ["Rows", "Load, s", "Memory, MB", "Start, s", "Peak, MB", "A turn, µs", "A query, µs"]
+    typer.echo(markdown_table([[*header, "Unknown names, µs"], *rows]))

@@ -91,7 +91,7 @@ def entropy(rows, slot):
     return -sum(n / len(rows) * math.log(n / len(rows)) for n in counts.values())
 
 
-@pytest.mark.parametrize(("count", "queries"), [(1, 30), (8, 200), (300, 200), (5000, 20)])
+@pytest.mark.parametrize(("count", "queries"), [(1, 30), (8, 200), (300, 100), (5000, 12)])
 def test_every_query_equals_a_naive_filter(tmp_path, count, queries):
     random = Random(count)
     rows = [

@@ -55,6 +55,16 @@ def test_a_value_that_is_gone_is_not_found_as_another(values):
     assert Vocabulary(values[1:]).find(values[0]) is None
 
 
+@given(
+    st.lists(st.sampled_from(["the ", "a ", "b", "é", "दा", "&", "1", "0", *". -+'"]), max_size=6)
+)
+def test_a_value_is_found_by_every_spelling_with_its_key(parts):
+    value = "".join(parts)
+    for said in ("".join(parts[:n] + parts[n + 1 :]) for n in range(len(parts))):
+        if spelling_key(said) == spelling_key(value) != "":
+            assert Vocabulary([value]).find(said) == value
+
+
 @pytest.mark.parametrize("said", ["<20", "<=20", "≥ 20", "20+", "max 20", "20 or less", "!=20"])
 def test_a_condition_is_no_number_and_no_range(said):
     ranges = {"low": 10, "medium": 25}
