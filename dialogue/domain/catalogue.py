@@ -127,7 +127,9 @@ class Catalogue:
         """Lazily, with blanks last and ties in row order, which is the house's order."""
         if order is None or order.slot not in self._scales:
             return each_row(rows)
-        return self._scales[order.slot].in_order(as_mask(rows, len(self.rows)), order.descending)
+        scale = self._scales[order.slot]
+        ranking = scale.falling if order.descending else scale.rising
+        return ranking.of(rows)
 
     def values_among(self, rows: RowSet, slot: str, at_most: int) -> list[str] | None:
         """The values that these rows have, or None if there are more. Quantities rise."""
@@ -161,12 +163,14 @@ class Catalogue:
         rows = self.matching(dict(constraints))
         if not rows:
             return 0, [0.0] * len(self.facets)
-        codes = self._codes[self._sample(rows)]
+        codes = self._codes.take(self._sample(rows), axis=0)
         if self._code_count <= _VALUES_COUNTED:
             counts, starts = np.bincount(codes.ravel()), self._code_starts
         else:
-            present, counts = np.unique(codes, return_counts=True)
-            starts = present.searchsorted(self._code_starts)
+            rising = np.sort(codes, axis=None)
+            edges = np.concatenate(([True], rising[1:] != rising[:-1], [True])).nonzero()[0]
+            # Each slot has one code for each row of the sample.
+            counts, starts = np.diff(edges), edges.searchsorted(range(0, codes.size, len(codes)))
         shares = counts / len(codes)
         terms = -shares * np.log(np.where(shares > 0, shares, 1))
         return rows.bit_count(), np.add.reduceat(terms, starts).tolist()

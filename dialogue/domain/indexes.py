@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from operator import ior
 from typing import overload
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextact.dialogue.domain import quantities
-from nextact.dialogue.domain.rows import Mask
+from nextact.dialogue.domain.rows import Mask, RowSet, as_octets, as_row_set
 from nextact.dialogue.domain.slots import Facet, Slot
 from nextact.dialogue.domain.spelling import is_blank
 from nextact.dialogue.domain.wishes import Bound
@@ -20,7 +20,7 @@ Codes = NDArray[np.integer]
 
 # Up to this many values, a comparison for each is faster than a look-up for each row.
 _FEW = 16
-_FIRST_STRETCH = 1024
+_BANDS, _SMALLEST_BAND = 24, 2048
 # With more values than this, a tuple for each is not worth its memory.
 _FACETS_LISTED = 4096
 
@@ -123,6 +123,40 @@ class Index:
         return np.fromiter(codes, np.min_scalar_type(self.blank))
 
 
+class Ranking:
+    """All rows in one order, with ties in row order.
+
+    It is cut into bands, so that one AND passes over thousands of rows that a query leaves out.
+    """
+
+    def __init__(self, ranks: Codes) -> None:
+        self._count = len(ranks)
+        order = np.argsort(ranks, kind="stable")
+        self._bands = []
+        # A turn asks for the best of the same rows more than once.
+        self._last_best: tuple[RowSet, int | None] = (0, None)
+        for band in np.array_split(order, min(_BANDS, self._count // _SMALLEST_BAND + 1)):
+            mask = np.zeros(self._count, np.bool_)
+            mask[band] = True
+            self._bands.append((as_row_set(mask), band >> 3, (1 << (band & 7)).astype(np.uint8)))
+
+    def of(self, rows: RowSet) -> Iterator[int]:
+        asked, best = self._last_best
+        if rows != asked:
+            best = next(self._walk(rows), None)
+            self._last_best = rows, best
+        if best is not None:
+            yield best
+            yield from islice(self._walk(rows), 1, None)
+
+    def _walk(self, rows: RowSet) -> Iterator[int]:
+        octets = as_octets(rows, self._count)
+        for members, places, bits in self._bands:
+            if rows & members:
+                for n in (octets.take(places) & bits != 0).nonzero()[0]:
+                    yield 8 * places.item(n) + bits.item(n).bit_length() - 1
+
+
 class Scale(Index):
     """A column of quantities. Its codes rise with them, so a bound is a comparison of codes."""
 
@@ -132,9 +166,9 @@ class Scale(Index):
         lowest, highest = self.codes.astype(np.intp), self.codes.astype(np.intp)
         np.minimum.at(lowest, self._further_rows, self._further_codes)
         np.maximum.at(highest, self._further_rows, self._further_codes)
-        self._rising = np.argsort(lowest.astype(self.codes.dtype), kind="stable")
         falling = np.where(highest == self.blank, self.blank, self.blank - 1 - highest)
-        self._falling = np.argsort(falling.astype(self.codes.dtype), kind="stable")
+        self.rising = Ranking(lowest.astype(self.codes.dtype))
+        self.falling = Ranking(falling.astype(self.codes.dtype))
 
     def between(self, lower: Bound | None, upper: Bound | None) -> Mask:
         """The rows with a quantity inside both bounds. None meets a bound that is no quantity."""
@@ -148,16 +182,8 @@ class Scale(Index):
             start, stop = (
                 (max(start, place), stop) if ">" in bound.op else (start, min(stop, place))
             )
-        return self._where(lambda codes: (codes >= start) & (codes < stop))
-
-    def in_order(self, rows: Mask, descending: bool) -> Iterator[int]:
-        """Blanks last, and ties in row order. It looks no further ahead than it has come."""
-        order = self._falling if descending else self._rising
-        start = 0
-        while start < len(order):
-            stretch = order[start : 2 * start + _FIRST_STRETCH]
-            yield from map(int, stretch[rows.take(stretch)])
-            start += len(stretch)
+        # Codes have no sign, so those below `start` wrap round to the top.
+        return self._where(lambda codes: codes - start < max(stop - start, 0))
 
     def _read(self, cells: Sequence[str]) -> tuple[Sequence[str], dict[str, Facet]]:
         held = {cell: self._slot.quantities_in(cell) for cell in set(cells)}
