@@ -22,16 +22,15 @@ from nextact.dialogue.turn import take_turn
 from nextact.simulator.task import Conditions, read_task
 
 SIZES = (100, 10_000, 100_000, 500_000)
-_SLOT_SIZES = (2, 3, 5, 8, 20, 60, 200)
 # With a name, a code and a price, these make ten columns.
-_MANY_VALUES = (2, 3, 8, 20, 200, 5000, 50_000)
+_SLOT_SIZES = (2, 3, 8, 20, 200, 5000, 50_000)
 _PRICES = 20_000
 _GUESSES = 100
 
 
 def measure_scale(policy: Policy, rows: int, dialogues: int) -> dict[str, float | None]:
     with TemporaryDirectory() as name:
-        folder = write_domain(Path(name), rows, _MANY_VALUES, priced=True)
+        folder = write_domain(Path(name), rows)
         start_seconds, peak_megabytes = _start_service(folder)
         tracemalloc.start()
         domains = load_domains([folder])
@@ -93,23 +92,20 @@ def _first_turn_microseconds(
     return 1e6 * (time.process_time() - started) / len(turns)
 
 
-def write_domain(
-    folder: Path, rows: int, sizes: Sequence[int] = _SLOT_SIZES, priced: bool = False
-) -> Path:
+def write_domain(folder: Path, rows: int, sizes: Sequence[int] = _SLOT_SIZES) -> Path:
     """A search slot for each of `sizes`, whose cells are drawn from so many values."""
     random = Random(0)
     slots = [f"slot{size}" for size in sizes]
     tables = "".join(f"[search.{slot}]\n" for slot in slots)
-    tables += '[search.price]\ntype = "number"\n' * priced
+    tables += '[search.price]\ntype = "number"\n'
     (folder / "sized.domain.toml").write_text(
         f'format = 2\ncatalogue = "sized.csv"\n{tables}[info.code]'
     )
     with (folder / "sized.csv").open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["name", "code", *slots, *["price"] * priced])
+        writer.writerow(["name", "code", *slots, "price"])
         for number in range(rows):
             values = [f"v{random.randrange(size)}" for size in sizes]
-            if priced:
-                values.append(f"{random.randrange(_PRICES) / 100:.2f}")
-            writer.writerow([f"item {number}", f"code {number}", *values])
+            price = f"{random.randrange(_PRICES) / 100:.2f}"
+            writer.writerow([f"item {number}", f"code {number}", *values, price])
     return folder
