@@ -78,6 +78,10 @@ def canonical(kind: SlotType, text: str, unit: str | None = None) -> str | None:
     return _number(text, unit)
 
 
+def is_unit(word: str) -> bool:
+    return word in _KNOWN_UNITS
+
+
 def measure(kind: SlotType, value: str) -> float:
     """Of a canonical value: the number itself, minutes since midnight, or a count of days."""
     return _MEASURES[kind](value)

@@ -24,6 +24,7 @@ NAMING_TYPES = ("offer", "answer")
 EMPTY_HANDED_TYPES = ("nomatch", "nomore")
 INFORM_TYPES = NAMING_TYPES + EMPTY_HANDED_TYPES
 OPERATORS = ("!=", "<=", ">=", "=", "<", ">")
+OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 CLOSING_TYPES = ("bye", "handoff")
 
 

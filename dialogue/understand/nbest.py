@@ -8,7 +8,7 @@ from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
-from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, Act, Item, parse_act
+from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, OPPOSITE, Act, Item, parse_act
 from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.conditions import order_item
 from nextact.dialogue.state.inputs import Hypothesis
@@ -22,7 +22,6 @@ from nextact.dialogue.understand.items import (
 
 _KNOWN_TYPES = frozenset(ALL_USER_TYPES)
 _RESTART = Act("restart")
-_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 # The acts of a hypothesis that concern one domain, and its confidence.
@@ -200,7 +199,7 @@ def _as_denial(act: Act) -> Sequence[Item]:
     if len(others) == 1 and others[0].slot == first.slot:
         # "Not Thai, Thai" is a mishearing, and says nothing.
         return [] if others[0].value == first.value else others
-    return [item._replace(op=_OPPOSITE[item.op]) for item in act.items if item.value]
+    return [item._replace(op=OPPOSITE[item.op]) for item in act.items if item.value]
 
 
 def not_on_offer(domain: str) -> NextactError:

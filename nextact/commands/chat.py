@@ -89,12 +89,16 @@ def _show(reply: "Reply", explain: bool) -> None:
     if explain and (seen := reply.explain):
         for guess in seen.heard or ():
             _say(f"  heard   {' '.join(guess.act)} {guess.confidence:.2f}", dim=True)
-        for slot, values in seen.belief.get(reply.subtask or "", {}).get("slots", {}).items():
-            if values:
-                _say(f"  belief  {slot}: {_listed(values)}", dim=True)
+        belief = seen.belief.get(reply.subtask or "", {})
+        for title, part in (("belief", "slots"), ("prefer", "prefer")):
+            for slot, values in belief.get(part, {}).items():
+                if values:
+                    _say(f"  {title}  {slot}: {_listed(values)}", dim=True)
         scores = {a.name: a.score for a in seen.actions if a.allowed and a.score is not None}
         best = dict(sorted(scores.items(), key=lambda each: -each[1])[:_TOP_ACTIONS])
         _say(f"  scores  {_listed(best) or 'none: a fixed reply'}", dim=True)
+        if seen.rule:
+            _say(f"  rule    {seen.rule}", dim=True)
         _say(f"  act     {reply.subtask or ''} {reply.act_string}", dim=True)
     _say(reply.text)
 

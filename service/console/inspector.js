@@ -58,8 +58,13 @@ function bars(name, scores) {
 }
 
 function beliefs(reply) {
-  const subtasks = Object.entries(reply.explain.belief).map(([name, { slots, ...present }]) => {
-    const rows = [...Object.entries(slots), ...Object.entries(present)].flatMap(([part, scores]) => bars(part, scores));
+  const subtasks = Object.entries(reply.explain.belief).map(([name, { slots, prefer = {}, ...present }]) => {
+    const parts = [
+      ...Object.entries(slots),
+      ...Object.entries(prefer).map(([slot, directions]) => [`prefer ${slot}`, directions]),
+      ...Object.entries(present),
+    ];
+    const rows = parts.flatMap(([part, scores]) => bars(part, scores));
     const title = html("h4", {}, name, name === reply.subtask && html("span", { class: "badge" }, "running"));
     return { name, shown: rows.length > 0 && html("div", {}, title, html("div", { class: "bars" }, rows)) };
   });
@@ -71,31 +76,40 @@ function beliefs(reply) {
 }
 
 function decision(reply) {
-  const { actions, action } = reply.explain;
+  const { actions, action, rule } = reply.explain;
+  const ruled = rule && html("p", {}, "The rule ", html("code", {}, rule), " gave this reply.");
   if (action === null) {
-    return note("Every policy gives this reply here, so no network was asked.");
+    return [ruled, note("Every policy gives this reply here, so no network was asked.")];
   }
   const masked = actions.filter(({ allowed }) => !allowed).length;
   const graph = html("div", { class: "scrolls", tabindex: 0 }, drawGraph(reply));
   // On a narrow screen, the scores matter more than the root.
   requestAnimationFrame(() => (graph.scrollLeft = graph.scrollWidth));
   return [
+    ruled,
     graph,
-    note(`It chose ${action}. ${masked} of ${actions.length} actions were masked, and are struck out.`),
+    note(`The policy chose ${action}. ${masked} of ${actions.length} actions were masked, and are struck out.`),
   ];
 }
 
 function matchingRows(reply) {
   const { wishes, matches, belief } = reply.explain;
-  const section = card(`${matches} matching ${matches === 1 ? "row" : "rows"}`);
+  const { slots, prefer = {} } = belief[reply.subtask];
+  const [orderedBy, directions] = Object.entries(prefer).find(([, own]) => Math.max(...Object.values(own)) > 0.5) ?? [];
+  const descending = directions?.highest > 0.5;
+  const terms = Object.entries(wishes).map(([slot, wish]) => `${slot}: ${wish}`);
+  if (orderedBy) terms.push(`${descending ? "highest" : "lowest"} ${orderedBy} first`);
+  const section = card(`${matches} matching ${matches === 1 ? "row" : "rows"}`, terms.length > 0 && note(terms.join("; ")));
   const query = new URLSearchParams(Object.entries(wishes).map(([slot, value]) => ["where", `${slot}=${value}`]));
-  const columns = [...new Set(["name", ...Object.keys(belief[reply.subtask].slots)])];
+  if (orderedBy) query.set("order", descending ? `-${orderedBy}` : orderedBy);
+  const columns = [...new Set(["name", ...Object.keys(slots), ...Object.keys(prefer)])];
+  const named = [reply.entity, ...reply.entities].map((row) => JSON.stringify(row));
   call(`domains/${encodeURIComponent(reply.subtask)}/rows?limit=${SHOWN_ROWS}&${query}`).then(
     ({ rows }) => {
       if (!rows.length) return;
       const shown = table(columns, rows.map((row) => columns.map((column) => row[column])));
       shown.classList.add("rows");
-      shown.querySelectorAll("tbody tr").forEach((line, place) => line.classList.toggle("named", rows[place].name === reply.entity?.name));
+      shown.querySelectorAll("tbody tr").forEach((line, place) => line.classList.toggle("named", named.includes(JSON.stringify(rows[place]))));
       section.append(shown);
     },
     (error) => section.append(note(error.message)),

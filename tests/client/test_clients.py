@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import re
 import runpy
 import subprocess
 import sys
@@ -164,6 +165,14 @@ def test_chat_is_the_same_with_or_without_a_service(live):
     assert "belief  food: thai 1.00" in local.stdout
     assert local.stdout.endswith("goodbye.\n")
     assert "at most 2000 characters" in local.stderr
+
+
+def test_chat_lists_waits_and_ends_at_a_hand_off():
+    lines = "thai or greek, what do you have?\nhang on\nget me a person\nunread\n"
+    shown = chat(lines, "--explain", "--task", "restaurants").stdout
+    assert "belief  food: greek | thai 1.00" in shown
+    assert "rule    list_as_asked" in shown
+    assert re.findall(r"  act .*?(\w+)\(", shown) == ["list", "wait", "handoff"]
 
 
 def test_chat_picks_a_domain_that_the_policy_takes():

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import TEA_FILE, TEA_TABLE
+from tests.dialogue.test_wishes import SHOP, WINES
 from tests.support.processes import Service, require_program, run
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -82,6 +83,32 @@ def test_a_dialogue_over_two_subtasks_by_typing(page, live):
     expect(belief.locator("h4", has_text="running")).to_contain_text("restaurants")
     expect(decision.locator(".chosen")).to_have_attribute("data-action", "alternative")
     expect(page.locator(".rows .named")).to_contain_text("Lemongrass Leaf")
+
+
+def test_conditions_lists_and_a_hand_off(page, tmp_path):
+    (tmp_path / "wines.csv").write_text(WINES)
+    (tmp_path / "wines.domain.toml").write_text(SHOP, encoding="utf-8")
+    belief, decision = page.get_by_label("Belief"), page.get_by_label("Decision")
+    names, named = (page.locator(f".rows {rows} td:first-child") for rows in ("tr", ".named"))
+    with Service("--domains", tmp_path) as service:
+        page.goto(service.url)
+        say(page, "red or white, not from France, at least 12 and under 30")
+        for wish in ("red | white", "!=France", ">=12 & <30"):
+            expect(belief).to_contain_text(f"{wish}1.00")
+            expect(page.get_by_label("3 matching rows")).to_contain_text(wish)
+        expect(names).to_have_text(["Alba", "Duna", "Fiume"])
+        expect(say(page, "the highest rating")).to_contain_text("Fiume")
+        expect(belief).to_contain_text("prefer ratinghighest1.00")
+        expect(names).to_have_text(["Fiume", "Alba", "Duna"])
+        say(page, "what do you have under 25?")
+        expect(named).to_have_text(["Alba", "Duna"])
+        expect(decision).to_contain_text("list_as_asked")
+        photograph(page, "conditions")
+        say(page, "the second one")
+        expect(named).to_have_text(["Duna"])
+        expect(say(page, "hang on")).to_contain_text("wait()")
+        expect(say(page, "get me a person")).to_contain_text("handoff(")
+        expect(decision).to_contain_text("The rule")
 
 
 def test_a_copied_turn_gives_the_same_reply_in_a_shell(page, live, tmp_path):

@@ -1,12 +1,12 @@
 """Finding a domain's phrases in a sentence: exact ones first, the longest first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Set
 from typing import NamedTuple
 
-from nextact.dialogue.understand.words.english import BREAKS, COMMON
+from nextact.dialogue.understand.words.english import COMMON
 from nextact.dialogue.understand.words.lexicon import Lexicon, Meaning
+from nextact.dialogue.understand.words.tokens import Phrase, Words
 
-_LONGEST_PHRASE = 12
 _LONGEST_MISSPELT = 3
 _MAX_LOOSE_SEARCHES = 24
 
@@ -20,30 +20,37 @@ class Mention(NamedTuple):
         return [meaning for meaning in self.meanings if meaning.kind == kind]
 
 
-def find_mentions(words: Sequence[str], lexicon: Lexicon) -> list[Mention]:
+def find_mentions(
+    words: Words, lexicon: Lexicon, comparing: Set[int] = frozenset()
+) -> list[Mention]:
+    """The words at `comparing` state a bound or a preference, and are no misspelt value."""
+    if len(words) and (meanings := lexicon.whole(words.text.strip())):
+        return [Mention(0, len(words), meanings)]
     mentions: list[Mention] = []
     taken: set[int] = set()
     searches = 0
 
-    def claim(longest: int, meanings_of: Callable[[Sequence[str]], list[Meaning]]) -> None:
-        for length in range(min(longest, len(words)), 0, -1):
-            for start in range(len(words) - length + 1):
-                span, own = range(start, start + length), words[start : start + length]
-                if own[0] in BREAKS or own[-1] in BREAKS or not taken.isdisjoint(span):
-                    continue
-                if meanings := meanings_of([word for word in own if word not in BREAKS]):
-                    mentions.append(Mention(start, start + length, meanings))
-                    taken.update(span)
+    def claim(phrases: Iterable[Phrase], meanings_of: Callable[[Phrase], list[Meaning]]) -> None:
+        for phrase in phrases:
+            span = range(phrase.start, phrase.end)
+            if taken.isdisjoint(span) and (meanings := meanings_of(phrase)):
+                mentions.append(Mention(phrase.start, phrase.end, meanings))
+                taken.update(span)
 
-    def loosely(own: Sequence[str]) -> list[Meaning]:
+    def loosely(phrase: Phrase) -> list[Meaning]:
         nonlocal searches
-        if own[0] in COMMON or own[-1] in COMMON or searches == _MAX_LOOSE_SEARCHES:
+        if searches == _MAX_LOOSE_SEARCHES:
             return []
-        if len(own) == 1 and (parts := lexicon.country(own[0]) or lexicon.partial(own[0])):
+        span, first = range(phrase.start, phrase.end), words.plain[phrase.start]
+        if first in COMMON or words.plain[span[-1]] in COMMON:
+            return []
+        if not words.set_phrases.keys().isdisjoint(span):
+            return []
+        if len(span) == 1 and (parts := lexicon.country(first) or lexicon.partial(first)):
             return parts
         searches += 1
-        return lexicon.similar(own)
+        return lexicon.similar(phrase.key) if comparing.isdisjoint(span) else []
 
-    claim(min(lexicon.longest, _LONGEST_PHRASE), lexicon.exact)
-    claim(_LONGEST_MISSPELT, loosely)
+    claim(lexicon.may_be_known(words.phrases), lambda phrase: lexicon.exact(words, phrase))
+    claim((each for each in words.phrases if each.end - each.start <= _LONGEST_MISSPELT), loosely)
     return sorted(mentions)

@@ -7,7 +7,6 @@ from nextact.dialogue.understand.words import english
 from nextact.dialogue.understand.words.mentions import Mention
 
 _REACH = 4
-_CLAUSE_ENDS = english.BREAKS | {"and", "but", "with"}
 
 
 def negated_mentions(words: Sequence[str], mentions: Sequence[Mention], answers: bool) -> set[int]:
@@ -21,8 +20,11 @@ def negated_mentions(words: Sequence[str], mentions: Sequence[Mention], answers:
         if previous is None and _opens_with_an_answer(before, answers):
             before = before[1:]
         carried = previous and previous.start in negated and _continues(before, previous, mention)
+        if previous and previous.start in negated and list(before) == [","]:
+            # "Not Thai, Greek or Indian" is a list, and "not Thai, Greek" a correction.
+            carried = "or" in words[mention.end : mention.end + _REACH]
         after = words[mention.end : following.start if following else None]
-        if carried or _negates_next(before) or _negates_last(after, following is None):
+        if carried or negates_next(before) or _negates_last(after, following is None):
             negated.add(mention.start)
     return negated
 
@@ -39,15 +41,17 @@ def _continues(between: Sequence[str], previous: Mention, mention: Mention) -> b
     return bool(is_its_value or is_its_label) or list(between[:1]) in (["or"], ["nor"])
 
 
-def _negates_next(before: Sequence[str]) -> bool:
-    if english.ALL_BUT.search(" ".join(before)):
+def negates_next(before: Sequence[str]) -> bool:
+    if any(phrase.search(" ".join(before)) for phrase in (english.ALL_BUT, english.LEAST)):
         return True
-    clause = set(takewhile(lambda word: word not in _CLAUSE_ENDS, reversed(before[-_REACH:])))
+    clause = set(
+        takewhile(lambda word: word not in english.CLAUSE_ENDS, reversed(before[-_REACH:]))
+    )
     return bool(clause & english.NEGATIONS) and not clause & english.UNCONCERNED
 
 
 def _negates_last(after: Sequence[str], is_last: bool) -> bool:
     """As in "parking is not needed". In "Thai not Greek", the word belongs to what follows."""
-    clause = list(takewhile(lambda word: word not in _CLAUSE_ENDS, after))
+    clause = list(takewhile(lambda word: word not in english.CLAUSE_ENDS, after))
     ends_here = is_last or len(clause) < len(after)
     return ends_here and bool(english.NOT_WANTED.match(" ".join(clause)))

@@ -8,9 +8,9 @@ import pytest
 from nextact.benchmarks.scale import write_domain
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import Warnings
-from nextact.dialogue.understand.words.english import tokens
 from nextact.dialogue.understand.words.lexicon import lexicon_of
 from nextact.dialogue.understand.words.mentions import find_mentions
+from nextact.dialogue.understand.words.tokens import Words
 
 LAST_ROWS = {
     "AT&T Store": "Köln",
@@ -50,7 +50,7 @@ def test_values_are_found_or_suggested(shops):
     ],
 )
 def test_values_are_found_in_words(shops, text, value):
-    mentions = find_mentions(tokens(text), lexicon_of(shops))
+    mentions = find_mentions(Words(text), lexicon_of(shops))
     assert [meaning.value for each in mentions for meaning in each.of_kind("value")] == [value]
 
 

@@ -48,7 +48,7 @@ def test_the_same_on_freshly_imported_wines(shared, tmp_path):
         ("restaurants", "hello()", "veggie, downtown", 'inform(food="vegetarian",area="centre")'),
         ("restaurants", "hello()", "itallian", 'inform(food="italian")'),
         ("restaurants", "hello()", "any price range", 'inform(pricerange="dontcare")'),
-        ("restaurants", "hello()", "not thai, greek", 'deny(food="thai") inform(food="greek")'),
+        ("restaurants", "hello()", "not thai, greek", 'inform(food!="thai",food="greek")'),
         ("restaurants", "request(area)", "I don't mind", 'inform(area="dontcare")'),
         ("restaurants", "request(area)", "no preference", 'inform(area="dontcare")'),
         ("restaurants", "request(area)", "I don't mind the north", 'inform(area="north")'),
@@ -74,15 +74,15 @@ def test_the_same_on_freshly_imported_wines(shared, tmp_path):
         ("hotels", "request(parking)", "nope", "negate()"),
         ("restaurants", "confirm(food=thai)", "no I said greek", 'negate() inform(food="greek")'),
         ("restaurants", OFFER, "no I want greek", 'negate() inform(food="greek")'),
-        ("restaurants", "hello()", "anything but thai", 'deny(food="thai")'),
-        ("restaurants", "hello()", "thai not greek", 'deny(food="greek") inform(food="thai")'),
+        ("restaurants", "hello()", "anything but thai", 'inform(food!="thai")'),
+        ("restaurants", "hello()", "thai not greek", 'inform(food="thai",food!="greek")'),
         (
             "restaurants",
             "request(food)",
             "no thai or greek",
-            'deny(food="thai") deny(food="greek")',
+            'inform(food!="thai",food!="greek")',
         ),
-        ("restaurants", "hello()", "it shouldn't be expensive", 'deny(pricerange="expensive")'),
+        ("restaurants", "hello()", "it shouldn't be expensive", 'inform(pricerange!="expensive")'),
         ("restaurants", "hello()", "close to the harbour", 'inform(area="harbour")'),
         (
             "restaurants",
@@ -135,8 +135,8 @@ def test_countries_comparisons_and_plurals(tmp_path):
         ("something French", "country", "France"),
         ("Italian", "country", "Italy"),
         ("length 15", "length", "medium"),
-        ("length under 15", "length", "low"),
-        ("length over 15", "length", "high"),
+        ("length under 15", "length", "<15"),
+        ("length over 15", "length", ">15"),
         ("with my dog", "dogs_allowed", "yes"),
     ]:
         slots = manager.session().act(text=words, explain=True).explain.belief["trips"]["slots"]
@@ -150,7 +150,7 @@ def test_a_guessed_domain_is_said_and_can_be_left():
     ]
     assert "about restaurants, say so" in session.act(text="thai").warnings[0].detail
     reply = session.act(text="thai or greek food", explain=True)
-    assert reply.explain.belief["restaurants"]["slots"]["food"] == {"greek": 0.5, "thai": 0.5}
+    assert reply.explain.belief["restaurants"]["slots"]["food"] == {"greek | thai": 1}
 
 
 def test_a_long_text_is_cut_and_says_so():
