@@ -4,7 +4,7 @@ import { byId, html, percent } from "./dom.js";
 
 const PAUSE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 700;
 
-const listed = (wishes) => wishes.map((pair) => pair.join(" = ")).join(", ");
+const listed = (wishes) => wishes.map((pair) => pair.join(/^[<>!]/.test(pair[1]) ? " " : " = ")).join(", ");
 
 function showGoals(goals) {
   const lines = goals.map(({ subtask, constraints, final_constraints: last, prefer = {}, requests }) => {
