@@ -5,6 +5,7 @@ import unicodedata
 from array import array
 from bisect import bisect, bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from zlib import crc32
 
@@ -81,6 +82,8 @@ def spelling_key(text: str) -> str:
     return _key(fold(text))
 
 
+# An unknown value is looked for in each domain, and twice in each.
+@lru_cache(maxsize=256)
 def _key(folded: str) -> str:
     if not folded.isascii():
         folded = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", folded).translate(_PLAINER))

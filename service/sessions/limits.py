@@ -16,9 +16,9 @@ MAX_BODY_BYTES = 1024 * 1024
 # Entries of objects and lists. Most of a dense belief's are zeros, which cost only their parsing.
 MAX_ENTRIES = 20_000
 # The same without those zeros.
-MAX_VALUES = 1500
+MAX_VALUES = 1200
 # In UTF-8, since what is not ASCII costs more to match.
-MAX_VALUE_BYTES = 40_000
+MAX_VALUE_BYTES = 32_000
 MAX_DOMAINS = 32
 MAX_HYPOTHESES = 100
 MAX_ACTS_IN_HYPOTHESIS = 20

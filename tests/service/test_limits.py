@@ -79,7 +79,7 @@ def test_bodies_that_stalled_a_worker_are_refused(client, body):
 
 
 def test_dense_beliefs_long_lists_and_every_script_pass():
-    scores = {f"the value numbered {n}": 1 / 600 for n in range(600)}
+    scores = {f"the value numbered {n}": 1 / 550 for n in range(550)}
     zeros = {f"the name numbered {n}": 0.0 for n in range(10_000)}
     slots = {"a": scores, "b": scores, "name": zeros}
     acts = [{"act": ['inform(food="modern european",area="north")', "request(phone)"]}] * 100

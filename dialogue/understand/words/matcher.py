@@ -17,7 +17,7 @@ from nextact.dialogue.understand.words.sentence import Sentence
 from nextact.dialogue.understand.words.tokens import Words
 
 # It bounds the cost of a turn.
-_MAX_WORDS = 80
+_MAX_WORDS = 50
 _ACT_STRING = re.compile(rf"\s*(?:{'|'.join(ALL_USER_TYPES)})\(.*\)\s*", re.DOTALL)
 # What a sentence must hold of another domain to leave the present one: more than one stray value,
 # or anything at all if the dialogue has been there before.
