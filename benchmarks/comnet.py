@@ -43,7 +43,7 @@ class BenchmarkSettings(SweepSettings):
     """The learners' own settings, apart from those that say what is learnt and for how long."""
 
 
-QUICK = {"seeds": 1, "dialogues": 300, "curve_every": 100, "test_dialogues": 200}
+QUICK = {"seeds": 1, "dialogues": 800, "curve_every": 200, "test_dialogues": 200}
 
 
 class Run(NamedTuple):

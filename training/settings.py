@@ -45,33 +45,35 @@ class HierarchySettings(Settings):
     width: int = Field(64, ge=1)
     layers: int = Field(2, ge=1)
 
-    warmup_dialogues: int = Field(100, ge=0)
-    """The first dialogues, which the rule policy holds."""
-    warmup_updates: int = Field(300, ge=0)
+    warmup_dialogues: int = Field(400, ge=0)
+    """The first dialogues, which `rules-tuned` holds."""
+    warmup_updates: int = Field(500, ge=0)
     """Updates on those dialogues alone, before the network takes over."""
-    imitation_margin: float = Field(0.05, ge=0)
+    imitation_margin: float = Field(0.1, ge=0)
     """During those updates, how far the rules' choice is pushed above every other."""
-    round_dialogues: int = Field(50, ge=1)
+    round_dialogues: int = Field(100, ge=1)
     """Dialogues played in lock-step between two bouts of updates."""
-    low_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (1.5, 0.15)
+    low_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (0.5, 0.1)
     """Updates of the low level for each dialogue, at the start and at the end of the run."""
-    top_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (0.3, 0.04)
+    top_updates: tuple[NonNegativeFloat, NonNegativeFloat] = (0.05, 0.02)
     batch_size: int = Field(32, ge=1)
     replay_size: int = Field(60_000, ge=5000)
     """Decisions kept, for each level."""
+    success_weight: float = Field(2, gt=0)
+    """What the low level earns for a subtask. At the paper's 1, it gives up success for turns."""
     discount: _Share = 0.99
-    return_steps: int = Field(3, ge=1)
+    return_steps: int = Field(5, ge=1)
     """Rewards of this many low-level decisions are summed before bootstrapping."""
     top_gap_increase: float = Field(0.8, ge=0, lt=1)
     """A wrong subtask costs one turn, far less than the noise in a return. This widens the gap."""
-    learning_rate: tuple[_Share, _Share] = (1e-3, 1e-4)
+    learning_rate: tuple[_Share, _Share] = (6e-4, 5e-5)
     """At the start and at the end of the run."""
-    exploration: tuple[_Share, _Share] = (0.1, 0.01)
+    exploration: tuple[_Share, _Share] = (0.05, 0.01)
     """The chance of a random allowed choice, at the start and at the end."""
-    target_rate: _Share = 0.01
+    target_rate: _Share = 0.02
     """How far the target network moves at each update. It is also the one that acts."""
 
-    milestone_every: int = Field(600, ge=1)
+    milestone_every: int = Field(1000, ge=1)
     milestone_dialogues: int = Field(300, ge=1)
     """Dialogues on separate seeds at each milestone. The best mean reward is kept."""
 
@@ -81,7 +83,6 @@ class FlatSettings(HierarchySettings):
 
     width: int = Field(256, ge=1)
     batch_size: int = Field(64, ge=1)
-    round_dialogues: int = Field(25, ge=1)
 
 
 class TrackerSettings(Settings):

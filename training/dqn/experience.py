@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextact.dialogue.decide.policy import Policy
-from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import Situation
@@ -16,6 +16,8 @@ from nextact.models.comnet.policy import QFunction, QPolicy, Question, best_allo
 from nextact.simulator.agenda.episode import Episode
 from nextact.simulator.agenda.judge import TURN_REWARD, extrinsic_bonus, intrinsic_bonus
 from nextact.simulator.evaluation import play_in_lockstep
+
+_RULES = TunedRulePolicy()
 
 
 @dataclass(slots=True)
@@ -50,7 +52,11 @@ class Explorer(QPolicy):
         self._random = random
 
     def _choose(self, question: Question) -> list[Choice]:
-        scores = self._q_function(question.level, question.seen)
+        # The top level often has one subtask to choose among, and then only records the step.
+        has_a_choice = question.allowed.sum() > len(question.allowed)
+        scores = question.allowed.astype(np.float32)
+        if has_a_choice:
+            scores = self._q_function(question.level, question.seen)
         explores = self._random.random((len(scores), 1)) < self._epsilon
         scores = np.where(explores, self._random.random(scores.shape, np.float32), scores)
         picks = best_allowed(scores, question.allowed).tolist()
@@ -58,16 +64,16 @@ class Explorer(QPolicy):
 
 
 class Demonstrator(Policy):
-    """The rule policy, with its choices recorded as the networks would see them."""
+    """`rules-tuned`, with its choices recorded as the networks would see them."""
 
     version = "demonstrator"
     learns = True
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Decision]:
-        return _recorded(RulePolicy().choose_subtasks(situations), pose("top", situations))
+        return _recorded(_RULES.choose_subtasks(situations), pose("top", situations))
 
     def choose_actions(self, situations: Sequence[Situation]) -> list[Decision]:
-        return _recorded(RulePolicy().choose_actions(situations), pose("low", situations))
+        return _recorded(_RULES.choose_actions(situations), pose("low", situations))
 
 
 def _recorded(choices: Sequence[Choice], question: Question) -> list[Decision]:
@@ -78,7 +84,7 @@ def _recorded(choices: Sequence[Choice], question: Question) -> list[Decision]:
 
 
 def collect(
-    policy: Policy, domains: Domains, episodes: Sequence[Episode]
+    policy: Policy, domains: Domains, episodes: Sequence[Episode], success_weight: float = 1
 ) -> dict[Level, list[Trajectory]]:
     """The top level has one trajectory a dialogue, and the low level one a subtask."""
     top: dict[Episode, dict[int, Decision]] = {episode: {} for episode in episodes}
@@ -89,11 +95,15 @@ def collect(
                 made[episode][episode.turns - 1] = choice
     return {
         "top": [_trajectory(top[e], e.turns - 1, extrinsic_bonus(e.goals)) for e in episodes],
-        "low": [each for e in episodes for each in _subtask_trajectories(e, low[e])],
+        "low": [
+            each for e in episodes for each in _subtask_trajectories(e, low[e], success_weight)
+        ],
     }
 
 
-def _subtask_trajectories(episode: Episode, made: dict[int, Decision]) -> list[Trajectory]:
+def _subtask_trajectories(
+    episode: Episode, made: dict[int, Decision], success_weight: float
+) -> list[Trajectory]:
     """An act on a subtask that the user is not pursuing is the top level's fault, and left out."""
     trajectories = []
     for goal in episode.goals:
@@ -106,7 +116,8 @@ def _subtask_trajectories(episode: Episode, made: dict[int, Decision]) -> list[T
             if turn in made and episode.exchanges[turn].reply_subtask == name
         }
         if own:
-            trajectories.append(_trajectory(own, len(turns) - 1, intrinsic_bonus(goal)))
+            bonus = success_weight * intrinsic_bonus(goal)
+            trajectories.append(_trajectory(own, len(turns) - 1, bonus))
     return trajectories
 
 

@@ -137,7 +137,9 @@ class HierarchicalDQN(Trainee):
 
     def _play(self, policy: Policy, numbers: range) -> None:
         episodes = self._episodes("training", numbers)
-        for level, trajectories in collect(policy, self._domains, episodes).items():
+        for level, trajectories in collect(
+            policy, self._domains, episodes, self.settings.success_weight
+        ).items():
             # An option's return already spans its turns.
             steps = self.settings.return_steps if level == "low" else 1
             self._learners[level].replay.add(trajectories, self.settings.discount, steps)

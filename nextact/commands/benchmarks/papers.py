@@ -24,7 +24,7 @@ _SPREAD = "± is the standard error over seeds."
 
 Seeds = Annotated[int | None, typer.Option(show_default="3")]
 TrainingDialogues = Annotated[int | None, typer.Option(help="In a run.", show_default="6000")]
-Quick = Annotated[bool, typer.Option("--quick", help="One seed and 300 dialogues a run.")]
+Quick = Annotated[bool, typer.Option("--quick", help="One seed and 800 dialogues a run.")]
 
 
 def comnet(
