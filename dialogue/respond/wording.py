@@ -55,7 +55,13 @@ def _last_words(turn: Turn) -> str:
         return _anything_else(f" about {domains[said.subtask].plural}")
     if kind == "list":
         return _list(turn.decision.situation.view(said.subtask), said)
-    return words_in(domains[said.subtask], said)
+    words = words_in(domains[said.subtask], said)
+    if kind == "offer" and (order := (view := turn.decision.situation.view(said.subtask)).order):
+        # So that a preference that was misheard can be noticed.
+        is_best = said.row == next(view.domain.catalogue.ordered(view.matches, order), None)
+        if is_best and view.domain.catalogue.cell_value(said.row or 0, order.slot):
+            words += f" That is {extreme(view.domain.slots[order.slot], order.descending)}."
+    return words
 
 
 def greeting(domain: Domain) -> str:

@@ -95,7 +95,7 @@ class InformListener:
 
     def _pick_from_list(self, heard: Act) -> str:
         goal = self._goal
-        listed = [value for _, value, op in heard.items if op == "!=" and value]
+        listed = [value for slot, value, op in heard.items if (slot, op) == (NAME, "!=") and value]
         if all(name in goal.rejected for name in listed):
             goal.rejected.clear()
         venue = self._favourite([name for name in listed if name not in goal.rejected])

@@ -160,7 +160,7 @@ def test_a_preference_gives_the_extreme_row_and_follows_the_wishes(wines):
     assert wines.say("inform(colour=dontcare)")["entity"]["name"] == "Duna"
     assert wines.say("reqalts()")["entity"]["name"] == "Estela"
     reply = wines.say("prefer(rating=highest)")
-    assert (reply["entity"]["name"], "4.8" in reply["text"]) == ("Clos", True)
+    assert (reply["entity"]["name"], "4.8. That is the highest" in reply["text"]) == ("Clos", True)
 
 
 def test_a_doubtful_preference_is_confirmed(wines):
