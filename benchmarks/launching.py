@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -37,6 +37,12 @@ class Worker:
             time.sleep(0.0001)
         return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
+    def is_ready(self) -> bool:
+        # Its port is open for a moment before that, while it checks that it can have it.
+        with suppress(httpx.TransportError):
+            return self.http.get("/readyz").status_code < 500
+        return False
+
     def metric(self, name: str) -> float:
         for family in text_string_to_metric_families(self.http.get("/metrics").text):
             if values := [sample.value for sample in family.samples if sample.name == name]:
@@ -63,7 +69,7 @@ def worker(arguments: Sequence[str], **settings: str) -> Iterator[Worker]:
     started = time.perf_counter()
     with _listening([sys.executable, *arguments], port, variables) as pid, running.http:
         running.pid = pid
-        running.http.get("/readyz")
+        wait_until(running.is_ready, "the service to be ready")
         running.ready_seconds = time.perf_counter() - started
         yield running
 

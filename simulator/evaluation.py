@@ -89,7 +89,7 @@ def tell(episode: Dialogue, turn: Turn) -> None:
     rows = []
     if subtask is not None and (listed or row is not None):
         domain = turn.understood.domains[subtask]
-        numbers = [row, *(row_of(domain, key) for key in listed)]
+        numbers = [row_of(domain, key) for key in listed] if row is None else [row]
         rows = [domain.catalogue.rows[number] for number in numbers if number is not None]
     episode.hear(subtask, act, rows)
 

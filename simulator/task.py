@@ -62,6 +62,11 @@ class Task:
             if not domain.catalogue.rows:
                 detail = f"{domain.name!r} has no rows for a simulated user to search for."
                 raise NextactError("invalid_task", detail)
+        for domain in domains:
+            if not domain.catalogue.all_rows:
+                raise NextactError(
+                    "invalid_task", f"{domain.name!r} has no row that may be offered."
+                )
         self.domains = tuple(domains)
         self.name = "+".join(domain.name for domain in domains)
         self.error_rate = error_rate

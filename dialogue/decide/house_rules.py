@@ -61,8 +61,14 @@ def _missing_yes(view: View) -> Ruling | None:
 
 def _doubtful_preference(view: View) -> Ruling | None:
     """No policy has an action for this, so it is asked here, once."""
+    confirmed = view.history.confirmed
     for order, probability in view.belief.prefer.items():
-        asked = order_item(order).value in view.history.confirmed.get(order.slot, ())
+        asked = order_item(order).value in confirmed.get(order.slot, ())
         if _WORTH_CHECKING < probability < SURE and not asked:
             return "confirm_the_preference", Move("confirm_order")
+    # The cheapest of what? No further question would bring a half-heard wish to light.
+    for slot in view.domain.search_slots if view.order else ():
+        is_half_heard = slot not in view.accepted and view.belief.best(slot)[1] > _WORTH_CHECKING
+        if is_half_heard and slot not in confirmed:
+            return "confirm_before_ranking", Move("confirm", slot)
     return None

@@ -3,7 +3,7 @@
 It uses only what the service can see. No simulator says when a subtask is over.
 """
 
-from nextact.dialogue.state.acts import CLOSING_TYPES, NULL, Act
+from nextact.dialogue.state.acts import CLOSING_TYPES, NAMING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import CERTAIN, FINISHED
 from nextact.dialogue.state.memory import NEVER, DialogueState, Utterance, row_of
 from nextact.dialogue.state.record import Understood
@@ -58,8 +58,8 @@ def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Utterance
             return "fetch_a_person", Utterance(Act("handoff"), state.running)
         if heard.says("bye"):
             return _goodbye(heard)
-        if heard.says("repeat") and _can_repeat(heard, situation):
-            return "repeat", state.last
+        if heard.says("repeat") and _can_repeat(heard, situation, last := _last_with_words(state)):
+            return "repeat", last
     if heard.says("wait") or (state.last.act == _WAIT and heard.is_silent):
         return "wait", Utterance(_WAIT, state.last.subtask)
     if situation.candidates:
@@ -71,16 +71,32 @@ def _goodbye(heard: Understood) -> tuple[str, Utterance]:
     return "say_goodbye", Utterance(Act("bye"), next(iter(heard.just_closed), heard.state.running))
 
 
-def _can_repeat(heard: Understood, situation: Situation) -> bool:
-    act, subtask, row, listed, _ = heard.state.last
+def _last_with_words(state: DialogueState) -> Utterance:
+    """Nobody wants to hear "take your time" again."""
+    name = state.last.subtask
+    if state.last.act != _WAIT or name not in state.subtasks:
+        return state.last
+    history = state.subtasks[name].history
+    if history.last_act.type in NAMING_TYPES:
+        key = history.last_name, history.last_checksum
+        return Utterance(history.last_act, name, history.last_row, (key,))
+    return Utterance(
+        history.last_act, name, None, history.listed * (history.last_act.type == "list")
+    )
+
+
+def _can_repeat(heard: Understood, situation: Situation, last: Utterance) -> bool:
+    act, subtask, row, keys, _ = last
+    if act.type in NAMING_TYPES and row is None:
+        return False
     if act.type in (*CLOSING_TYPES, "null", "repeat", "wait") or heard.just_closed:
         return False
     if subtask is None or subtask not in heard.state.subtasks:
         return subtask is None and heard.active is None
     # The wishes or the catalogue may have changed since, and then it would no longer be true.
     view = situation.view(subtask)
-    shown = [row] if act.type == "offer" and row is not None else []
-    if not all(map(view.fits, [*shown, *(row_of(view.domain, key) for key in listed)])):
+    shown = [row_of(view.domain, key) for key in keys] if row is None else [row]
+    if act.type != "answer" and not all(map(view.fits, shown)):
         return False
     return heard.active in (None, subtask) and not (act.type == "nomatch" and view.matches)
 

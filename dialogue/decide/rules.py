@@ -49,7 +49,11 @@ def _follow_mode(view: View) -> Choice | None:
 
 
 def _after_thanks(view: View) -> Choice | None:
-    return Choice(actions.REQMORE) if view.belief.is_thanks and view.history.last_name else None
+    accepts = (
+        view.belief.says("affirm") and view.history.last_act.type == "offer" and view.offer_stands
+    )
+    is_content = accepts or (view.belief.is_thanks and view.history.last_name)
+    return Choice(actions.REQMORE) if is_content else None
 
 
 def _check_doubtful_slot(view: View) -> Choice | None:

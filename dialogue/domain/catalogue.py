@@ -63,6 +63,7 @@ class Catalogue:
             self._codes[:, place] = index.codes + self._code_starts[place]
         # Not `lru_cache`, whose cycle would keep a replaced catalogue in memory.
         self._spreads: dict[Wishes, Spread] = {}
+        self._values_left: dict[tuple[Wishes, str, int], list[str] | None] = {}
         # By a wish, or by the number of a kind of cell.
         self._sets: dict[str, dict[Wish | int, RowSet]] = {slot: {} for slot in self._indexes}
         self._sets_kept = max(_SETS_KEPT, _BITS_KEPT // (len(rows) + 1000))
@@ -135,6 +136,17 @@ class Catalogue:
         """The values that these rows have, or None if there are more. Quantities rise."""
         return self._indexes[slot].values_in(as_mask(rows, len(self.rows)), at_most)
 
+    def values_left(self, constraints: Wishes, slot: str, at_most: int) -> list[str] | None:
+        """The same among the matches of some wishes. Dialogues often ask it alike."""
+        key = constraints, slot, at_most
+        if key not in self._values_left:
+            if len(self._values_left) >= _SPREADS_KEPT:
+                self._values_left.clear()
+            values = self.values_among(self.matching(dict(constraints)), slot, at_most)
+            self._values_left[key] = values
+            return values
+        return self._values_left.get(key)
+
     def cell_value(self, row: int, slot: str) -> str | None:
         """The canonical quantity in a cell of an ordered slot. Of a list, it is the first."""
         own = self._scales[slot].facets[row] if slot in self._scales else ()
@@ -188,6 +200,9 @@ class Catalogue:
         masks = [index.holding(any_of)] if any_of else []
         if none_of:
             masks.append(~index.holding(none_of))
+            if self._slots[slot].ranges:
+                # A number is excluded by itself, not with the rest of its range.
+                masks.append(~self._scales[slot].holding(none_of))
         if lower or upper:
             if slot not in self._scales:
                 return 0

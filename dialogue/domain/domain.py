@@ -1,9 +1,14 @@
 """A domain: its slots and its catalogue. Everything else about it derives from these."""
 
+import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 from nextact.dialogue.domain.catalogue import Catalogue
 from nextact.dialogue.domain.house_rules import HouseRules
@@ -68,6 +73,9 @@ class Domain:
         self.source_rows = self.rules.rows_on_offer(table, self.slots)
         # How many rows fail `rules.only`. They are not in the catalogue, so no policy offers them.
         self.withheld = len(table) - len(self.source_rows)
+        names = Counter(table.columns[NAME] if len(self.name_slot.values) < len(table) else ())
+        # Withheld rows count too, as they may be back.
+        self.repeated_names = frozenset(name for name, count in names.items() if count > 1)
         if self.withheld or self.rules.order:
             table = table.taking(self.source_rows)
         self.catalogue = Catalogue(table, slots)
@@ -174,6 +182,18 @@ class Domains(Mapping[str, Domain]):
 
     def __len__(self) -> int:
         return len(self._by_name)
+
+    @cached_property
+    def version(self) -> str:
+        """It changes with what a stored dialogue may refer to: domains, slots and rows."""
+        digest = hashlib.sha256()
+        for domain in self.values():
+            digest.update(to_json([domain.summary(), [s.scale for s in domain.slots.values()]]))
+            # Rows of one name are known only by their other cells.
+            columns = domain.catalogue.rows.columns
+            for column in columns if domain.repeated_names else [NAME]:
+                digest.update(to_json(columns[column]))
+        return digest.hexdigest()[:8]
 
     def find(self, name: str) -> Domain | None:
         return self._by_name.get(name) or self._by_name.get(self._names.find(name) or "")

@@ -55,14 +55,14 @@ def brought_up_to_date(domain: Domain, said: Utterance) -> Utterance:
         searched = domain.catalogue.facets[slot][said.row] if slot in domain.search_slots else ()
         holds = all(item.value in true or item.value in searched for item in stated)
         items += stated if holds else [Item(slot, value) for value in true[:_MAX_LISTED]]
-    return Utterance(Act(said.act.type, tuple(items)), said.subtask, said.row)
+    return Utterance(Act(said.act.type, tuple(items)), said.subtask, said.row, said.keys)
 
 
 def _answer(view: View, name: str, row: int | None) -> Utterance:
     if row is None:
         return _say(view, "nomatch", [NO_NAME, Item(NAME, name)])
     slots = view.requested
-    if name != view.history.last_name:
+    if row != view.last_row:
         # The user should hear where this row differs from what they asked for.
         slots += [slot for slot, wish in view.accepted.items() if wish != DONTCARE]
     if not slots:
@@ -140,4 +140,5 @@ def _stated_slots(view: View) -> list[str]:
 
 
 def _say(view: View, kind: str, items: Iterable[Item], row: int | None = None) -> Utterance:
-    return Utterance(Act(kind, tuple(items)), view.domain.name, row)
+    keys = () if row is None else (key_of(view.domain, row),)
+    return Utterance(Act(kind, tuple(items)), view.domain.name, row, keys)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.respond.wording import words_for
 from nextact.dialogue.state.acts import CLOSING_TYPES, Act
 from nextact.dialogue.state.belief import Belief
@@ -60,15 +60,15 @@ def _from_the_catalogue(view: View, said: Utterance) -> dict[str, Any]:
     (kind, items), domain, catalogue = said.act, view.domain, view.domain.catalogue
     found: dict[str, Any] = {} if said.row is None else {"entity": dict(catalogue.rows[said.row])}
     if kind in ("offer", "list"):
-        rows = (row_of(domain, key) for key in said.listed)
+        rows = (row_of(domain, key) for key in said.keys if kind == "list")
         found["entities"] = [dict(catalogue.rows[row]) for row in rows if row is not None]
         found["matches"] = view.matches.bit_count()
     elif kind == "nomatch":
         found["relax"], found["proposal"] = relaxation_of(domain, items)
     elif kind == "request" and items and (slot := items[0].slot) in domain.search_slots:
         # The answer replaces this slot's own wish, if it has one.
-        others = {name: wish for name, wish in view.constraints.items() if name != slot}
-        values = catalogue.values_among(catalogue.matching(others), slot, _MAX_CHOICES) or ()
+        others = [(s, w) for s, w in view.constraints.items() if s != slot and w != DONTCARE]
+        values = catalogue.values_left(tuple(others), slot, _MAX_CHOICES) or ()
         found["choices"] = [
             v for v in values if v not in view.subtask.verdicts.denied.get(slot, ())
         ]

@@ -25,8 +25,9 @@ def respond(understood: Understood, decision: Decision) -> Turn:
     if reason:
         said, stuck, idle = Utterance(Act("handoff"), said.subtask), 0, 0
     after = DialogueState(
-        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running, said, stuck, idle
-    )
+        seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running,
+        said, stuck, idle, seen.unplaced,
+    )  # fmt: skip
     return Turn(understood, decision, after, _news(after), reason)
 
 

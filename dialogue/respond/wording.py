@@ -177,7 +177,7 @@ def _nearest(slot: Slot, wish: Wish, value: str) -> str:
 def _list(view: View, said: Utterance) -> str:
     """Each name comes with what the rows are ordered by, and with what tells them apart."""
     domain, rows = view.domain, view.domain.catalogue.rows
-    shown = [row for key in said.listed if (row := row_of(domain, key)) is not None]
+    shown = [row for key in said.keys if (row := row_of(domain, key)) is not None]
     order = view.order or domain.rules.order
     slots = [order.slot] if order and order.slot in domain.slots else []
     for slot in domain.search_slots:

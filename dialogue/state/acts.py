@@ -1,12 +1,14 @@
 """Dialogue acts and their string syntax, which is PyDial's: `inform(food="thai",phone)`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, quoted
 
 MAX_ITEMS = 100
+_SHORT = 100
 
 # Those of the PyDial benchmark, among which its recogniser mishears.
 USER_TYPES = (
@@ -82,6 +84,10 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 def parse_act(text: str) -> Act:
     """Read an act string. Values keep their spelling; matching them is the domain's job."""
+    return _parse(text) if len(text) > _SHORT else _parse_short(text)
+
+
+def _parse(text: str) -> Act:
     whole = _ACT.fullmatch(text.strip())
     if whole is None:
         raise _unparsable(text)
@@ -97,6 +103,10 @@ def parse_act(text: str) -> Act:
         items.append(Item(found["slot"].strip(), _value_of(found), found["op"] or "="))
         position = found.end()
     return Act(whole[1].lower(), tuple(items))
+
+
+# Recognisers send the same few acts all day.
+_parse_short = lru_cache(maxsize=4096)(_parse)
 
 
 def _value_of(found: re.Match[str]) -> str | None:

@@ -7,6 +7,7 @@ it was given stays as it was.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from zlib import crc32
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import NAME
@@ -17,18 +18,25 @@ MAX_OFFERED = 50
 NEVER = -1
 
 
-# A row's name, and its place among the rows of that name. It outlasts a reload; its number may not.
+# A row's name, and a checksum of its cells if the name is repeated. Unlike its number, it outlasts
+# a reload. Such a row counts as another once any cell but its stock changes.
 RowKey = tuple[str, int]
 
 
 def key_of(domain: Domain, row: int) -> RowKey:
-    name = domain.catalogue.rows[row][NAME]
-    return name, domain.catalogue.named(name).index(row)
+    cells = domain.catalogue.rows[row]
+    return cells[NAME], _checksum(domain, cells) if cells[NAME] in domain.repeated_names else 0
 
 
 def row_of(domain: Domain, key: RowKey) -> int | None:
-    rows = domain.catalogue.named(key[0])
-    return rows[key[1]] if key[1] < len(rows) else None
+    (name, checksum), rows = key, domain.catalogue.rows
+    named = domain.catalogue.named(name)
+    return next((n for n in named if not checksum or _checksum(domain, rows[n]) == checksum), None)
+
+
+def _checksum(domain: Domain, cells: Mapping[str, str]) -> int:
+    ruled = [rule.column for rule in domain.rules.only]
+    return crc32(repr([cell for column, cell in cells.items() if column not in ruled]).encode())
 
 
 class Utterance(NamedTuple):
@@ -37,8 +45,8 @@ class Utterance(NamedTuple):
     act: Act
     subtask: str | None = None
     row: int | None = None
-    # The rows of a `list`.
-    listed: tuple[RowKey, ...] = ()
+    # The rows of a `list`, or the one that it names.
+    keys: tuple[RowKey, ...] = ()
     # From an action space that words its own acts. It is not stored.
     text: str = ""
 
@@ -57,6 +65,7 @@ class History:
     total_repeats: int = 0
     last_name: str = ""
     last_row: int | None = None
+    last_checksum: int = 0
     # The rows given since the last `nomatch` or `nomore`, and those of the last `list`.
     offered: tuple[RowKey, ...] = ()
     listed: tuple[RowKey, ...] = ()
@@ -68,7 +77,7 @@ class History:
     def copy(self) -> "History":
         return History(
             self.last_act, self.turns, self.repeats, self.total_repeats,
-            self.last_name, self.last_row, self.offered, self.listed,
+            self.last_name, self.last_row, self.last_checksum, self.offered, self.listed,
             self.told, self.asked, self.confirmed,
         )  # fmt: skip
 
@@ -148,20 +157,17 @@ class DialogueState:
     stuck: int = 0
     # Turns in a row that brought the dialogue no further.
     idle: int = 0
+    # Acts that fit several domains alike, with their confidences, until the user says which.
+    unplaced: tuple[tuple[str, float], ...] = ()
 
     def copy(self) -> "DialogueState":
         subtasks = self.subtasks.copy()
         for name, subtask in subtasks.items():
             subtasks[name] = subtask.copy()
         return DialogueState(
-            self.turns,
-            subtasks,
-            self.subtasks_fixed,
-            self.running,
-            self.last,
-            self.stuck,
-            self.idle,
-        )
+            self.turns, subtasks, self.subtasks_fixed, self.running,
+            self.last, self.stuck, self.idle, self.unplaced,
+        )  # fmt: skip
 
 
 def on_offer(state: DialogueState, domains: Domains) -> list[Domain]:

@@ -90,6 +90,8 @@ def phrase(slot: Slot, value: str) -> str:
         return fill(slot.phrase, value)
     if slot.vocabulary and slot.vocabulary.yes_no and value in slot.vocabulary.yes_no:
         return slot.label if value == slot.vocabulary.yes_no[0] else f"no {slot.label}"
+    if _counts(slot, value):
+        return f"{value} {slot.label}"
     if slot.is_ordered and slot.canonical(value):
         return f"{_a_label(slot)} of {quantity(slot, value)}"
     return f"{value} as the {slot.label}"
@@ -98,7 +100,16 @@ def phrase(slot: Slot, value: str) -> str:
 def has_phrase(slot: Slot, value: str) -> bool:
     """Whether a row is better said to have this value than to be it."""
     yes_no = slot.vocabulary and slot.vocabulary.yes_no
-    return bool(slot.phrase or value in slot.phrases or slot.separator or yes_no)
+    return bool(
+        slot.phrase or value in slot.phrases or slot.separator or yes_no or _counts(slot, value)
+    )
+
+
+def _counts(slot: Slot, value: str) -> bool:
+    """As in "4 stars"."""
+    return (
+        slot.type == "number" and not slot.unit and slot.label.endswith("s") and value.isdecimal()
+    )
 
 
 def _a_label(slot: Slot) -> str:

@@ -45,7 +45,9 @@ class View:
         self.mode = belief.mode
         if self.mode == BY_NAME and not (self.named or history.last_name):
             self.mode = BY_CONSTRAINTS
-        self.last_row = self.row_named(history.last_name) if history.last_name else None
+        self.last_row = history.last_row
+        if history.last_name and history.last_row is None:
+            self.last_row = self.row_named(history.last_name)
         # Whether the row on offer is still what the user asks for.
         self.offer_stands = self.fits(self.last_row) and not (
             subtask.owed.best_row and self.best_match() not in (None, self.last_row)
@@ -88,11 +90,13 @@ class View:
         return [slot for slot in self.domain.slots if asked.get(slot, 0.0) > 0.5] if asked else []
 
     def row_named(self, name: str) -> int | None:
-        """Of the rows with this name: the one given before, else one that matches, else any."""
-        rows = self.domain.catalogue.named(name)
-        if self.history.last_row in rows:
-            return self.history.last_row
-        return next((row for row in rows if self.fits(row)), rows[0] if rows else None)
+        """Of the rows with this name, one that matches. Of equals, the one given before."""
+        rows, last = self.domain.catalogue.named(name), self.history.last_row
+        if len(rows) < 2:
+            return rows[0] if rows else None
+        if last in rows and self.fits(last):
+            return last
+        return next(filter(self.fits, rows), last if last in rows else rows[0])
 
     def fits(self, row: int | None) -> bool:
         return row is not None and bool(self.matches >> row & 1)

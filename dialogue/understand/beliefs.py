@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.spelling import NOTHING, fold, means_nothing
-from nextact.dialogue.domain.wishes import Order, Wish
+from nextact.dialogue.domain.wishes import DONTCARE, Order, Wish
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.state.acts import OPERATORS, Item
 from nextact.dialogue.state.belief import DISCOURSE, METHODS, Belief, Distribution, Wishes, ranked
-from nextact.dialogue.state.conditions import ANYTHING, wishes_in
+from nextact.dialogue.state.conditions import ANYTHING, followed_by, together, wishes_in
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.understand.items import (
     ItemReader,
@@ -154,6 +154,8 @@ class _Reader:
         return slots
 
     def _values(self, slot: Slot, values: object) -> Wishes:
+        if type(values) is str and _is_own_value(values, slot):
+            return {values: 1.0}
         path = f"{self._path}.slots.{slot.name}"
         if isinstance(values, list):
             if values and not slot.searchable:
@@ -169,6 +171,9 @@ class _Reader:
 
     def _wish(self, slot: Slot, values: list[Any], path: str, op: str | None = None) -> Wish:
         """Several values are alternatives. `NOTHING` if they say nothing."""
+        if op is None and len(values) == 1 and _is_own_value(values[0], slot):
+            own: str = values[0]
+            return own
         check_count(len(values), slot)
         items: list[Item] = []
         for value in values:
@@ -209,15 +214,16 @@ class _Reader:
                 if wish:
                     own = rivals.setdefault(side, {})
                     own[wish] = own.get(wish, 0.0) + probability
-        for (name, _, _), told in sorted(rivals.items()):
-            slots[name] = ranked(taking_in(slots.get(name, {}), _scaled_down(told)))
+        for (name, rank, _), told in sorted(rivals.items()):
+            join = (lambda old, new: together(old or DONTCARE, new)) if rank else followed_by
+            slots[name] = ranked(taking_in(slots.get(name, {}), _scaled_down(told), join=join))
 
     def _preferences(self, content: object, slots: dict[str, Wishes]) -> dict[Order, float]:
         path, found = f"{self._path}.prefer", {}
         for name, direction in sorted(_mapping(content, path).items()):
-            if _holds_something(direction) and (slot := self._find_slot(name, True)):
+            if direction is not None and (slot := self._find_slot(name, True)):
                 for text, probability in _scores(direction, f"{path}.{slot.name}", fold).items():
-                    if order := read_order(slot, text):
+                    if not means_nothing(text) and (order := read_order(slot, text)):
                         found[order] = probability
         if sum(probability > 0.5 for probability in found.values()) > 1:
             raise NextactError("invalid_condition", f"{path} takes one preference at a time.")
@@ -286,6 +292,13 @@ class _Reader:
 
     def _name(self, name: object, path: str) -> str:
         return self._domain.read_value(self._domain.name_slot, _text(name, path), self._warnings)
+
+
+def _is_own_value(value: object, slot: Slot) -> bool:
+    """Whether it needs no reading, as nearly all that frontends send does not."""
+    if not (isinstance(value, str) and value and slot.vocabulary) or slot.is_ordered:
+        return False
+    return value == DONTCARE or slot.vocabulary.place(value) is not None
 
 
 def _scores(content: object, path: str, read_key: Callable[[str], K]) -> dict[K, float]:

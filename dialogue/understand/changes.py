@@ -8,6 +8,7 @@ from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NA
 
 # Less than this is a tracker's jitter, and does not count as a move.
 MIN_EVIDENCE = 0.1
+_NO_REFUSAL = ("thankyou", "ack", "affirm", "silence", "wait", "repeat")
 
 
 def new_content(old: Belief, new: Belief) -> float:
@@ -82,7 +83,7 @@ def infer_method(old: Belief, new: Belief, has_offer: bool, unmoved_by_offer: bo
     if (has_offer or new.leading(NAME)) and any(p > 0.5 for p in new.requested.values()):
         return BY_NAME
     # A plain tracker has no way to say "something else": its belief just stays as it was.
-    if unmoved_by_offer and not new.is_content:
+    if unmoved_by_offer and not any(map(new.says, _NO_REFUSAL)):
         return BY_ALTERNATIVES
     return BY_CONSTRAINTS
 

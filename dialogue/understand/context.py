@@ -118,10 +118,11 @@ def _with(rows: tuple[RowKey, ...], more: Iterable[RowKey]) -> tuple[RowKey, ...
 
 def _remember_list(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     history = subtask.history
-    history.listed, history.offered = said.listed, _with(history.offered, said.listed)
+    history.listed, history.offered = said.keys, _with(history.offered, said.keys)
     # Of several, none is on offer until the user picks it.
-    only = row_of(domain, said.listed[0]) if len(said.listed) == 1 else None
-    history.last_name, history.last_row = "" if only is None else said.listed[0][0], only
+    only = row_of(domain, said.keys[0]) if len(said.keys) == 1 else None
+    history.last_name, history.last_row = "" if only is None else said.keys[0][0], only
+    history.last_checksum = 0 if only is None else said.keys[0][1]
     subtask.wants_alternative, subtask.name_aside = False, subtask.belief.name
 
 
@@ -135,7 +136,8 @@ def _remember_name(subtask: Subtask, said: Utterance, domain: Domain) -> None:
         for slot, _, _ in said.act.items:
             if slot not in history.told:
                 history.told += (slot,)
-    key = (name, 0) if said.row is None else key_of(domain, said.row)
+    key = (name, 0) if said.row is None else (said.keys or [key_of(domain, said.row)])[0]
+    history.last_checksum = key[1]
     if key not in history.offered:
         history.offered = _with(history.offered, [key])
     if key in (refused := subtask.verdicts.refused) and name == subtask.belief.name:

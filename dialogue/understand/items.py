@@ -104,6 +104,8 @@ class ItemReader:
                 return (Item(slot.name, quantity, slot.means),)
             if not bare and slot.ranges:
                 return Item(slot.name, quantity, ">="), Item(slot.name, quantity, "<=")
+        if op == "!=" and slot.ranges and (quantity := slot.canonical(text)):
+            return (Item(slot.name, quantity, op),)
         if op in ("=", "!="):
             value = domain.read_value(slot, text, self._warnings)
             if op == "!=" and value == DONTCARE:

@@ -32,6 +32,7 @@ Guesses = dict[str | None, list[Guess]]
 # Items that were found to be in their domain's own spelling already, as nearly all are.
 _plain_items: WeakKeyDictionary[Domain, set[Item]] = WeakKeyDictionary()
 _PLAIN_ITEMS_KEPT = 10_000
+_UNPLACED_KEPT, _LONGEST_UNPLACED = 10, 500
 _READ_AS_THEY_ARE = _KNOWN_TYPES - {"deny", "prefer", "restart", "null"}
 
 
@@ -48,9 +49,14 @@ def plain_guesses(
         if tag != name or not confidence or len(acts) != 1:
             return None
         act, total = acts[0], total + confidence
+        if isinstance(act, str):
+            try:
+                acts = (act := parse_act(act),)
+            except NextactError:
+                return None
         if act == NULL:
             continue
-        if isinstance(act, str) or act[0] not in _READ_AS_THEY_ARE or not plain.issuperset(act[1]):
+        if act[0] not in _READ_AS_THEY_ARE or not plain.issuperset(act[1]):
             return None
         guesses.append((acts, confidence))
     if total > 1:
@@ -64,6 +70,7 @@ class ActReader:
     def __init__(self, warnings: Warnings, items: ItemReader | None = None) -> None:
         # For each domain, a slot whose value referred to something that is not known.
         self.unresolved: dict[str, str] = {}
+        self._confidence = 1.0
         self._warnings = warnings
         self._items = items or ItemReader(warnings)
 
@@ -85,7 +92,7 @@ class ActReader:
                         _note_if_plain(item, domain)
             except NextactError as error:
                 self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
-                if isinstance(error, UnresolvedError) and domain:
+                if isinstance(error, UnresolvedError) and domain and self._confidence > 0.5:
                     self.unresolved[domain.name] = item.slot
         return Act(act.type, tuple(items))
 
@@ -99,14 +106,24 @@ class ActReader:
 class NBestReader(ActReader):
     """Reads one turn's list."""
 
-    def __init__(self, state: DialogueState, domains: Domains, warnings: Warnings) -> None:
+    def __init__(
+        self, state: DialogueState, domains: Domains, warnings: Warnings, active: str | None
+    ) -> None:
+        # The values of the hypothesis that is being read, to which its later acts may refer.
+        said: dict[tuple[Domain | None, str], str] = {}
+
         def resolve(domain: Domain, slot: str) -> list[str]:
+            if (domain, slot) in said:
+                return [said[domain, slot]]
             subtask = state.subtasks.get(domain.name)
             return referred_values(state, domain, slot, subtask.belief if subtask else NO_BELIEF)
 
         super().__init__(warnings, ItemReader(warnings, domains, resolve))
         # How sure it is that the user wants to start over, in whichever domain.
         self.restart = 0.0
+        self.active = None if active is None else domains.require(active).name
+        self.unplaced: list[tuple[str, float]] = []
+        self._said = said
         self._state = state
         self._domains = domains
         self._on_offer = on_offer(state, domains)
@@ -120,8 +137,17 @@ class NBestReader(ActReader):
                 continue
             if _RESTART in parsed:
                 self.restart += confidence / total
+            self._confidence = confidence / total
+            self._said.clear()
             for domain, own in self._split(parsed, tag, guesses).items():
-                guess = [self.cleaned(act, domain) for act in own], confidence / total
+                guess = [self.cleaned(act, domain) for act in own], self._confidence
+                if len(own) < len(parsed):
+                    stated = (
+                        item for act in guess[0] if act.type == "inform" for item in act.items
+                    )
+                    self._said.update(
+                        {(domain, s): v for s, v, op in stated if v and op == "=" and v != DONTCARE}
+                    )
                 guesses.setdefault(domain.name if domain else None, []).append(guess)
         return guesses
 
@@ -156,12 +182,19 @@ class NBestReader(ActReader):
             return {tagged: acts} if tagged else {}
         likeliest = [likeliest_domains(act, self._on_offer) for act in acts]
         settled = [tied[0].name for tied in likeliest if len(tied) == 1]
-        preferred = [*settled, focus(self._state), *heard_already]
+        preferred = [*settled, self.active, focus(self._state), *heard_already]
         by_domain: dict[Domain | None, list[Act]] = {}
         for act, tied in zip(acts, likeliest, strict=True):
             domain = break_tie(tied, preferred) or self._guess(act, tied)
-            by_domain.setdefault(domain, []).append(act)
+            by_domain.setdefault(domain, []).append(
+                act if domain else self._in_no_domain(act, tied)
+            )
         return by_domain
+
+    def _in_no_domain(self, act: Act, tied: Sequence[Domain]) -> Act:
+        """Without the items that are kept for later."""
+        is_kept = any(tied[0].find_slot(item.slot) for item in act.items)
+        return Act(act.type) if is_kept else act
 
     def _tagged_domain(self, tag: str) -> Domain | None:
         domain = self._domains.find(tag)
@@ -173,11 +206,17 @@ class NBestReader(ActReader):
         return domain
 
     def _guess(self, act: Act, tied: Sequence[Domain]) -> Domain | None:
-        """An act that fits several domains equally goes to one of them, rather than be lost."""
+        """An act that fits several domains equally waits for the user to say which. If they were
+        asked already, it goes to one of them, rather than be lost."""
         if not any(tied[0].find_slot(item.slot) for item in act.items):
             return None
+        fits = f"{quoted(str(act))} fits several domains."
+        if not self._state.unplaced and len(self.unplaced) < _UNPLACED_KEPT:
+            self.unplaced.append((str(act)[:_LONGEST_UNPLACED], self._confidence))
+            self._warnings.add("ambiguous_domain", f"{fits} It is kept until the user says which.")
+            return None
         domain = break_tie(tied, list(self._state.subtasks)) or tied[0]
-        detail = f"{quoted(str(act))} fits several domains. It was read as {domain.name!r}."
+        detail = f"{fits} It was read as {domain.name!r}."
         self._warnings.add("ambiguous_domain", detail, domain=domain.name)
         return domain
 

@@ -17,7 +17,7 @@ from nextact.dialogue.state.acts import (
 )
 from nextact.dialogue.state.conditions import order_in
 from nextact.dialogue.state.inputs import SystemAct
-from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.state.memory import DialogueState, Utterance, key_of
 from nextact.dialogue.understand.items import ItemReader
 from nextact.dialogue.understand.nbest import break_tie, likeliest_domains, not_on_offer
 
@@ -104,7 +104,12 @@ def _clean_item(item: Item, kind: str, domain: Domain, warnings: Warnings) -> Se
 
 def _listing(items: list[Item], domain: Domain) -> Utterance:
     names = [value for slot, value, _ in items if slot == NAME and value]
-    keys = tuple((name, names[:place].count(name)) for place, name in enumerate(names))
+    unlisted = {name: iter(domain.catalogue.named(name)) for name in names}
+    rows = [next(unlisted[name], None) for name in names]
+    keys = tuple(
+        (name, 0) if row is None else key_of(domain, row)
+        for name, row in zip(names, rows, strict=True)
+    )
     return Utterance(
         Act("list", tuple(Item(NAME, name) for name in names)), domain.name, None, keys
     )
@@ -122,4 +127,5 @@ def _naming(items: list[Item], domain: Domain) -> Utterance:
         key=lambda row: sum(domain.catalogue.rows[row].get(s) == value for s, value, _ in facts),
         default=None,
     )
-    return Utterance(Act(kind, (name, *facts)), domain.name, row)
+    keys = () if row is None else (key_of(domain, row),)
+    return Utterance(Act(kind, (name, *facts)), domain.name, row, keys)

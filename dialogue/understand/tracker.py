@@ -6,7 +6,7 @@ where e(v) is the confidence of this turn's hypotheses that tell v, and E the su
 A bound or an exclusion tells, of each old wish, that wish with the bound or the exclusion added.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
@@ -262,14 +262,19 @@ def lowered(belief: Belief, confirmation: Act, no: float) -> Belief:
     return Belief(slots, belief.requested, belief.method, belief.discourse, prefer, belief.choice)
 
 
-def taking_in(old: Wishes, told: Wishes, afresh: Container[Wish] = ()) -> Wishes:
+def taking_in(
+    old: Wishes,
+    told: Wishes,
+    afresh: Container[Wish] = (),
+    join: Callable[[Wish | None, Wish], Wish] = followed_by,
+) -> Wishes:
     mixed = _shrunk(old, 1.0 - sum(told.values())) if old else {}
     for new, confidence in told.items():
         if isinstance(new, str) or new in afresh:
             mixed[new] = mixed.get(new, 0.0) + confidence
         else:
             for wish, probability in (*old.items(), (None, 1 - sum(old.values()))):
-                _add_to(mixed, followed_by(wish, new), confidence * probability)
+                _add_to(mixed, join(wish, new), confidence * probability)
     return mixed
 
 

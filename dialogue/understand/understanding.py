@@ -19,9 +19,11 @@ from nextact.dialogue.state.belief import (
 from nextact.dialogue.state.conditions import wishes_in
 from nextact.dialogue.state.inputs import Hypothesis, Reading, Tracked, TurnInput
 from nextact.dialogue.state.memory import (
+    MAX_OFFERED,
     NO_HISTORY,
     DialogueState,
     Subtask,
+    key_of,
     prompt_of,
 )
 from nextact.dialogue.state.record import Understood
@@ -41,7 +43,13 @@ from nextact.dialogue.understand.context import (
     set_subtasks,
     take_in_last_act,
 )
-from nextact.dialogue.understand.nbest import Guess, NBestReader, not_on_offer, plain_guesses
+from nextact.dialogue.understand.nbest import (
+    Guess,
+    Guesses,
+    NBestReader,
+    not_on_offer,
+    plain_guesses,
+)
 from nextact.dialogue.understand.reactions import (
     affirm,
     deny,
@@ -109,10 +117,10 @@ class _Listener:
 
     def track(self, hypotheses: Sequence[Hypothesis]) -> None:
         state = self.state
-        guesses = plain_guesses(hypotheses, state, self._domains)
+        guesses = None if state.unplaced else plain_guesses(hypotheses, state, self._domains)
         unresolved = None
         if guesses is None:
-            reader = NBestReader(state, self._domains, self.warnings)
+            reader = NBestReader(state, self._domains, self.warnings, self._found.given.active)
             guesses, unresolved = reader.read(hypotheses), reader.unresolved
             if reader.restart > 0.5:
                 self._start_over(keep_beliefs=False)
@@ -120,11 +128,27 @@ class _Listener:
                 self._found.discourse = discourse_of(guesses.pop(None))
             for name in guesses:
                 join(state, name or "")
+            if reader.unplaced or state.unplaced:
+                self._place(reader, guesses)
         for name in state.subtasks:
             if name in guesses or name == state.running:
                 self._track_subtask(name, guesses.get(name, ()))
         for name, slot in unresolved.items() if unresolved else ():
             self._ask_for(name, slot)
+
+    def _place(self, reader: NBestReader, guesses: Guesses) -> None:
+        """What fit several domains alike is kept, and goes to the one that the user names next."""
+        state = self.state
+        named = [name for name, own in guesses.items() if sum(p for _, p in own) > 0.5]
+        if not state.unplaced:
+            state.unplaced, self._found.changed = tuple(reader.unplaced), True
+        elif name := reader.active or next(iter(named), None):
+            kept, state.unplaced = state.unplaced, ()
+            earlier = NBestReader(state, self._domains, self.warnings, name)
+            join(state, name)
+            for act, confidence in kept:
+                own = earlier.read([Hypothesis([act], confidence, name)])
+                self._track_subtask(name, own.get(name, ()))
 
     def _ask_for(self, name: str, slot_name: str) -> None:
         subtask, slot = self.state.subtasks[name], self._domains[name].find_slot(slot_name)
@@ -134,6 +158,7 @@ class _Listener:
                 subtask.moved_at, subtask.evidence = self.state.turns, 1.0
 
     def _start_over(self, keep_beliefs: bool) -> None:
+        self.state.unplaced = ()
         for name, subtask in self.state.subtasks.items():
             self.state.subtasks[name] = Subtask(subtask.belief if keep_beliefs else NO_BELIEF)
 
@@ -158,7 +183,7 @@ class _Listener:
         for slot in subtask.verdicts.denied.keys() & told.keys() if subtask.verdicts.denied else ():
             withdraw_denials(subtask, slot, told[slot], prompt)
         for name in [n for n, p in evidence.refused.items() if p > 0.5] if evidence.refused else ():
-            refuse(subtask, [(name, n) for n in range(len(domain.catalogue.named(name)))])
+            refuse(subtask, [key_of(domain, n) for n in domain.catalogue.named(name)[:MAX_OFFERED]])
             subtask.name_aside, self._found.changed = subtask.belief.name, True
         if prompt.type == "nomatch" and told and evidence.discourse.get("affirm", 0) > 0.5:
             subtask.owed = subtask.owed._replace(best_row=True)
@@ -174,6 +199,8 @@ class _Listener:
     ) -> None:
         if prompt.type == "confirm" and no > 0.5:
             deny(subtask, domain, prompt, subtask.belief)
+        elif prompt.type == "list" and no > 0.5:
+            refuse(subtask, subtask.history.listed)
         elif (
             prompt.type in _ABOUT_THE_OFFER and something_else + no * (prompt.type == "offer") > 0.5
         ):
@@ -206,7 +233,8 @@ class _Listener:
                 belief = belief.with_method({method: 1.0})
             spoke = manner[name] >= MIN_EVIDENCE
             self._update(name, belief, prompt, moved.get(name, 0.0), spoke)
-            self._found.asked_for_rows |= spoke
+            says_so = own.has_method and belief.wants(BY_ALTERNATIVES)
+            self._found.asked_for_rows |= spoke or says_so or belief.says("negate")
             if own.unresolved:
                 self._ask_for(name, own.unresolved)
         active = [name for name in subtasks if given[name].active > 0.5]

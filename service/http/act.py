@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.routing import Route
@@ -41,7 +40,7 @@ class ActRoute:
         try:
             explain = _explain(scope["query_string"])
             request = parse_request(await read_body(scope, receive))
-            body = to_json(await self._sessions.act(unquote(found[1]), request, explain))
+            body = await self._sessions.act(unquote(found[1]), request, explain)
         except EXPECTED as error:
             return await failure_for(error)(scope, receive, send)
         headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]

@@ -87,6 +87,8 @@ class Loader:
         return domains
 
     def _try_domains(self, loaded: Loaded) -> None:
+        # This also works the version out, which is slow on a large catalogue, before any request.
+        logger.debug("Trying the domains of version %s.", loaded.domains_version)
         for domain in loaded.domains.values():
             try_decision(loaded.policies[DEFAULT_POLICY], loaded.domains, domain)
         for policy in loaded.policies.values():

@@ -4,18 +4,15 @@ import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from pydantic import NonNegativeFloat, TypeAdapter
-from pydantic_core import to_json
 
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.spelling import fold
-from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 from nextact.models.policies import DEFAULT_POLICY
@@ -37,14 +34,9 @@ class Loaded:
     def default(self) -> str:
         return max(self.split, key=self.split.__getitem__)
 
-    @cached_property
+    @property
     def domains_version(self) -> str:
-        """It changes with what a stored dialogue may refer to: domains, slots and rows."""
-        shapes = [
-            (d.summary(), [s.scale for s in d.slots.values()], d.catalogue.rows.columns[NAME])
-            for d in self.domains.values()
-        ]
-        return hashlib.sha256(to_json(shapes)).hexdigest()[:8]
+        return self.domains.version
 
     def at_version(self, name: str, version: str) -> Policy | None:
         """The name's own if it fits: a version hashes the files, and manifests may differ."""

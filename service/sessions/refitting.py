@@ -7,7 +7,14 @@ from nextact.dialogue.domain.wishes import NAME, Wish
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import Belief
 from nextact.dialogue.state.conditions import items_for
-from nextact.dialogue.state.memory import NOTHING_SAID, DialogueState, Subtask, Utterance, row_of
+from nextact.dialogue.state.memory import (
+    NOTHING_SAID,
+    DialogueState,
+    RowKey,
+    Subtask,
+    Utterance,
+    row_of,
+)
 
 
 def refit(state: DialogueState, domains: Domains) -> DialogueState:
@@ -34,7 +41,9 @@ def _refit_subtask(subtask: Subtask, domain: Domain) -> None:
     if not _fits(history.last_act, domain):
         history.last_act = NULL
     if history.last_row is not None:
-        history.last_row = _found_again(domain, history.last_name, history.last_row)
+        history.last_row = _found_again(
+            domain, (history.last_name, history.last_checksum), history.last_row
+        )
         if history.last_row is None:
             subtask.owed, history.last_name = subtask.owed._replace(news_of=history.last_name), ""
     searched = domain.search_slots
@@ -66,14 +75,16 @@ def _refit_utterance(said: Utterance, domain: Domain) -> Utterance:
         kept = tuple(item for item in act.items if item.slot in domain.slots and item.op == "=")
         act = Act(act.type, kept) if kept and kept[0].slot == NAME else NULL
     if row is not None:
-        row = _found_again(domain, act.items[0].value or "", row) if act.items else None
+        key = listed[0] if listed else (said.act.items[0].value or "", 0)
+        row = _found_again(domain, key, row) if act.items else None
         if row is None:
             return Utterance(NULL, subtask)
     return Utterance(act, subtask, row, listed)
 
 
-def _found_again(domain: Domain, name: str, row: int) -> int | None:
-    return row if row in domain.catalogue.named(name) else row_of(domain, (name, 0))
+def _found_again(domain: Domain, key: RowKey, row: int) -> int | None:
+    name, checksum = key
+    return row if not checksum and row in domain.catalogue.named(name) else row_of(domain, key)
 
 
 def _fits(act: Act, domain: Domain) -> bool:

@@ -139,7 +139,7 @@ class ActRequest(_Strict):
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
-        if sum(given is not None for given in (self.belief, self.user_acts, self.text)) > 1:
+        if (self.belief, self.user_acts, self.text).count(None) < 2:
             raise ValueError("send at most one of belief, user_acts and text")
         if self.text is None and self.confidence != 1:
             raise ValueError("confidence goes with text, or inside each of user_acts")

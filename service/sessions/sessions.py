@@ -6,6 +6,8 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from pydantic_core import to_json
+
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.errors import NextactError
@@ -44,7 +46,8 @@ class Sessions:
         self._turns = TurnTaker()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
+    async def act(self, session_id: str, request: ActRequest, explain: bool) -> bytes:
+        """The reply, as JSON."""
         _check_id(session_id)
         return await self._in_time(self._act(session_id, request, explain))
 
@@ -77,7 +80,7 @@ class Sessions:
         finally:
             self._room += 1
 
-    async def _act(self, session_id: str, request: ActRequest, explain: bool) -> dict[str, Any]:
+    async def _act(self, session_id: str, request: ActRequest, explain: bool) -> bytes:
         fingerprint, trace = request.fingerprint(), _trace()
         # Compare-and-set alone is correct. The lock saves this worker from racing itself.
         async with self._locks.setdefault(session_id, asyncio.Lock()):
@@ -88,7 +91,7 @@ class Sessions:
                     trace.policy = record.policy
                     if record.repeats_last(request.turn, fingerprint):
                         self._metrics.repeats(record.policy).inc()
-                        return record.last_reply
+                        return to_json(record.last_reply)
                 self._check_turn(session_id, record, request.turn)
                 loaded, turn, reply = await self._take_turn(session_id, record, request, explain)
                 following = SessionRecord.after(
@@ -96,7 +99,7 @@ class Sessions:
                 )
                 if await self._store.replace(session_id, stored, following.dump()):
                     self._note(turn, reply, following.policy)
-                    return reply
+                    return following.reply_json
                 self._metrics.conflicts(following.policy, "race").inc()
 
     async def _take_turn(

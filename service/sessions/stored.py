@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired
 
@@ -21,6 +22,8 @@ from nextact.service.sessions.stored_state import (
 FORMAT = 2
 _RECENT_ACTS = 5
 _COMPRESS_FROM_BYTES = 4000
+# The JSON has no other line break, so a turn can leave the last reply unparsed.
+_BEFORE_THE_REPLY = b',\n"last_reply":'
 
 
 class RecentAct(TypedDict):
@@ -38,10 +41,12 @@ class _Stored(TypedDict):
     state: StoredState
     recent: list[RecentAct]
     last_request: str
-    last_reply: dict[str, Any]
+    # Always last, and on a line of its own.
+    last_reply: NotRequired[dict[str, Any]]
 
 
 _STORED = TypeAdapter(_Stored)
+_REPLY = TypeAdapter(dict[str, Any])
 
 
 @dataclass(slots=True)
@@ -55,7 +60,7 @@ class SessionRecord:
     recent: list[RecentAct]
     # Together they answer a retry of the last turn.
     last_request: str
-    last_reply: dict[str, Any]
+    reply_json: bytes
 
     @classmethod
     def after(
@@ -79,8 +84,15 @@ class SessionRecord:
             state=state,
             recent=[*(old.recent if old else ()), latest][-_RECENT_ACTS:],
             last_request=request,
-            last_reply=reply,
+            reply_json=to_json(reply),
         )
+
+    @property
+    def last_reply(self) -> dict[str, Any]:
+        try:
+            return _REPLY.validate_json(self.reply_json)
+        except ValidationError as error:
+            raise _unreadable("is damaged") from error
 
     def repeats_last(self, turn: int | None, request: str) -> bool:
         return turn == self.state.turns - 1 and request == self.last_request
@@ -95,15 +107,14 @@ class SessionRecord:
             state=state_to_store(self.state),
             recent=self.recent,
             last_request=self.last_request,
-            last_reply=self.last_reply,
         )
-        plain = to_json(stored)
+        plain = b"".join((to_json(stored)[:-1], _BEFORE_THE_REPLY, self.reply_json, b"}"))
         return plain if len(plain) < _COMPRESS_FROM_BYTES else zlib.compress(plain, level=1)
 
     @classmethod
     def load(cls, content: bytes) -> "SessionRecord":
         try:
-            stored = _read(content if content[:1] == b"{" else zlib.decompress(content))
+            stored, reply_json = _read(content if content[:1] == b"{" else zlib.decompress(content))
         except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
             raise _unreadable("is damaged") from error
         return cls(
@@ -114,22 +125,23 @@ class SessionRecord:
             state=state_from_store(stored["state"]),
             recent=stored["recent"],
             last_request=stored["last_request"],
-            last_reply=stored["last_reply"],
+            reply_json=reply_json,
         )
 
 
-def _read(plain: bytes) -> _Stored:
-    try:
-        return _STORED.validate_json(plain)
-    except ValidationError:
-        session = from_json(plain)
+def _read(plain: bytes) -> tuple[_Stored, bytes]:
+    head, found_reply, reply = plain.partition(_BEFORE_THE_REPLY)
+    if found_reply and reply.endswith(b"}}"):
+        with suppress(ValidationError):
+            return _STORED.validate_json(head + b"}"), reply[:-1]
+    session = from_json(plain)
     if (found := session["format"]) > FORMAT:
         raise _unreadable(
             f"has format {found}, from a newer release. This one reads up to {FORMAT}"
         )
     for old in range(found, FORMAT):
         _MIGRATIONS[old](session)
-    return _STORED.validate_python(session | {"format": FORMAT})
+    return _STORED.validate_python(session | {"format": FORMAT}), to_json(session["last_reply"])
 
 
 def _unreadable(cause: str) -> NextactError:

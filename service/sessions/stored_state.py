@@ -11,10 +11,13 @@ from typing_extensions import TypedDict
 
 from nextact.dialogue.domain.wishes import Order
 from nextact.dialogue.state.acts import NULL, Act, Item
-from nextact.dialogue.state.belief import Belief, Distribution, ranked
+from nextact.dialogue.state.belief import NO_BELIEF, Belief, Distribution, ranked
 from nextact.dialogue.state.conditions import items_for, wishes_in
 from nextact.dialogue.state.memory import (
     NEVER,
+    NO_HISTORY,
+    NO_VERDICTS,
+    NOTHING_OWED,
     DialogueState,
     History,
     Owed,
@@ -38,8 +41,8 @@ class _Act(TypedDict, total=False):
 
 class _Row(TypedDict, total=False):
     name: Required[str]
-    # Among the rows of that name.
-    place: int
+    # Of its cells, if other rows have its name.
+    checksum: int
 
 
 class _Condition(TypedDict):
@@ -70,11 +73,25 @@ class _History(TypedDict, total=False):
     total_repeats: int
     last_name: str
     last_row: int
+    last_checksum: int
     offered: list[_Row]
     listed: list[_Row]
     told: tuple[str, ...]
     asked: dict[str, int]
     confirmed: dict[str, tuple[str, ...]]
+
+
+class _Verdicts(TypedDict, total=False):
+    refused: list[_Row]
+    denied: dict[str, Distribution]
+    affirmed: dict[str, str]
+
+
+class _Owed(TypedDict, total=False):
+    listing: str
+    picked: list[_Row]
+    question: str
+    best_row: bool
 
 
 class _Subtask(TypedDict, total=False):
@@ -88,20 +105,20 @@ class _Subtask(TypedDict, total=False):
     method_inferred: bool
     name_aside: str
     memory: str
-    refused: list[_Row]
-    denied: dict[str, Distribution]
-    affirmed: dict[str, str]
-    owed_listing: str
-    owed_rows: list[_Row]
-    owed_question: str
-    owed_best_row: bool
+    verdicts: _Verdicts
+    owed: _Owed
 
 
 class _Utterance(TypedDict, total=False):
     act: _Act
     subtask: str
     row: int
-    listed: list[_Row]
+    rows: list[_Row]
+
+
+class _Guess(TypedDict):
+    act: str
+    confidence: float
 
 
 class StoredState(TypedDict, total=False):
@@ -112,6 +129,7 @@ class StoredState(TypedDict, total=False):
     last: _Utterance
     stuck: int
     idle: int
+    unplaced: list[_Guess]
 
 
 def state_to_store(state: DialogueState) -> Any:
@@ -121,10 +139,11 @@ def state_to_store(state: DialogueState) -> Any:
         subtasks={name: _subtask_to_store(each) for name, each in state.subtasks.items()},
         subtasks_fixed=state.subtasks_fixed,
         running=state.running,
-        last=_filled(act=_act_to_store(act), subtask=subtask, listed=_rows_to_store(listed))
+        last=_filled(act=_act_to_store(act), subtask=subtask, rows=_rows_to_store(listed))
         | _number("row", row),
         stuck=state.stuck,
         idle=state.idle,
+        unplaced=[{"act": act, "confidence": p} for act, p in state.unplaced],
     )
 
 
@@ -139,18 +158,18 @@ def state_from_store(stored: StoredState) -> DialogueState:
             _act_from(last.get("act")),
             last.get("subtask"),
             last.get("row"),
-            _rows_from(last.get("listed")),
+            _rows_from(last.get("rows")),
         ),
         stuck=stored.get("stuck", 0),
         idle=stored.get("idle", 0),
+        unplaced=tuple([(each["act"], each["confidence"]) for each in stored.get("unplaced", ())]),
     )
 
 
 def _subtask_to_store(subtask: Subtask) -> Any:
-    verdicts, owed = subtask.verdicts, subtask.owed
-    return _filled(
-        belief=_belief_to_store(subtask.belief),
-        history=_history_to_store(subtask.history),
+    stored = _filled(
+        belief=subtask.belief is not NO_BELIEF and _belief_to_store(subtask.belief),
+        history=subtask.history is not NO_HISTORY and _history_to_store(subtask.history),
         evidence=subtask.evidence,
         shifts=subtask.shifts,
         closed=subtask.closed,
@@ -158,20 +177,26 @@ def _subtask_to_store(subtask: Subtask) -> Any:
         method_inferred=subtask.method_inferred,
         name_aside=subtask.name_aside,
         memory=subtask.memory,
-        refused=_rows_to_store(verdicts.refused),
-        denied=verdicts.denied,
-        affirmed=verdicts.affirmed,
-        owed_listing=owed.listing,
-        owed_rows=owed.picked and _rows_to_store([owed.picked]),
-        owed_question=owed.question,
-        owed_best_row=owed.best_row,
-    ) | _number("moved_at", subtask.moved_at if subtask.started else None)
+    )
+    if subtask.started:
+        stored["moved_at"] = subtask.moved_at
+    if (verdicts := subtask.verdicts) != NO_VERDICTS:
+        refused = _rows_to_store(verdicts.refused)
+        stored["verdicts"] = _filled(
+            refused=refused, denied=verdicts.denied, affirmed=verdicts.affirmed
+        )
+    if (owed := subtask.owed) != NOTHING_OWED:
+        picked = owed.picked and _rows_to_store([owed.picked])
+        stored["owed"] = _filled(
+            listing=owed.listing, picked=picked, question=owed.question, best_row=owed.best_row
+        )
+    return stored
 
 
 def _subtask_from(stored: _Subtask) -> Subtask:
-    return Subtask(
-        belief=_belief_from(stored.get("belief", {})),
-        history=_history_from(stored.get("history", {})),
+    subtask = Subtask(
+        belief=_belief_from(stored["belief"]) if "belief" in stored else NO_BELIEF,
+        history=_history_from(stored["history"]) if "history" in stored else NO_HISTORY,
         moved_at=stored.get("moved_at", NEVER),
         evidence=stored.get("evidence", 0.0),
         shifts=stored.get("shifts", {}),
@@ -180,16 +205,21 @@ def _subtask_from(stored: _Subtask) -> Subtask:
         method_inferred=stored.get("method_inferred", False),
         name_aside=stored.get("name_aside", ""),
         memory=stored.get("memory", ""),
-        verdicts=Verdicts(
-            _rows_from(stored.get("refused")), stored.get("denied", {}), stored.get("affirmed", {})
-        ),
-        owed=Owed(
-            stored.get("owed_listing", ""),
-            next(iter(_rows_from(stored.get("owed_rows"))), None),
-            stored.get("owed_question", ""),
-            stored.get("owed_best_row", False),
-        ),
     )
+    if verdicts := stored.get("verdicts"):
+        subtask.verdicts = Verdicts(
+            refused=_rows_from(verdicts.get("refused")),
+            denied=verdicts.get("denied", {}),
+            affirmed=verdicts.get("affirmed", {}),
+        )
+    if owed := stored.get("owed"):
+        subtask.owed = Owed(
+            listing=owed.get("listing", ""),
+            picked=next(iter(_rows_from(owed.get("picked"))), None),
+            question=owed.get("question", ""),
+            best_row=owed.get("best_row", False),
+        )
+    return subtask
 
 
 def _belief_to_store(belief: Belief) -> Any:
@@ -210,7 +240,8 @@ def _belief_to_store(belief: Belief) -> Any:
         requested=belief.requested,
         method=belief.method,
         discourse=belief.discourse,
-        prefer=[order._asdict() | {"probability": p} for order, p in belief.prefer.items()],
+        prefer=belief.prefer
+        and [order._asdict() | {"probability": p} for order, p in belief.prefer.items()],
     ) | _number("choice", belief.choice)
 
 
@@ -238,6 +269,7 @@ def _history_to_store(history: History) -> Any:
         repeats=history.repeats,
         total_repeats=history.total_repeats,
         last_name=history.last_name,
+        last_checksum=history.last_checksum,
         offered=_rows_to_store(history.offered),
         listed=_rows_to_store(history.listed),
         told=history.told,
@@ -254,6 +286,7 @@ def _history_from(stored: _History) -> History:
         total_repeats=stored.get("total_repeats", 0),
         last_name=stored.get("last_name", ""),
         last_row=stored.get("last_row"),
+        last_checksum=stored.get("last_checksum", 0),
         offered=_rows_from(stored.get("offered")),
         listed=_rows_from(stored.get("listed")),
         told=stored.get("told", ()),
@@ -284,11 +317,11 @@ def _items_from(stored: Sequence[_Item]) -> tuple[Item, ...]:
 
 
 def _rows_to_store(keys: Sequence[RowKey]) -> Any:
-    return keys and [_filled(place=place) | {"name": name} for name, place in keys]
+    return keys and [{"name": name, "checksum": n} if n else {"name": name} for name, n in keys]
 
 
 def _rows_from(stored: Sequence[_Row] | None) -> tuple[RowKey, ...]:
-    return tuple([(each["name"], each.get("place", 0)) for each in stored]) if stored else ()
+    return tuple([(each["name"], each.get("checksum", 0)) for each in stored]) if stored else ()
 
 
 def _filled(**fields: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from nextact.dialogue.turn import take_turn
 from nextact.service.registry.loader import Loader
 from nextact.simulator.random_policy import RandomPolicy
 from tests.conftest import Conversation, believed, serving
-from tests.dialogue.test_promises import THAI_ACT, kind
+from tests.dialogue.test_promises import THAI, THAI_ACT, kind
 from tests.support.processes import wait_until
 
 POLICIES = Loader(()).loaded.policies | {"random": RandomPolicy(0)}
@@ -52,7 +52,7 @@ def any_input(domain, random):
     belief = {
         "slots": {slot: {random.choice(domain.slots[slot].values): confidence} for slot in slots},
         "discourse": random.choice([None, None, "negate", "affirm", "wait"]),
-        "method": random.choice([None, None, "byalternatives", "list", "restart"]),
+        "method": random.choice([None, None, "byconstraints", "list", "restart"]),
         "requested": random.choice([[], [], [domain.info_slots[0]]]),
     }
     return TurnInput(belief={domain.name: belief}), belief["discourse"] == "negate"
@@ -75,7 +75,7 @@ def test_a_caller_who_gets_stuck_is_handed_off(domains, name):
             state = take_turn(POLICIES[name], domains, state, given).state
             said.append(str(state.last.act))
             # A yes or a no to each question or row in turn is heard, until there are none left.
-            answers = "negate" in str(given) or "affirm()" in str(given)
+            answers = any(word in str(given) for word in ("negate", "affirm()"))
             assert len(said) <= (250 if answers else 12 if may_be_news else 5), (seed, given, said)
 
 
@@ -129,7 +129,11 @@ def test_a_refused_row_is_not_offered_until_it_is_asked_for(any_chat, no):
 def test_asking_for_another_row_is_no_standing_order(any_chat):
     any_chat.say(THAI_ACT)
     second = any_chat.say("reqalts()")["entity"]
-    for reply in (any_chat.send(), any_chat.say("null()")):
+    for reply in (
+        any_chat.send(),
+        any_chat.say("null()"),
+        any_chat.believe(slots=THAI, discourse="silence"),
+    ):
         assert reply["entity"] in (second, None)
         assert kind(reply) != "nomore"
 
@@ -200,3 +204,43 @@ def test_an_offer_that_no_longer_fits_is_not_repeated(changing):
     chat, edit = changing
     edit("Morning Fog,green", "Morning Fog,oolong")
     assert chat.say("repeat()")["entity"]["name"] == "Dragon Well"
+
+
+@pytest.mark.parametrize("manner", [{"method": "byalternatives"}, {"discourse": "negate"}])
+def test_a_caller_who_browses_by_belief_is_not_handed_off(any_chat, manner):
+    slots = dict.fromkeys(THAI, "dontcare")
+    any_chat.believe(slots=slots)
+    assert len({any_chat.believe(slots=slots, **manner)["entity"]["name"] for _ in range(8)}) == 8
+
+
+def test_a_repeat_after_a_wait_gives_what_came_before(any_chat):
+    offer = any_chat.believe(slots=THAI)
+    any_chat.believe(slots=THAI, discourse="wait")
+    assert any_chat.believe(slots=THAI, discourse="repeat")["text"] == offer["text"]
+
+
+def test_a_no_to_a_list_refuses_its_rows(any_chat):
+    listed = any_chat.say(["inform(food=thai)", "reqlist()"])["entities"]
+    any_chat.say("negate()")
+    assert not [row for row in any_chat.say("reqlist()")["entities"] if row in listed]
+
+
+def test_a_row_of_a_repeated_name_is_never_swapped_for_another(changing):
+    chat, edit = changing
+    chat.say("reqalts()")
+    assert chat.say("reqalts()")["entity"]["origin"] == "Taiwan"
+    edit("Dragon Well,green,China,\n", "")
+    assert chat.say("request(code)")["text"] == "The code of Dragon Well is 031."
+
+
+def test_a_row_is_gone_though_another_has_its_name(changing):
+    chat, edit = changing
+    assert chat.say("reqalts()")["entity"]["origin"] == "China"
+    edit("Dragon Well,green,China,", "Dragon Well,green,Japan,044")
+    assert chat.say("request(code)")["text"].startswith("Sorry, Dragon Well is no longer")
+
+
+def test_naming_another_row_of_the_name_gives_that_ones_facts(changing):
+    chat, _ = changing
+    chat.say('inform(name="Dragon Well",origin=China)')
+    assert "031" in chat.say(['inform(name="Dragon Well",origin=Taiwan)', "request(code)"])["text"]

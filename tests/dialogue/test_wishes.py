@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conftest import Conversation, believed, serving
-from tests.dialogue.test_promises import kind
+from tests.dialogue.test_promises import THAI_ACT, kind
 
 WINES = """name,colour,country,price,rating,stock
 Alba,red,Italy,21.99,4.1,3
@@ -144,6 +144,8 @@ def test_a_slot_with_ranges_is_tested_by_the_rows_own_number(tmp_path):
     chat = shop(tmp_path, file=f'format = 1\ncatalogue = "wines.csv"\n{ranges}')
     reply = chat.send(belief={"wines": {"slots": {"price": "<20"}, "method": "list"}})
     assert names(reply) == ["Bodega", "Duna", "Estela"]
+    rows = chat.client.get("/domains/wines/rows", params={"where": "price!=12"}).json()["rows"]
+    assert len(rows) == 5
     chat.say("choose(option=1)")
     reply = chat.say("request(price)")
     assert reply["act"]["items"][1]["value"] in reply["text"]
@@ -270,3 +272,25 @@ def test_a_reference_to_nothing_yet_is_asked_about(any_chat, given):
     reply = any_chat.send(**given)
     assert (reply["subtask"], reply["act_string"]) == ("restaurants", "request(area)")
     assert reply["warnings"][0]["code"] == "unresolved_reference"
+
+
+def test_the_conditions_of_one_belief_hold_at_once(wines):
+    where = [{"slot": "price", "op": ">", "value": 13}]
+    belief = {"slots": {"price": [12, 15]}, "where": where, "method": "list"}
+    assert names(wines.send(belief={"wines": belief})) == ["Estela"]
+    belief = {"where": [*where, {"slot": "price", "op": "<", "value": 13}], "method": "list"}
+    assert kind(wines.send(belief={"wines": belief})) == "nomatch"
+
+
+def test_a_half_heard_wish_is_confirmed_before_the_cheapest_is_given(wines):
+    belief = {"slots": {"colour": {"red": 0.45}}, "prefer": {"price": "lowest"}}
+    reply = wines.send(belief={"wines": belief})
+    assert reply["act_string"] in ('confirm(colour="red")', "request(colour)")
+
+
+def test_a_reference_may_be_to_the_same_breath_and_a_faint_one_asks_nothing(any_chat):
+    reply = any_chat.say(["inform(stars=4,area=west)", "inform(food=thai,area=@hotels.area)"])
+    assert believed(reply)["area"] == {"west": 1}
+    faint = {"act": "inform(food=@laptops.brand)", "confidence": 0.02, "domain": "restaurants"}
+    reply = any_chat.send(user_acts=[{"act": THAI_ACT, "confidence": 0.98}, faint])
+    assert reply["act_string"] != "request(food)"

@@ -7,7 +7,7 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.memory import DialogueState
 from nextact.service.sessions.stored import SessionRecord
 
-WHOLE = json.loads(SessionRecord("rules", "", "", "", DialogueState(), [], "", {}).dump())
+WHOLE = json.loads(SessionRecord("rules", "", "", "", DialogueState(), [], "", b"{}").dump())
 
 
 @pytest.mark.parametrize(

@@ -74,8 +74,15 @@ def test_slots_and_values_decide_the_domain_then_the_running_subtask(chat):
 
 def test_an_act_that_fits_several_domains_is_kept_with_a_warning(chat):
     reply = chat.say("inform(area=north)", domains=["restaurants", "hotels"])
-    assert believed(reply) == {"area": {"north": 1}}
-    assert reply["warnings"][0]["code"] == "ambiguous_domain"
+    assert (reply["subtask"], believed(reply), believed(reply, "hotels")) == (None, {}, {})
+    assert [warning["code"] for warning in reply["warnings"]] == ["ambiguous_domain"]
+    reply = chat.say("inform(type=hotel)")
+    assert (believed(reply), believed(reply, "hotels")) == ({}, {"area": {"north": 1}})
+
+
+def test_an_answer_that_fits_several_domains_too_goes_to_the_first(chat):
+    chat.say("inform(area=north)", domains=["restaurants", "hotels"])
+    assert list(believed(chat.say("inform(pricerange=cheap)"))) == ["area", "pricerange"]
 
 
 def test_silence_keeps_the_belief_but_not_the_present(chat):
