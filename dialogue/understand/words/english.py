@@ -79,6 +79,21 @@ COUNTRIES = {
 # The rest, as in "Brazilian" and "Portuguese".
 NATIONALITY_ENDING = re.compile(r"(?<=\w{4})(?:ian|an|uese|ese|ish)$")
 PLURAL = re.compile(r"[a-z]{3}s$")
+# From a singular to its plural, or back. "Paris" and "Swiss" are no plurals.
+OTHER_NUMBER = tuple(
+    (re.compile(f"(?<=[a-z]{{2}}){ending}$"), other)
+    for ending, other in (
+        ("(?<=[a-z])(?<![sui])s", ""),
+        ("(?<!s)", "s"),
+        ("ies", "y"),
+        ("ves", "f"),
+        ("ves", "fe"),
+        ("fe?", "ves"),
+        ("(?:(?<=[sxo])|(?<=[cs]h))es", ""),
+        ("(?<![aeiou])y", "ies"),
+        ("(?:(?<=[sxo])|(?<=[cs]h))", "es"),
+    )
+)
 COMPARED_ENDING = re.compile(r"(?<=\w{4})(?:er|est)$")
 
 # What a slot is about, by a word of its label or by its unit.

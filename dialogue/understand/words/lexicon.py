@@ -45,6 +45,8 @@ class Lexicon:
         self._phrases: dict[str, list[Meaning]] = {}
         # What a word stands for if nothing else claims it, as "Cabernet" or "hours" do.
         self._parts: dict[str, list[Meaning]] = {}
+        # The keys of searched values in the other number, as "tool" is for "Tools".
+        self._inflected: set[str] = set()
         self._large: dict[Meaning, Vocabulary] = {}
         # No longer text can be one of its phrases.
         self._longest = _SPARE_LETTERS
@@ -68,7 +70,11 @@ class Lexicon:
 
     def may_be_known(self, phrases: Iterable[Phrase]) -> list[Phrase]:
         knows = self._knows if self._large else self._phrases.__contains__
-        return [each for each in phrases if knows(each.key) or knows(each.reworded_key)]
+        return [
+            each
+            for each in phrases
+            if knows(each.key) or knows(each.reworded_key) or each.key in self._inflected
+        ]
 
     def exact(self, words: Words, phrase: Phrase) -> list[Meaning]:
         start, end, key, reworded, _ = phrase
@@ -79,7 +85,11 @@ class Lexicon:
         if has_article and key == spelling_key(words.said(start + 1, end)):
             # It belongs to the mention only if the value has it too.
             return [each for each in found if fold(each.value).startswith(f"{first} ")]
-        return found or (self._spelt(reworded) if reworded else [])
+        found = found or (self._spelt(reworded) if reworded else [])
+        if found or key not in self._inflected or first in english.ARTICLES:
+            return found
+        others = (self._spelt(form) for form in _in_other_number(words.said(start, end)))
+        return [each for own in others for each in own if self._is_searched(each)]
 
     def country(self, word: str) -> list[Meaning]:
         """The value that an adjective such as "Italian" comes from."""
@@ -130,6 +140,9 @@ class Lexicon:
             if each != key and _signs(each) == signs
             for meaning in self._resolved(self._phrases.get(each) or [unlisted[each]], [each])
         ]
+
+    def _is_searched(self, meaning: Meaning) -> bool:
+        return meaning.kind == "value" and self._slots[meaning.slot].searchable
 
     def _knows(self, key: str) -> bool:
         if not 0 < len(key) <= self._longest:
@@ -182,12 +195,20 @@ class Lexicon:
             if slot.vocabulary.find(phrase) is None:
                 self._add(phrase, meaning._replace(value=value))
         for value in values if slot.searchable else ():
+            self._inflected.update(map(_key, _in_other_number(value)))
             for word in _parts_of(value):
                 _file(self._parts, word, Meaning("value", slot.name, value, _LIKE_ITS_PART))
 
     def _add(self, text: str, meaning: Meaning) -> None:
         self._longest = max(self._longest, len(text) + _SPARE_LETTERS)
         _file(self._phrases, _key(text), meaning)
+
+
+def _in_other_number(text: str) -> list[str]:
+    text = fold(text)
+    return [
+        ending.sub(other, text) for ending, other in english.OTHER_NUMBER if ending.search(text)
+    ]
 
 
 def _parts_of(value: str) -> list[str]:

@@ -143,11 +143,12 @@ def test_countries_comparisons_and_plurals(tmp_path):
         assert {name: values for name, values in slots.items() if values} == {slot: {value: 1}}
 
 
-def test_a_guessed_domain_is_said_and_can_be_left():
+def test_an_unclear_domain_is_asked_for_and_can_be_left():
     session = MANAGER.session(domains=["hotels", "restaurants"])
     assert [each.code for each in session.act(text="something cheap").warnings] == [
         "ambiguous_domain"
     ]
+    assert session.act(text="a hotel").subtask == "hotels"
     assert "about restaurants, say so" in session.act(text="thai").warnings[0].detail
     reply = session.act(text="thai or greek food", explain=True)
     assert reply.explain.belief["restaurants"]["slots"]["food"] == {"greek | thai": 1}

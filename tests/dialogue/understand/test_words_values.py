@@ -43,6 +43,20 @@ def test_a_value_is_heard_as_itself(items, typed, value):
     assert believed(items, typed) == believed(items, f"I'd like {typed}, please") == {value: 1}
 
 
+def test_a_singular_or_plural_is_sure_unless_it_is_a_value_of_its_own(tmp_path):
+    sure = {
+        "tool": "Tools", "hat": "Hats", "accessory": "Accessories", "watch": "Watches",
+        "hand saw": "Hand Saws", "boxes": "Box", "berries": "Berry", "mugs": "Mug",
+        "scarf": "Scarves", "knives": "Knife",
+        "glass": "Glass", "glasses": "Glasses", "short": "Short", "shorts": "Shorts",
+    }  # fmt: skip
+    manager = catalogue_of(tmp_path, [*sure.values(), "Paris", "Cá khos"])
+    for typed, value in sure.items():
+        assert believed(manager, f"the {typed}, please") == {value: 1}
+    assert believed(manager, "pari") == {"Paris": 0.45}
+    assert believed(manager, "cà kho").get("Cá khos", 0) < 0.5
+
+
 @pytest.mark.parametrize(
     "typed",
     ["O-", "O", "A+", "दिल", "C", "C+", "4", "1,5", "-15", "cà kho", "$$$", "8 GB", "5", "कितीबें"],
