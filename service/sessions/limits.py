@@ -1,6 +1,6 @@
 """How much one request may hold, checked before the work that would keep other callers waiting.
 
-The limits know no field but `text` and the acts, so they hold for new fields too.
+The limits know no field but `text`, the acts and scores, so they hold for new fields too.
 """
 
 import re
@@ -17,6 +17,10 @@ MAX_BODY_BYTES = 1024 * 1024
 MAX_ENTRIES = 20_000
 # The same without those zeros.
 MAX_VALUES = 1200
+# A tracker's softmax gives every value a score, and none of them is 0.
+_FAINT = 1e-4
+_DENSE_FROM = 100
+_FAINT_SCORES_A_VALUE = 40
 # In UTF-8, since what is not ASCII costs more to match.
 MAX_VALUE_BYTES = 32_000
 MAX_DOMAINS = 32
@@ -52,9 +56,24 @@ def _check_depth(start: bytes) -> None:
             raise NextactError("invalid_json", f"Invalid JSON: {error}.") from None
 
 
-def check_contents(request: BaseModel) -> None:
+def drop_faint_scores(content: object, depth: int = 1) -> int:
+    """Take them out of a belief's dense slots, and count them."""
+    if not isinstance(content, dict):
+        return 0
+    if depth < _SCORES_DEPTH:
+        parts = (part for part in content.values() if type(part) is dict and part)
+        return sum(drop_faint_scores(part, depth + 1) for part in parts)
+    if len(content) <= _DENSE_FROM:
+        return 0
+    faint = [key for key, score in content.items() if type(score) is float and 0 < score < _FAINT]
+    for key in faint:
+        del content[key]
+    return len(faint)
+
+
+def check_contents(request: BaseModel, dropped: int) -> None:
     texts: list[str] = []
-    room = _gather(vars(request), 0, texts, MAX_VALUES)
+    room = _gather(vars(request), 0, texts, MAX_VALUES - dropped // _FAINT_SCORES_A_VALUE)
     whole = "".join(texts)
     # A bound is twice the work of a value.
     _check_room(room - _joints(whole) - whole.count("<") - whole.count(">"))

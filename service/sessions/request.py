@@ -30,6 +30,7 @@ from nextact.service.sessions.limits import (
     check_body,
     check_contents,
     check_text,
+    drop_faint_scores,
     over_limit,
 )
 
@@ -181,7 +182,7 @@ def parse_request(body: bytes) -> ActRequest:
         check_text(request.text)
     acts = [act for each in request.user_acts or () for act in each.act]
     check_acts([*acts, request.system_act.act] if request.system_act else acts)
-    check_contents(request)
+    check_contents(request, drop_faint_scores(request.belief))
     return request
 
 

@@ -88,6 +88,13 @@ def test_dense_beliefs_long_lists_and_every_script_pass():
         assert parse_request(json.dumps(body).encode()).model_fields_set == body.keys()
 
 
+def test_a_softmax_over_thousands_of_values_passes_with_its_likeliest():
+    names = {f"the name numbered {n}": 1e-6 for n in range(5000)}
+    slots = {"name": names | {"Anchor": 0.9, "Bell": 0.001}, "area": {"north": 1e-6}}
+    request = parse_request(json.dumps({"belief": {"x": {"slots": slots}}}).encode())
+    assert request.belief["x"]["slots"] == slots | {"name": {"Anchor": 0.9, "Bell": 0.001}}
+
+
 def test_the_real_server_has_the_limits(live):
     response = live.http.get("/healthz", headers={"Cookie": "a" * 60_000})
     assert (response.status_code, response.json()["code"]) == (431, "headers_too_large")
