@@ -1,6 +1,7 @@
 """Proposing each column's role, with the reason."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,8 @@ _LONGEST_SPOKEN = 30
 # Two columns that agree in this share of the rows say the same.
 _NEARLY_ALL = 0.95
 _ROWS_COMPARED = 5000
+# As a menu numbers its allergens.
+_NUMBER_LIST = re.compile(r"\d\d?(?:, ?\d\d?){2,}")
 
 
 @dataclass
@@ -138,7 +141,8 @@ def _objection(column: Column) -> str | None:
         return "most rows leave it empty"
     if column.is_contact:
         return "a contact detail"
-    if column.is_list and all(value[-1].isdigit() for value, _ in column.counts.most_common(3)):
+    is_list = column.is_list or any(map(_NUMBER_LIST.fullmatch, column.counts))
+    if is_list and all(value[-1].isdigit() for value, _ in column.counts.most_common(3)):
         return "lists of numbers"
     if distinct < 2 or max(Counter(map(frozenset, column.values)).values()) > 0.97 * rows:
         return "nearly every row has the same value"

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from nextact.dialogue.domain.importing.raw import RawColumn, new_column
+from nextact.dialogue.domain.importing.raw import RawColumn, column_of, new_column
 from nextact.dialogue.domain.importing.times import clock_time
-from nextact.dialogue.domain.importing.words import is_a, mentions
+from nextact.dialogue.domain.importing.words import in_english, is_a, mentions
 
 _SPAN = re.compile(r"(\d.{0,9}?) ?(?:[-\u2013—]| to | bis | a | à ) ?(\d.{0,12})", re.IGNORECASE)
 _MOMENT = re.compile(
     r"(\d{1,4}[-./]\d\d?[-./]\d{1,4})(?:T|,? )(\d\d?:\d\d(?::00)?(?: ?[APap][Mm])?)"
 )
+_COUNT = re.compile(r"\d{0,9}")
 _HALF_OF_DAY = re.compile(r"[ap]\.?m\.?$", re.IGNORECASE)
 
 
 def as_sessions(columns: list[RawColumn], notes: list[str]) -> None:
     _unfold_week(columns, notes)
+    _count_places_left(columns, notes)
     for column in list(columns):
         if column.purpose is None and mentions("time", column.title):
             _split_spans(column, columns, notes)
@@ -23,6 +25,11 @@ def as_sessions(columns: list[RawColumn], notes: list[str]) -> None:
             mentions("time", column.title) or is_a("date", column.title)
         ):
             _split_moments(column, columns, notes)
+    by_label = {in_english("labels", column.title): column for column in columns}
+    end = by_label.get("end time")
+    if "start time" in by_label and end and clock_time(next(filter(None, end.cells), ""), True):
+        # "After six" is then about the start alone.
+        end.purpose = "fact"
 
 
 def _unfold_week(columns: list[RawColumn], notes: list[str]) -> None:
@@ -42,6 +49,22 @@ def _unfold_week(columns: list[RawColumn], notes: list[str]) -> None:
     for header, cells in zip(("session", "day", "time"), zip(*sessions, strict=True), strict=False):
         columns.append(new_column(columns, header, list(cells)))
     notes.append("Each filled cell of the week became a row.")
+
+
+def _count_places_left(columns: list[RawColumn], notes: list[str]) -> None:
+    """A session is full once its bookings reach its capacity."""
+    capacity, booked = column_of("capacity", columns), column_of("booked", columns)
+    if not (capacity and booked) or column_of("stock", columns):
+        return
+    if not all(map(_COUNT.fullmatch, (*capacity.cells, *booked.cells))):
+        return
+    left = [
+        str(max(int(places) - int(taken or 0), 0)) if places else ""
+        for places, taken in zip(capacity.cells, booked.cells, strict=True)
+    ]
+    capacity.purpose = booked.purpose = "fact"
+    columns.append(new_column(columns, "places left", left))
+    notes.append(f"{columns[-1].slot} is {capacity.header!r} less {booked.header!r}.")
 
 
 def _split_spans(column: RawColumn, columns: list[RawColumn], notes: list[str]) -> None:

@@ -235,6 +235,8 @@ def _is_internal(column: RawColumn) -> bool:
     return (
         mentions("back_office", column.title)
         or is_a("parent", column.title)
+        # Shopify's own classification, which repeats the options for the whole product.
+        or ".metafields.shopify." in column.header.lower()
         or _is_product_type(column)
         # A price for another market, as in "Price / International".
         or (" / " in column.header and mentions("price", column.header))

@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from nextact.dialogue.domain.importing.words import is_a, mentions
+from nextact.dialogue.domain.importing.words import is_a, mentions, spoken_words
 
 DateOrder = Literal["dmy", "mdy"]
 
 _ENOUGH = 0.8
 _CLOCK = re.compile(r"(\d\d?)(?:([:.hu])(\d\d)(?::00)?)? ?(?:([ap])\.? ?m\.?|([^\W\d].{0,7}))?")
+_FOUR_DIGITS = re.compile(r"(?:[01]\d|2[0-4])[0-5]\d")
 _NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "24:00"}
 _LAST_HOUR = 29
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:[ T]00:00(?::00)?)?")
@@ -49,6 +50,11 @@ def read_times(header: str, texts: Mapping[str, int], notes: list[str]) -> dict[
         notes.append(f"{header!r} was read as a spreadsheet's times, which are shares of a day.")
         minutes = {text: round(float(text.replace(",", ".")) * 1440) for text in texts}
         return {text: f"{count // 60:02}:{count % 60:02}" for text, count in minutes.items()}
+    # The zero before an early hour tells a timetable's 0715 from a year or an amount.
+    four_digits = {text: f"{text[:2]}:{text[2:]}" for text in texts if _FOUR_DIGITS.fullmatch(text)}
+    is_clock = expected and all(is_a("time", word) for word in spoken_words(header))
+    if is_clock and any(text[0] == "0" for text in four_digits):
+        return _if_most({text: four_digits.get(text) for text in texts}, texts)
     return _if_most({text: clock_time(text, expected) for text in texts}, texts)
 
 

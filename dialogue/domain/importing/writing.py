@@ -1,5 +1,6 @@
 """The text of a domain file and of its catalogue."""
 
+import calendar
 import csv
 import io
 import json
@@ -60,6 +61,7 @@ def slot_section(role: Role, noun: str, labels: Mapping[Column, str]) -> dict[st
             "means": _meaning(role),
             "ranges": role.ranges,
             "phrases": {name: f"a {name} {label}" for name in role.ranges},
+            "synonyms": _days_in_full(column) if label == "day" else None,
             "question": _question(role, label, noun),
         }
     return keys
@@ -81,8 +83,20 @@ def _english(column: Column) -> str | None:
     label = in_english("labels", column.title)
     if label and label.endswith(" time") and column.type != "time":
         return None
+    if label in ("origin", "destination") and column.type != "choice":
+        return None
     noun = in_english("nouns", column.title) if column.raw.purpose == "choice" else None
     return label or noun
+
+
+def _days_in_full(column: Column) -> dict[str, list[str]]:
+    """Nobody says "Mon"."""
+    return {
+        value: [day]
+        for day in calendar.day_name
+        for value in column.counts
+        if 3 <= len(value) < len(day) and day.lower().startswith(value.lower())
+    }
 
 
 def _meaning(role: Role) -> str | None:

@@ -110,6 +110,43 @@ def test_a_caller_gets_the_right_row(tmp_path, file, wishes, name, cell, matches
     assert cell in reply.entity.values()
 
 
+@pytest.mark.parametrize(
+    ("file", "text", "name", "cell"),
+    [
+        ("parents", "the cheapest tool", "Trowel", "9"),
+        ("gym_bookings", "monday after 6 pm", "Yoga", "20:00"),
+        ("bus", "the cheapest from Oxley to Marden leaving after 8 am", "X1", "11:15"),
+    ],
+)
+def test_a_caller_gets_the_right_row_in_words(tmp_path, file, text, name, cell):
+    imported(EXPORTS / f"{file}.csv", tmp_path)
+    reply = Manager(tmp_path / "out").session().act(text=text)
+    assert (reply.entity["name"], reply.warnings) == (name, [])
+    assert cell in reply.entity.values()
+
+
+def test_a_timetables_headers_are_said_as_nouns(tmp_path):
+    slots = imported(EXPORTS / "bus.csv", tmp_path)[1].slots
+    labels = [slots[name].label for name in ("from", "to", "departs")]
+    assert labels == ["origin", "destination", "departure time"]
+
+
+def test_an_end_that_is_a_place_is_still_searched(tmp_path):
+    text = "name,start,end\nA,Oxley,Ash\nB,Oxley,Hull\nC,Bath,Ash\nD,Bath,Hull\n"
+    assert set(from_text(tmp_path, text)[1].search_slots) == {"start", "end"}
+
+
+def test_a_german_shops_flags_are_not_spoken(tmp_path):
+    domain = imported(EXPORTS / "wc-product-export-de.csv", tmp_path)[1]
+    assert domain.info_slots == (
+        "name",
+        "bestand",
+        "kurzbeschreibung",
+        "beschreibung",
+        "gewicht_kg",
+    )
+
+
 def with_column(folder, header, cells, **options):
     rows = [[f"n{number}", "ab"[number % 2], cell] for number, cell in enumerate(cells)]
     csv.writer(text := io.StringIO()).writerows([["name", "kind", header], *rows])
@@ -146,6 +183,8 @@ def with_column(folder, header, cells, **options):
         ("Date", ["03/04/2026", "25/04/2026", ""], "date", None, ["2026-04-03", "2026-04-25", ""]),
         ("Date", ["3/4/26", "4/25/26", ""], "date", None, ["2026-03-04", "2026-04-25", ""]),
         ("Datum", ["3.4.2026", "1.2.2026", ""], "date", None, ["2026-04-03", "2026-02-01", ""]),
+        ("Departs", ["0715", "1630", "2400"], "time", None, ["07:15", "16:30", "24:00"]),
+        ("From", ["1905", "1910", "2005"], "number", None, ["1905", "1910", "2005"]),
         ("Room", ["Rm 1", "Rm 2", "Rm 1"], "choice", None, ["Rm 1", "Rm 2", "Rm 1"]),
         ("Weight", ["2 kg", "3 lbs", "2 kg"], "choice", None, ["2 kg", "3 lbs", "2 kg"]),
         ("Price", ["$5", "€6", "$7"], "choice", None, ["$5", "€6", "$7"]),
