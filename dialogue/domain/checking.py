@@ -1,5 +1,6 @@
 """`domain check`: what in a loaded domain's catalogue is probably a mistake."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from rapidfuzz import fuzz, process
 
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.importing.words import is_link
+from nextact.dialogue.domain.quantities import canonical
 from nextact.dialogue.domain.spelling import fold, is_blank
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.errors import quoted
@@ -16,6 +18,8 @@ _MANY_VALUES = 500
 _NEARLY_ALL = 0.9
 _LIKELY_TYPO = 85
 _TYPOS_SHOWN = 5
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
+_THREE_DIGITS_LAST = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 
 Finding = dict[str, Any]
 
@@ -109,6 +113,8 @@ def _slot_findings(domain: Domain, slot: Slot) -> Iterator[Finding]:
         cell = quoted(rows[unread[0]][slot.name])
         detail = f"{cell} is {fault}. Rows like this: {len(unread)}."
         yield _finding(domain, "outside_ranges", slot.name, unread[0], detail)
+    if slot.type == "number":
+        yield from _doubtful_numbers(domain, slot)
     counts = Counter(value for facet in facets for value in facet)
     if len(counts) == 1 or (len(counts) > _MANY_VALUES and not slot.is_ordered):
         cause = "one value, so asking is no use" if len(counts) == 1 else f"{len(counts)} values"
@@ -120,6 +126,19 @@ def _slot_findings(domain: Domain, slot: Slot) -> Iterator[Finding]:
             row = next(number for number, facet in enumerate(facets) if value in facet)
             detail = f"{quoted(value)} occurs once. Is it a misspelling of {quoted(like)}?"
             yield _finding(domain, "possible_typo", slot.name, row, detail)
+
+
+def _doubtful_numbers(domain: Domain, slot: Slot) -> Iterator[Finding]:
+    """Beside 4,50, the writer of 1.050 or 1,250 means the opposite of what is read."""
+    cells = [row[slot.name] for row in domain.catalogue.rows]
+    doubtful = [n for n, cell in enumerate(cells) if _THREE_DIGITS_LAST.fullmatch(cell)]
+    if doubtful and any(map(_DECIMAL_COMMA.search, cells)):
+        cell = cells[doubtful[0]]
+        detail = (
+            f"{quoted(cell)} is read as {canonical('number', cell)}, though other cells have a "
+            f"decimal comma. Rows like this: {len(doubtful)}."
+        )
+        yield _finding(domain, "doubtful_number", slot.name, doubtful[0], detail)
 
 
 def _likely_typos(counts: Counter[str]) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,7 @@ from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 
 SUFFIX = ".domain.toml"
+_EXAMPLES = {"number": "12.50", "time": "18:30", "date": "2026-03-01"}
 FORMAT = 2
 _NEW_IN_FORMAT_2 = {
     "type",
@@ -206,7 +207,11 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, cells: Sequence[st
         values = sorted(given, key=lambda value: measure(kind, value))
     if not values:
         what = "values" if kind == "choice" else f"{kind}s"
-        raise _bad_domain(path, f"the search slot {name!r} has no {what} in the catalogue")
+        cause = f"the search slot {name!r} has no {what} in the catalogue"
+        if cell := kind != "choice" and next((each for each in cells if not is_blank(each)), None):
+            cause += f": {cell!r} is not written like {_EXAMPLES[kind]}"
+            cause += f", in {section.unit}" if section.unit else ""
+        raise _bad_domain(path, cause)
     known = set(map(fold, values)) if section.synonyms or section.phrases else ()
     for value in (*section.synonyms, *section.phrases):
         if fold(spelt(value)) not in known:

@@ -1,5 +1,6 @@
 import pytest
 
+from nextact.dialogue.domain.checking import findings_of
 from nextact.dialogue.domain.folders import load_domains, load_path
 from nextact.dialogue.domain.wishes import Bound, Condition, Order
 from nextact.dialogue.errors import NextactError, Warnings
@@ -174,3 +175,25 @@ def test_multiwoz_loads_unchanged(shared):
     train = domains.find("Train")
     times = [train.find_slot("leave at").measure(row["leaveAt"]) for row in train.catalogue.rows]
     assert times == sorted(times)
+
+
+def typed_domain(folder, kind, cells):
+    rows = "".join(f"n{number};{cell}\n" for number, cell in enumerate(cells))
+    (folder / "t.csv").write_text(f"name;x\n{rows}")
+    file = folder / "t.domain.toml"
+    file.write_text(f'format = 2\ncatalogue = "t.csv"\n[search.x]\ntype = "{kind}"\n')
+    return load_path(file)[0]
+
+
+def test_a_column_that_cannot_be_read_shows_a_cell_and_the_form(tmp_path):
+    with pytest.raises(NextactError, match="'14/03/2027' is not written like 2026-03-01"):
+        typed_domain(tmp_path, "date", ["", "14/03/2027"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "rows"),
+    [(["4,50", "1.050"], [2]), (["1,250", "4,5"], [1]), (["4.50", "1,050", "1.125"], [])],
+)
+def test_check_warns_of_a_number_that_decimal_commas_put_in_doubt(tmp_path, cells, rows):
+    findings = findings_of(typed_domain(tmp_path, "number", cells))
+    assert [each["row"] for each in findings if each["code"] == "doubtful_number"] == rows
