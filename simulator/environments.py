@@ -187,7 +187,7 @@ class TextEnv(DialogueEnv):
     """The state of a neural tracker that has read the dialogue, and the text domain's actions.
 
     Every action works. The mask is the advice that `embedding-text` follows, and the paper's
-    policy ignores.
+    policy ignores. As in the paper, no dialogue is handed off.
     """
 
     _masks_bind = False

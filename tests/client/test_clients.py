@@ -127,8 +127,9 @@ def test_a_dead_replica_is_passed_over_and_an_id_stays_in_its_place(live):
     with Client([f"http://127.0.0.1:{free_port()}", live.url], retry_seconds=5) as client:
         session = client.session()
         assert [session.act().turn for _ in range(3)] == [0, 1, 2]
+        assert client.session("a?b#c").act().session_id == "a?b#c"
         with pytest.raises(ServiceError, match="A session id is"):
-            client.session("a?b#c").act()
+            client.session("a b").act()
 
 
 @pytest.mark.parametrize(

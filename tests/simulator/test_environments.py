@@ -62,6 +62,7 @@ def test_a_policys_choices_earn_what_evaluate_reports(domains, make, task, name)
         return [choice]
 
     policy.choose_actions = recording
+    policy.hands_off = make is AgendaEnv
     env, system = make(task, purpose="test"), LocalSystem(policy, domains)
     for seed in range(15):
         (episode,) = play_task(system, read_any_task(task, domains, 0.15), 1, seed)
