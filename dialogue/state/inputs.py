@@ -39,6 +39,7 @@ class Passage(NamedTuple):
     state: DialogueState
     domains: Domains
     active: str | None
+    locale: str = "en"
 
 
 class Tracked(NamedTuple):

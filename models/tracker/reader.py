@@ -44,7 +44,7 @@ class _Exchange(NamedTuple):
 
 
 def _exchange(passage: Passage) -> _Exchange:
-    text, _, state, domains, active = passage
+    text, state, domains, active = passage.text, passage.state, passage.domains, passage.active
     name = active or focus(state)
     if name is None:
         detail = "With `text`, say which domain it is about: send `active`, or one in `domains`."

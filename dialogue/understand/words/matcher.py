@@ -34,7 +34,7 @@ class WordReader:
 
 
 def _read_passage(passage: Passage) -> Reading:
-    text, confidence, state, domains, active = passage
+    text, confidence, state, domains, active = passage[:5]
     warnings = Warnings()
     among = on_offer(state, domains) if active is None else [domains[active]]
     matched = _Matcher(state, among, warnings).match(text)
