@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 from urllib.parse import quote
 
@@ -25,6 +26,8 @@ class ActInput(TypedDict, total=False):
     belief: Mapping[str, Any] | None
     user_acts: Sequence[UserAct] | None
     text: str | None
+    result: Mapping[str, Any] | None
+    now: datetime | str | None
     confidence: float
     domains: Sequence[str] | None
     active: str | None

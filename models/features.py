@@ -175,7 +175,7 @@ def _own_features(view: View) -> tuple[float, ...]:
         # How far the search has come.
         min(len(view.accepted), 6) / 4,
         min(sum(value != DONTCARE for value in view.accepted.values()), 6) / 4,
-        len(view.accepted) / len(view.domain.search_slots),
+        len(view.accepted) / max(len(view.domain.search_slots), 1),
         matches == 0,
         matches == 1,
         2 <= matches <= 4,

@@ -56,14 +56,18 @@ class LocalSession(NumberedSession):
         self._loaded = loaded
         self._name = loaded.name_for(self.id, policy)
         self._state = DialogueState()
+        self._last: Reply | None = None
 
     def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
         # Through JSON, so that it is checked and read exactly as the service would.
         heard = parse_request(self._body(given)).turn_input(explain)
+        if self._last and heard.result and heard.result.id in self._state.ledger.answered:
+            return self._last
         policy = self._loaded.policies[self._name]
         turn = take_turn(policy, self._loaded.domains, self._state, heard)
         self._state, self.turn = turn.state, turn.state.turns
-        return Reply.model_validate(reply_body(self.id, turn, self._name, policy.version))
+        self._last = Reply.model_validate(reply_body(self.id, turn, self._name, policy.version))
+        return self._last
 
     def delete(self) -> None:
         self._state, self.turn = DialogueState(), 0

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nextact.dialogue.files import validating
@@ -33,6 +34,7 @@ class ServiceSettings(BaseSettings):
     cors_origins: Annotated[list[str], NoDecode] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     decision_log: Path | None = None
+    timezone: str | None = None
 
     @field_validator(*_SEPARATORS, mode="before")
     @classmethod
@@ -60,6 +62,11 @@ class ServiceSettings(BaseSettings):
     @classmethod
     def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
         return [origin.rstrip("/") for origin in origins]
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_time_zone(cls, name: str | None) -> str | None:
+        return name and TypeAdapter(ZoneInfo).validate_python(name).key
 
     @field_validator("redis")
     @classmethod

@@ -7,9 +7,10 @@ turn. Greeting and saying goodbye are not among them; the option rule decides th
 from abc import ABC, abstractmethod
 
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, CERTAIN
+from nextact.dialogue.state.booking_view import BookingView
 from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import Move
@@ -19,6 +20,11 @@ GENERAL_ACTIONS = ("offer", "answer", "alternative", "reqmore")
 SLOT_KINDS = ("request", "confirm", "select")
 OFFER, ANSWER, ALTERNATIVE, REQMORE = range(len(GENERAL_ACTIONS))
 REQUEST, CONFIRM, SELECT = range(len(SLOT_KINDS))
+LATER_ACTIONS = ("review", "list")
+REVIEW, LIST = range(len(LATER_ACTIONS))
+
+# Below this, another subtask's value is a better guess than the one that was heard.
+_WORTH_CONFIRMING = 0.3
 
 
 def action_count(slot_count: int) -> int:
@@ -39,6 +45,8 @@ class ActionSpace(ABC):
 
     # As a checkpoint names it.
     name: str
+    # If not, fixed rules fill in a booking for its policies.
+    books = False
 
     @abstractmethod
     def names(self, domain: Domain) -> list[str]: ...
@@ -78,7 +86,81 @@ class BenchmarkActions(SummaryActions):
         return _benchmark_mask(view)
 
 
+class BookingActions(SummaryActions):
+    """The summary actions, then `SLOT_KINDS` for each detail, then `LATER_ACTIONS`.
+
+    A `call` is no action: it follows the yes to a review.
+    """
+
+    name = "booking"
+    books = True
+
+    def names(self, domain: Domain) -> list[str]:
+        per_detail = (f"{kind}_{slot}" for slot in domain.details for kind in SLOT_KINDS)
+        return [*super().names(domain), *per_detail, *LATER_ACTIONS]
+
+    def mask(self, view: View) -> list[bool]:
+        if view.booking:
+            return _booking_mask(view, view.booking)
+        mask = _learned_mask(view)
+        is_free = sum(mask) > 1
+        for index, slot in enumerate(view.domain.search_slots if view.suggested else ()):
+            mask[slot_action(index, CONFIRM)] |= is_free and proposes(view, slot)
+        # A frontend of the first release meets no list that it did not ask for.
+        may_list = (
+            view.domain.rules.max_options and is_free and view.history.last_act.type != "list"
+        )
+        lists = bool(may_list and view.accepted and view.matches.bit_count() > 1)
+        return [*mask, *[False] * (len(SLOT_KINDS) * len(view.domain.details)), False, lists]
+
+    def move(self, view: View, action: int) -> Move:
+        if action < len(GENERAL_ACTIONS):
+            return super().move(view, action)
+        index, kind = split_slot_action(action)
+        if index == len(view.domain.askable):
+            return Move("review") if kind == REVIEW else Move("list", "list")
+        slot = view.domain.askable[index]
+        return Move(
+            "suggest" if kind == CONFIRM and proposes(view, slot) else SLOT_KINDS[kind], slot
+        )
+
+
 SUMMARY_ACTIONS = SummaryActions()
+BOOKING_ACTIONS = BookingActions()
+
+
+def later_action(domain: Domain, kind: int) -> int:
+    return slot_action(len(domain.askable), kind)
+
+
+def proposes(view: View, slot: str) -> bool:
+    """Whether to confirm this slot is to propose another subtask's value for it."""
+    if slot not in view.suggested:
+        return False
+    if slot in view.domain.details:
+        return view.booking is not None and view.booking.draft.best(slot)[1] < _WORTH_CONFIRMING
+    return slot not in view.accepted and view.belief.best(slot)[1] < _WORTH_CONFIRMING
+
+
+def _booking_mask(view: View, booking: BookingView) -> list[bool]:
+    """The row is chosen. A wish may still be checked, since the wrong row is a wrong booking."""
+    mask = [False] * len(GENERAL_ACTIONS)
+    for slot in view.domain.search_slots:
+        heard = view.belief.slots.get(slot, ()) if booking.row is not None else ()
+        is_doubtful = bool(heard) and view.belief.best(slot)[1] < CERTAIN
+        mask += (is_doubtful, is_doubtful, is_doubtful and len(heard) > 1)
+    missing = [slot for need in booking.missing for slot in need]
+    for slot in view.domain.details:
+        value, probability = booking.draft.best(slot) if slot in booking.details else ("", 0.0)
+        is_doubtful = bool(value) and probability < CERTAIN
+        is_lacking = slot in missing
+        rivals = len(booking.draft.details[slot].keys() - {DONTCARE}) if is_doubtful else 0
+        mask += (
+            is_lacking or is_doubtful,
+            is_doubtful or (is_lacking and proposes(view, slot)),
+            rivals > 1,
+        )
+    return [*mask, booking.may_review, False]
 
 
 def owes_answer(view: View) -> bool:

@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
+from nextact.dialogue.decide.actions import proposes
 from nextact.dialogue.decide.house_rules import owed_move, question_first
 from nextact.dialogue.decide.options import fixed_reply, open_subtasks, option_has_ended
-from nextact.dialogue.decide.policy import Policy, PolicyTraits
+from nextact.dialogue.decide.policy import Policy, PolicyTraits, follow_last_move
+from nextact.dialogue.decide.transactions import (
+    bound_reply,
+    form_filling,
+    offer_to_follow_links,
+    owed_in_booking,
+)
 from nextact.dialogue.state.memory import NOTHING_OWED, Utterance
-from nextact.dialogue.state.record import Choice, Decision, Option, Understood
+from nextact.dialogue.state.record import Choice, Decision, Move, Option, Understood
 from nextact.dialogue.state.view import Situation
 
 
@@ -15,10 +22,14 @@ def decide(policy: Policy, understood: Sequence[Understood]) -> list[Decision]:
     decisions = [open_decision(policy, each) for each in understood]
     if undecided := [each for each in decisions if each.move is None]:
         _choose_subtasks(policy, undecided)
-        choices = policy.choose_actions([each.situation for each in undecided])
-        for decision, choice in zip(undecided, choices, strict=True):
+        asking = [each for each in undecided if not _settle_by_rule(policy, each)]
+        choices = policy.choose_actions([each.situation for each in asking]) if asking else ()
+        for decision, choice in zip(asking, choices, strict=True):
             settle(policy, decision, choice)
     for decision, each in zip(decisions, understood, strict=True):
+        if each.state.ledger.bookings:
+            offer_to_follow_links(decision)
+            _keep_house_rules(policy, decision)
         if each.given.explain:
             _list_options(policy, decision)
     return decisions
@@ -27,23 +38,63 @@ def decide(policy: Policy, understood: Sequence[Understood]) -> list[Decision]:
 def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
     """It has its move already if every policy gives the same reply here."""
     for name in understood.state.subtasks:
-        policy.check_domain(understood.domains[name])
+        if understood.domains[name].has_catalogue:
+            policy.check_domain(understood.domains[name])
     candidates = open_subtasks(understood)
-    situation = Situation(understood.state, understood.domains, candidates)
-    rule, reply = fixed_reply(understood, situation) or (None, None)
+    situation = Situation(understood.state, understood.domains, candidates, understood.today)
+    ruling = bound_reply(understood, situation) or fixed_reply(understood, situation)
+    rule, reply = ruling or (None, None)
     return Decision(situation, policy.hands_off, reply, rule)
+
+
+def _settle_by_rule(policy: PolicyTraits, decision: Decision) -> bool:
+    """Whether a booking leaves the policy nothing to choose in the running subtask."""
+    view = decision.situation.running
+    if not view.domain.transactions:
+        return False
+    ruling = owed_in_booking(view)
+    if ruling is None and view.booking and not policy.actions.books:
+        ruling = form_filling(view, view.booking)
+    if ruling:
+        decision.rule, decision.move = owed_move(view) or ruling
+        _keep_house_rules(policy, decision)
+    return ruling is not None
 
 
 def settle(policy: PolicyTraits, decision: Decision, choice: Choice) -> None:
     """Every choice passes here, so no policy can break a house rule."""
     view = decision.situation.running
+    if _settle_by_rule(policy, decision):
+        return
     if view.subtask.owed != NOTHING_OWED and (owed := owed_move(view)):
         decision.rule, decision.move = owed
     else:
         decision.action_choice, decision.rule = choice, choice.rule
         decision.move = choice.move or policy.actions.move(view, choice.index)
-    if question := question_first(view, decision.move):
+        if view.booking and not policy.actions.mask(view)[choice.index]:
+            # Some policies ignore masks.
+            decision.rule, decision.move = form_filling(view, view.booking)
+    _keep_house_rules(policy, decision)
+
+
+def _keep_house_rules(policy: PolicyTraits, decision: Decision) -> None:
+    move = decision.move
+    if move is None or (isinstance(move, Utterance) and decision.action_choice is None):
+        return
+    if isinstance(move, Move) and move.kind == "call":
+        return
+    view = decision.situation.running
+    if question := question_first(view, move):
         decision.rule, decision.move = question
+        move = question[1]
+    if view.suggested and isinstance(move, Move) and move.kind == "request":
+        is_first_ask = proposes(view, move.about) and move.about not in view.history.asked
+        if (
+            is_first_ask
+            and (question or not policy.actions.books)
+            and not view.subtask.owed.question
+        ):
+            decision.move = Move("suggest", move.about)
 
 
 def _choose_subtasks(policy: Policy, decisions: Sequence[Decision]) -> None:
@@ -52,12 +103,23 @@ def _choose_subtasks(policy: Policy, decisions: Sequence[Decision]) -> None:
         state, candidates = decision.situation.state, decision.situation.candidates
         if len(candidates) == 1 and not policy.learns:
             state.running = candidates[0]
-        elif option_has_ended(state, candidates):
-            asking.append(decision)
+        elif option_has_ended(decision.situation):
+            if policy.actions.books or not _involves_booking(decision.situation):
+                asking.append(decision)
+            else:
+                state.running = list(state.subtasks)[follow_last_move(decision.situation).index]
     choices = policy.choose_subtasks([each.situation for each in asking]) if asking else ()
     for decision, choice in zip(asking, choices, strict=True):
         decision.subtask_choice, state = choice, decision.situation.state
         state.running = list(state.subtasks)[choice.index]
+
+
+def _involves_booking(situation: Situation) -> bool:
+    subtasks, domains = situation.state.subtasks, situation.domains
+    return any(
+        subtasks[name].draft or subtasks[name].dealt_with or not domains[name].has_catalogue
+        for name in situation.candidates
+    )
 
 
 def _list_options(policy: Policy, decision: Decision) -> None:
@@ -69,7 +131,7 @@ def _list_options(policy: Policy, decision: Decision) -> None:
     names = list(situation.state.subtasks)
     decision.subtasks = _scored(names, situation.subtask_mask(), subtask_choice)
     subtask = move.subtask if isinstance(move, Utterance) else situation.state.running
-    if subtask is not None:
+    if subtask in situation.state.subtasks and subtask is not None:
         view, actions = situation.view(subtask), policy.actions
         names, mask = actions.names(view.domain), actions.mask(view)
         decision.actions = _scored(names, mask, decision.action_choice)

@@ -4,6 +4,7 @@
 """
 
 from nextact.dialogue.domain.wishes import DONTCARE, Condition
+from nextact.dialogue.state.booking_view import BookingView
 from nextact.dialogue.state.conditions import order_item, wish_text
 from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import Move
@@ -29,6 +30,8 @@ def owed_move(view: View) -> Ruling | None:
 def question_first(view: View, move: Move | Utterance) -> Ruling | None:
     """What must be asked before this move may be made."""
     if isinstance(move, Move):
+        if move.kind == "review" and view.booking:
+            return _before_the_review(view, view.booking)
         if move.kind == "confirm" and view.belief.best(move.about)[0] == DONTCARE:
             # That slot is open only because the user wants its lowest or its highest.
             prefers = any(order.slot == move.about for order in view.belief.prefer)
@@ -39,6 +42,17 @@ def question_first(view: View, move: Move | Utterance) -> Ruling | None:
     if not (shows_a_row and view.matches):
         return None
     return _missing_value(view) or _missing_yes(view) or _doubtful_preference(view)
+
+
+def _before_the_review(view: View, booking: BookingView) -> Ruling | None:
+    if booking.row is not None and (question := _missing_value(view) or _missing_yes(view)):
+        return question
+    booked = booking.amended.terms.details if booking.amended else {}
+    for slot in view.domain.rules.confirm:
+        value = booking.values.get(slot)
+        if value and value not in (view.subtask.verdicts.affirmed.get(slot), booked.get(slot)):
+            return "confirm", Move("confirm", slot)
+    return None
 
 
 def _missing_value(view: View) -> Ruling | None:

@@ -3,10 +3,12 @@
 It uses only what the service can see. No simulator says when a subtask is over.
 """
 
+from nextact.dialogue.decide.transactions import is_as_reviewed
 from nextact.dialogue.state.acts import CLOSING_TYPES, NAMING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import CERTAIN, FINISHED
+from nextact.dialogue.state.bookings import is_about_booking
 from nextact.dialogue.state.memory import NEVER, DialogueState, Utterance, row_of
-from nextact.dialogue.state.record import Understood
+from nextact.dialogue.state.record import Move, Understood
 from nextact.dialogue.state.view import Situation
 
 STALLED_AFTER_TURNS = 3
@@ -30,13 +32,17 @@ def open_subtasks(heard: Understood) -> list[str]:
         return names
     moved = [name for name in names if subtasks[name].moved_at == heard.state.turns]
     if len(moved) == 1 and subtasks[moved[0]].evidence >= CERTAIN:
-        return moved
+        # "Thanks" for one booking leaves the way open to whatever else is waiting.
+        return names if subtasks[moved[0]].dealt_with else moved
     return names
 
 
-def option_has_ended(state: DialogueState, candidates: list[str]) -> bool:
+def option_has_ended(situation: Situation) -> bool:
     """It is finished, another subtask's belief has moved, or it has stalled."""
-    if state.running not in candidates:
+    state, candidates = situation.state, situation.candidates
+    if state.running is None or state.running not in candidates:
+        return True
+    if situation.is_at_rest(state.running):
         return True
     for name in candidates:
         moved_at = state.subtasks[name].moved_at
@@ -48,7 +54,7 @@ def option_has_ended(state: DialogueState, candidates: list[str]) -> bool:
     return False
 
 
-def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Utterance] | None:
+def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Move | Utterance] | None:
     """The reply that every policy gives here, if there is one, after the name of its rule."""
     state = heard.state
     if state.turns == 0 and heard.given.is_silence and state.last.act == NULL:
@@ -58,8 +64,8 @@ def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Utterance
             return "fetch_a_person", Utterance(Act("handoff"), state.running)
         if heard.says("bye"):
             return _goodbye(heard)
-        if heard.says("repeat") and _can_repeat(heard, situation, last := _last_with_words(state)):
-            return "repeat", last
+        if heard.says("repeat") and (again := _said_again(heard, situation)):
+            return "repeat", again
     if heard.says("wait") or (state.last.act == _WAIT and heard.is_silent):
         return "wait", Utterance(_WAIT, state.last.subtask)
     if situation.candidates:
@@ -69,6 +75,23 @@ def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Utterance
 
 def _goodbye(heard: Understood) -> tuple[str, Utterance]:
     return "say_goodbye", Utterance(Act("bye"), next(iter(heard.just_closed), heard.state.running))
+
+
+def _said_again(heard: Understood, situation: Situation) -> Move | Utterance | None:
+    last = _last_with_words(heard.state)
+    name, (kind, items) = last.subtask, last.act
+    if name not in heard.state.subtasks or name is None:
+        return last if _can_repeat(heard, situation, last) else None
+    if not is_about_booking(last.act, heard.domains[name]):
+        return last if _can_repeat(heard, situation, last) else None
+    if heard.changed or heard.active not in (None, name):
+        return None
+    if kind == "review":
+        return Move("review") if is_as_reviewed(situation.view(name)) else None
+    if kind == "completed":
+        # It is said once for each result.
+        return Utterance(Act("answer", items), name) if items else None
+    return Utterance(last.act, name)
 
 
 def _last_with_words(state: DialogueState) -> Utterance:

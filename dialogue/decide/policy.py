@@ -25,7 +25,8 @@ class PolicyTraits:
 
     def takes(self, domain: Domain) -> bool:
         try:
-            self.check_domain(domain)
+            if domain.has_catalogue:
+                self.check_domain(domain)
         except NextactError:
             return False
         return True
@@ -39,18 +40,25 @@ class Policy(PolicyTraits, ABC):
     learns = False
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> Sequence[Choice]:
-        return [_follow_last_move(situation) for situation in situations]
+        return [follow_last_move(situation) for situation in situations]
 
     @abstractmethod
     def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
 
 
-def _follow_last_move(situation: Situation) -> Choice:
-    """The unfinished subtask that moved last. Ties go to stronger evidence, then to the running."""
+def follow_last_move(situation: Situation) -> Choice:
+    """The unfinished subtask that moved last. Ties go to stronger evidence, then to the running.
+
+    One whose booking is over gives way to one that is waiting.
+    """
     state = situation.state
 
     def recency(name: str) -> tuple[int, float, bool]:
         subtask = state.subtasks[name]
         return subtask.moved_at, subtask.evidence, name == state.running
 
-    return Choice(list(state.subtasks).index(max(situation.candidates, key=recency)))
+    latest = max(situation.candidates, key=recency)
+    if situation.is_at_rest(latest):
+        waiting = [name for name in situation.candidates if situation.view(name).is_waiting]
+        latest = max(waiting, key=recency, default=latest)
+    return Choice(list(state.subtasks).index(latest))

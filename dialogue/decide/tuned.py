@@ -10,16 +10,20 @@ from collections.abc import Iterator, Sequence
 from nextact.dialogue.decide.actions import (
     ALTERNATIVE,
     ANSWER,
+    BOOKING_ACTIONS,
     CONFIRM,
     OFFER,
     REQMORE,
     REQUEST,
+    REVIEW,
     SELECT,
     SLOT_KINDS,
+    later_action,
     slot_action,
     split_slot_action,
 )
 from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.decide.transactions import form_filling
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.belief import BY_ALTERNATIVES
 from nextact.dialogue.state.conditions import items_for
@@ -29,7 +33,7 @@ from nextact.dialogue.state.view import SURE, Situation, View
 # The evidence that it takes to change subtask, and to go back to one that has had its offer.
 _SWITCH_FROM, _RETURN_FROM = 0.5, 0.7
 # A wish that is less likely than this is confirmed.
-_TRUSTED = 0.6
+_TRUSTED, _TRUSTED_DETAIL = 0.6, 0.8
 # The search needs no more questions at this many matches, or at this many wishes.
 _FEW_MATCHES, _MANY_WISHES = 4, 4
 _MAX_ASKS = 2
@@ -46,6 +50,7 @@ Proposals = Iterator[int]
 
 class TunedRulePolicy(Policy):
     version = "rules-tuned-1"
+    actions = BOOKING_ACTIONS
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
         return list(map(_unless_weakly_heard, situations, super().choose_subtasks(situations)))
@@ -60,14 +65,20 @@ def _unless_weakly_heard(situation: Situation, latest: Choice) -> Choice:
     names = list(state.subtasks)
     subtask = state.subtasks[names[latest.index]]
     needed = _RETURN_FROM if subtask.history.last_name else _SWITCH_FROM
-    if subtask.evidence < needed and state.running in situation.candidates:
-        return Choice(names.index(state.running))
+    running = state.running
+    if subtask.evidence < needed and running in situation.candidates and running:
+        return latest if situation.is_at_rest(running) else Choice(names.index(running))
     return latest
 
 
 def _choose(view: View, allowed: Sequence[bool]) -> Choice:
     if sum(allowed) == 1:
         return Choice(allowed.index(True), rule="keep_a_guarantee")
+    if view.booking:
+        name, (kind, slot) = form_filling(view, view.booking, _TRUSTED_DETAIL)
+        if kind == "review":
+            return Choice(later_action(view.domain, REVIEW), rule=name)
+        return Choice(_asking(view, slot, REQUEST if kind == "request" else CONFIRM), rule=name)
     for rule in _RULES:
         for action in rule(view):
             if allowed[action] and not _says_it_again(view, action):
@@ -178,7 +189,7 @@ def _open_slots(view: View) -> list[str]:
 
 
 def _asking(view: View, slot: str, kind: int) -> int:
-    return slot_action(view.domain.search_slots.index(slot), kind)
+    return slot_action(view.domain.askable.index(slot), kind)
 
 
 def _says_it_again(view: View, action: int) -> bool:

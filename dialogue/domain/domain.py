@@ -60,11 +60,23 @@ class Domain:
         self.search_slots = tuple(slot.name for slot in slots if slot.searchable)
         self.required_slots = tuple(slot.name for slot in slots if slot.required)
         self.info_slots = tuple(slot.name for slot in slots if not slot.searchable)
-        # Users open with inform(type="restaurant"), unless the catalogue has a `type` of its own.
-        self.noun_slot = "type" if "type" not in map(fold, self.slots) else "_type"
         self.rules = rules or HouseRules()
         self.details = details or {}
         self.transactions = transactions or {}
+        facts = [fact for own in self.transactions.values() for fact in own.gives]
+        # The details, and the facts that a backend gives. None is a column.
+        self.booking_slots = {
+            **{
+                fact: Slot(fact, fact.replace("_", " ")) for fact in facts if fact not in self.slots
+            },
+            **{name: detail.as_slot(name) for name, detail in self.details.items()},
+        }
+        self.all_slots = self.slots | self.booking_slots
+        # Those that a policy may ask for.
+        self.askable = (*self.search_slots, *self.details)
+        self.suggestible = tuple(slot for slot in self.askable if self.all_slots[slot].suggest)
+        # Users open with inform(type="restaurant"), unless the domain has a `type` of its own.
+        self.noun_slot = "type" if "type" not in map(fold, self.all_slots) else "_type"
         # A taxi has details, and nothing to search.
         self.has_catalogue = bool(self.search_slots)
         given = Table.of(rows).columns or dict.fromkeys(self.slots, ())
@@ -82,7 +94,8 @@ class Domain:
         self.accept_above = {
             slot: 1 / (max(len(self.slots[slot].values), 2) - 0.1) for slot in self.search_slots
         }
-        self._slot_names = Vocabulary(self.slots)
+        self._slot_names = Vocabulary(self.all_slots)
+        self._transaction_names = Vocabulary(self.transactions)
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -98,6 +111,8 @@ class Domain:
             "rows": len(self.catalogue.rows),
             "search_slots": {slot: len(self.slots[slot].values) for slot in self.search_slots},
             "info_slots": list(self.info_slots),
+            "details": {name: detail.type for name, detail in self.details.items()},
+            "transactions": list(self.transactions),
         }
 
     def contents(self) -> object:
@@ -110,20 +125,31 @@ class Domain:
             for slot in self.slots.values()
             if slot.type != "choice" or slot.means != "=" or slot.required
         ]
-        return (
-            (*contents, terms, repr(self.rules))
-            if terms or self.rules != HouseRules()
-            else contents
-        )
+        return (*contents, terms, repr((self.rules, self.details, self.transactions)))
 
     def find_slot(self, name: str) -> Slot | None:
+        """Among the catalogue's."""
+        slot = self.slots.get(name) or self.find_any_slot(name)
+        return slot if slot and slot.name in self.slots else None
+
+    def find_any_slot(self, name: str) -> Slot | None:
         if name == self.noun_slot:
             # `_type` is no misspelling of the catalogue's own `type`.
             return None
-        return self.slots.get(name) or self.slots.get(self._slot_names.find(name) or "")
+        return self.all_slots.get(name) or self.all_slots.get(self._slot_names.find(name) or "")
+
+    def find_transaction(self, name: str) -> str | None:
+        found = self._transaction_names.find(name)
+        return found if found in self.transactions else None
+
+    def details_of(self, transaction: str) -> list[str]:
+        """Those that it needs, and those that no transaction needs, which are optional in all."""
+        own = self.transactions[transaction].needed
+        others = [each.needed for each in self.transactions.values()]
+        return [name for name in self.details if name in own or not any(name in n for n in others)]
 
     def unknown_slot(self, name: str) -> NextactError:
-        return unknown_name("slot", name, self.slots, f"domain {self.name!r}")
+        return unknown_name("slot", name, self.all_slots, f"domain {self.name!r}")
 
     def read_value(self, slot: Slot, text: str, warnings: Warnings) -> str:
         """The catalogue's spelling of a stated value. One that it lacks stays, with a warning.
@@ -189,6 +215,7 @@ class Domains(Mapping[str, Domain]):
         digest = hashlib.sha256()
         for domain in self.values():
             digest.update(to_json([domain.summary(), [s.scale for s in domain.slots.values()]]))
+            digest.update(to_json([domain.details, domain.transactions]))
             # Rows of one name are known only by their other cells.
             columns = domain.catalogue.rows.columns
             for column in columns if domain.repeated_names else [NAME]:

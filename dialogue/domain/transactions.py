@@ -1,13 +1,16 @@
 """What a domain file says of transactions, and of the details that they need."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import date, time
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic import model_validator as validator
 
 from nextact.dialogue.domain.quantities import SlotType, canonical, measure
+from nextact.dialogue.domain.slots import Slot
 from nextact.dialogue.domain.spelling import Vocabulary
 
 # Slot names stand unquoted in act strings.
@@ -19,6 +22,8 @@ DetailType = Literal["choice", "integer", "number", "date", "time", "text", "pho
 _SCALES: dict[str, SlotType] = {
     "integer": "number", "number": "number", "date": "date", "time": "time",
 }  # fmt: skip
+_PHONE = re.compile(r"\+?(?:[ ()./-]{0,3}[0-9]){5,15}")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(?:\.[^@\s.]+)+")
 # TOML has dates and times of its own.
 _Value = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, date | time) else v)]
 _OneOf = Annotated[
@@ -34,12 +39,21 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
+class InvalidDetailError(ValueError):
+    """`reason` is "type", "range" or "past"."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
 class Detail(Section):
     """Given by the user, and not searched. `min`, `max` and `default` are canonical text."""
 
     type: DetailType = "choice"
     label: str | None = None
     question: str | None = None
+    phrase: Annotated[str, StringConstraints(pattern=r"\{value\}")] | None = None
     unit: str | None = None
     values: tuple[str, ...] = ()
     min: _Value | None = None
@@ -73,10 +87,58 @@ class Detail(Section):
     def _read(self, text: str | None) -> str | None:
         if text is None:
             return None
-        value = canonical(_SCALES[self.type], text)
-        if value is None or (self.type == "integer" and "." in value):
+        if (value := self._spelt(text)) is None:
             raise ValueError(f"{text!r} is no {self.type}")
         return value
+
+    @cached_property
+    def _choices(self) -> Vocabulary:
+        return Vocabulary(self.values)
+
+    def _spelt(self, text: str) -> str | None:
+        if self.type in _SCALES:
+            value = canonical(_SCALES[self.type], text, self.unit)
+            return None if value is None or (self.type == "integer" and "." in value) else value
+        if self.values:
+            return found if (found := self._choices.find(text)) in self.values else None
+        text = " ".join(text.split())
+        form = {"phone": _PHONE, "email": _EMAIL}.get(self.type)
+        return text if text and (form is None or form.fullmatch(text)) else None
+
+    def read(self, text: str, today: date | None = None) -> str:
+        """Its one spelling of a value that it takes."""
+        if (value := self._spelt(text)) is None:
+            raise InvalidDetailError("type")
+        if self.precedes(value, self.min) or self.precedes(self.max, value):
+            raise InvalidDetailError("range")
+        if self.type == "date" and today and value < today.isoformat():
+            raise InvalidDetailError("past")
+        return value
+
+    def accepted(self, text: str, today: date | None = None) -> str | None:
+        try:
+            return self.read(text, today)
+        except InvalidDetailError:
+            return None
+
+    def precedes(self, one: str | None, other: str | None) -> bool:
+        """False unless both are quantities of its type."""
+        if not (one and other and self.type in _SCALES):
+            return False
+        one, other, scale = self._spelt(one), self._spelt(other), _SCALES[self.type]
+        return bool(one and other and measure(scale, one) < measure(scale, other))
+
+    def as_slot(self, name: str) -> Slot:
+        return Slot(
+            name,
+            self.label or name.replace("_", " "),
+            self._choices if self.values else None,
+            question=self.question,
+            phrase=self.phrase,
+            type=_SCALES.get(self.type, "choice"),
+            unit=self.unit,
+            suggest=self.suggest,
+        )
 
     @property
     def links(self) -> tuple[str, ...]:
@@ -86,9 +148,15 @@ class Detail(Section):
 class Transaction(Section):
     # Each need is met by any one of its details.
     needs: tuple[_OneOf, ...] = ()
+    # What it does, as it follows "to": "book a table".
+    label: str | None = None
     gives: tuple[SlotName, ...] = ()
     allows: tuple[Literal["change", "cancel"], ...] = ()
     yes_above: Annotated[float, Field(ge=0, lt=1)] = 0.5
+
+    @cached_property
+    def needed(self) -> frozenset[str]:
+        return frozenset(name for need in self.needs for name in need)
 
     def unknown_needs(self, details: Mapping[str, Detail]) -> Iterable[str]:
         return (name for need in self.needs for name in need if name not in details)

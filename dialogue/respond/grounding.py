@@ -22,6 +22,8 @@ def ground(view: View, move: Move) -> Utterance:
     kind, about = move
     if kind == "request":
         return _say(view, kind, [Item(about)])
+    if kind == "suggest":
+        return _say(view, "confirm", [Item(about, view.suggested[about])])
     if kind in ("confirm", "select"):
         best, *others = islice(view.belief.slots[about], 1 if kind == "confirm" else 2)
         if others and isinstance(best, str) and isinstance(others[0], str):

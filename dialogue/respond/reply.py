@@ -3,8 +3,9 @@
 from typing import Any
 
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.respond.transactions import call_body, is_another
 from nextact.dialogue.respond.wording import words_for
-from nextact.dialogue.state.acts import CLOSING_TYPES, Act
+from nextact.dialogue.state.acts import BOOKING_TYPES, CLOSING_TYPES, Act
 from nextact.dialogue.state.belief import Belief
 from nextact.dialogue.state.conditions import order_item, wish_text, wish_texts
 from nextact.dialogue.state.inputs import as_user_acts
@@ -43,12 +44,27 @@ def _reply_of(turn: Turn) -> dict[str, Any]:
         "relax": [],
         "proposal": {},
         "handoff": turn.handoff_reason and _handoff(turn),
+        "call": None,
         "done": act.type in CLOSING_TYPES,
         "warnings": turn.understood.warnings.found,
     }
     if subtask is not None:
         reply |= _from_the_catalogue(turn.decision.situation.view(subtask), turn.said)
+    if act.type in BOOKING_TYPES:
+        reply |= _from_the_booking(turn)
     return reply
+
+
+def _from_the_booking(turn: Turn) -> dict[str, Any]:
+    if call := turn.call:
+        return {"call": call_body(call), "entity": call.terms.row}
+    if terms := turn.review:
+        review = terms._asdict() | {"another": is_another(terms, turn.state)}
+        return {"review": review, "entity": terms.row}
+    answered = turn.understood.answered
+    if answered is None or answered.result is None:
+        return {}
+    return {"entity": answered.terms.row, "alternatives": list(answered.result.alternatives)}
 
 
 def _act_of(act: Act) -> dict[str, Any]:
@@ -72,6 +88,8 @@ def _from_the_catalogue(view: View, said: Utterance) -> dict[str, Any]:
         found["choices"] = [
             v for v in values if v not in view.subtask.verdicts.denied.get(slot, ())
         ]
+    elif kind == "request" and len(items) == 1 and (detail := domain.details.get(items[0].slot)):
+        found["choices"] = list(detail.values) if len(detail.values) <= _MAX_CHOICES else []
     return found
 
 
@@ -87,6 +105,16 @@ def _handoff(turn: Turn) -> dict[str, Any]:
             summary["prefer"][name] = dict([order_item(view.order)[:2]])
         if row is not None and not view.is_refused(row):
             summary["rows"][name] = dict(view.domain.catalogue.rows[row])
+    drafts = {name: own.draft for name, own in turn.state.subtasks.items() if own.draft}
+    summary["details"] = {
+        name: {slot: value for slot in draft.details if (value := draft.best(slot)[0])}
+        for name, draft in drafts.items()
+        if draft.is_live
+    }
+    calls = [*turn.state.ledger.bookings, *[d.setback for d in drafts.values() if d.setback]]
+    summary["transactions"] = [
+        call_body(call) | {"status": call.status, "facts": call.facts} for call in calls
+    ]
     return {"reason": turn.handoff_reason, "summary": summary}
 
 
@@ -112,6 +140,9 @@ def _explanation_of(turn: Turn) -> dict[str, Any]:
 def _belief_seen(view: View) -> dict[str, Any]:
     unsaid: dict[str, dict[str, float]] = {slot: {} for slot in (*view.domain.search_slots, NAME)}
     belief = belief_of(view.belief)
+    if draft := view.subtask.draft:
+        belief["slots"] |= draft.details
+        belief["transaction"] = {draft.transaction: draft.wanted}
     return belief | {"slots": unsaid | belief["slots"]}
 
 

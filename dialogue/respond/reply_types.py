@@ -18,7 +18,8 @@ class ActItem(Body):
 class ReplyAct(Body):
     type: str
     """hello, request, confirm, select, offer, answer, nomatch, nomore, reqmore, bye, handoff,
-    list or wait. Expect more in time."""
+    list, wait, review, call, completed, refused, failed, cancelled or notice.
+    Expect more in time."""
     items: list[ActItem]
 
 
@@ -63,18 +64,48 @@ class Explanation(Body):
     """What the word matcher made of `text`."""
 
 
+class _Terms(Body):
+    domain: str
+    transaction: str
+    kind: str
+    """make, change or cancel."""
+    previous: str | None
+    """The id of the call that it amends."""
+    row: dict[str, str] | None
+
+
+class Review(_Terms):
+    details: dict[str, str]
+    another: bool
+    """Whether this domain has a booking already."""
+
+
+class Call(_Terms):
+    id: str
+    """The same on every retry and replica. Use it as the backend's idempotency key."""
+    details: dict[str, int | float | str]
+
+
+class PastCall(Call):
+    status: str
+    facts: dict[str, str]
+
+
 class Summary(Body):
-    """Each part is by domain."""
+    """Each part but `transactions` is by domain."""
 
     wishes: dict[str, dict[str, str]]
     prefer: dict[str, dict[str, str]]
     rows: dict[str, dict[str, str]]
     """The row on offer."""
+    details: dict[str, dict[str, str]] = {}
+    """Of transactions that are not made yet."""
+    transactions: list[PastCall] = []
 
 
 class Handoff(Body):
     reason: str
-    """asked, silence or no_progress. Expect more in time."""
+    """asked, silence, no_progress or backend. Expect more in time."""
     summary: Summary
 
 
@@ -102,4 +133,9 @@ class Reply(Body):
     proposal: dict[str, str] = {}
     """With `nomatch`: for each quantity in `relax`, the nearest that a row has."""
     handoff: Handoff | None = None
+    review: Review | None = None
+    call: Call | None = None
+    """What to ask of the backend. Post its answer as the next turn's `result`."""
+    alternatives: list[dict[str, str]] = []
+    """With `refused`: the details that the backend proposes, as options from 1."""
     explain: Explanation | None = None

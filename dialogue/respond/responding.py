@@ -2,7 +2,16 @@
 
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.respond.grounding import brought_up_to_date, ground
-from nextact.dialogue.state.acts import NAMING_TYPES, NO_NAME, Act, Item
+from nextact.dialogue.respond.transactions import (
+    answers,
+    ground_in_booking,
+    is_booking_move,
+    make_the_call,
+    outcomes,
+    warnings_before,
+)
+from nextact.dialogue.state.acts import NAMING_TYPES, NO_NAME, OUTCOME_TYPES, Act, Item
+from nextact.dialogue.state.bookings import BACKEND_RULE
 from nextact.dialogue.state.memory import DialogueState, Utterance
 from nextact.dialogue.state.record import Decision, Move, Turn, Understood
 
@@ -12,33 +21,73 @@ _HAND_OFF_WHEN_IDLE_FOR = 5
 
 
 def respond(understood: Understood, decision: Decision) -> Turn:
-    seen, said = understood.state, _utterance(decision)
+    seen, said = understood.state, _utterance(understood, decision)
+    first = _news(seen)
+    if _is_booking(understood):
+        first, said = _with_booking_acts(understood, decision, first, said)
     last, kind = seen.last, said.act.type
     stuck = idle = 0
-    if not understood.changed and kind not in ("hello", "bye"):
+    if not understood.changed and kind not in ("hello", "bye", "call"):
         again = said[1:4] == last[1:4] and said.act.same_as(last.act) and kind != "wait"
         shows_more = understood.asked_for_rows and kind in (*NAMING_TYPES, "list") and not again
         stuck, idle = (seen.stuck + 1) * again, 0 if shows_more else seen.idle + 1
-    reason = "asked" if kind == "handoff" else None
+    reason = None
+    if kind == "handoff":
+        reason = "backend" if decision.rule == BACKEND_RULE else "asked"
     if idle and not reason and decision.may_hand_off and _has_had_enough(understood, stuck, idle):
         reason = "silence" if understood.is_silent else "no_progress"
     if reason:
         said, stuck, idle = Utterance(Act("handoff"), said.subtask), 0, 0
     after = DialogueState(
         seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running,
-        said, stuck, idle, seen.unplaced,
+        said, stuck, idle, seen.unplaced, seen.ledger, seen.now,
     )  # fmt: skip
-    return Turn(understood, decision, after, _news(after), reason)
+    return Turn(understood, decision, after, first, reason)
 
 
-def _utterance(decision: Decision) -> Utterance:
+def _utterance(understood: Understood, decision: Decision) -> Utterance:
     move, situation = decision.move, decision.situation
     assert move is not None
     if isinstance(move, Move):
-        return ground(situation.running, move)
+        if move.kind == "call":
+            return make_the_call(understood, situation)
+        view = situation.running
+        if view.booking and is_booking_move(view, move):
+            return ground_in_booking(view, view.booking, move)
+        return ground(view, move)
     if decision.rule == "repeat" and move.subtask is not None:
         return brought_up_to_date(situation.domains[move.subtask], move)
     return move
+
+
+def _is_booking(understood: Understood) -> bool:
+    if understood.answered or understood.notices:
+        return True
+    subtasks = understood.state.subtasks.values()
+    return bool(understood.state.ledger.bookings) or any(
+        own.draft or own.dealt_with or own.owed.facts for own in subtasks
+    )
+
+
+def _with_booking_acts(
+    understood: Understood, decision: Decision, news: list[Utterance], said: Utterance
+) -> tuple[list[Utterance], Utterance]:
+    state, situation = understood.state, decision.situation
+    if said.act.type == "review" and not state.ledger.nonce:
+        state.ledger = state.ledger._replace(nonce=understood.given.nonce)
+    # A row that was just booked may well have left the catalogue.
+    ledger = state.ledger
+    own = [call.terms.items[:1] for call in (*ledger.bookings, ledger.pending) if call]
+    first = [each for each in news if each.act.items[1:] not in own]
+    if said.act.type != "call":
+        first += answers(understood, situation, said)
+    first += [*outcomes(understood), *understood.notices, *decision.first]
+    if not decision.first:
+        first += warnings_before(understood, situation, said)
+    if said.act.type == "reqmore" and first and first[-1].act.type in (*OUTCOME_TYPES, "answer"):
+        # It asks what else by itself.
+        said = first.pop()
+    return first, said
 
 
 def _has_had_enough(understood: Understood, stuck: int, idle: int) -> bool:

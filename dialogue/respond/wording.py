@@ -7,7 +7,9 @@ from itertools import groupby
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.spelling import NOT_AVAILABLE
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
-from nextact.dialogue.state.acts import Item
+from nextact.dialogue.respond.booking_words import booking_words
+from nextact.dialogue.state.acts import BOOKING_TYPES, Item
+from nextact.dialogue.state.bookings import is_about_booking
 from nextact.dialogue.state.conditions import order_in, wishes_in
 from nextact.dialogue.state.memory import DialogueState, Utterance, row_of
 from nextact.dialogue.state.phrasing import (
@@ -35,9 +37,17 @@ _GENERAL = {
 
 def words_for(turn: Turn) -> str:
     """All that the turn says."""
-    news = [f"Sorry, {each.act.items[1].value} is no longer available." for each in turn.first]
+    news = [_earlier_words(turn, each) for each in turn.first]
     # Values come from callers and from tables, and the text goes to terminals and to speech.
     return _CONTROL.sub(" ", " ".join([*news, _last_words(turn)]))
+
+
+def _earlier_words(turn: Turn, said: Utterance) -> str:
+    if said.act.type == "nomatch":
+        return f"Sorry, {said.act.items[1].value} is no longer available."
+    if said.act.type == "answer" and said.row is not None:
+        return words_in(turn.understood.domains[said.subtask or ""], said)
+    return booking_words(turn, said)
 
 
 def _last_words(turn: Turn) -> str:
@@ -45,6 +55,12 @@ def _last_words(turn: Turn) -> str:
     kind = said.act.type
     if turn.handoff_reason == "asked":
         return "Of course. Let me pass you to someone who can help."
+    if turn.handoff_reason == "backend":
+        return "I cannot tell whether that went through. Let me pass you to someone who can check."
+    if kind in BOOKING_TYPES or (
+        said.subtask and is_about_booking(said.act, domains[said.subtask])
+    ):
+        return booking_words(turn, said)
     if kind in _GENERAL:
         return _GENERAL[kind]
     if kind == "hello" and len(state.subtasks) == 1:

@@ -17,10 +17,13 @@ USER_TYPES = (
 )  # fmt: skip
 ALL_USER_TYPES = (
     *USER_TYPES, "restart", "silence", "prefer", "reqlist", "choose", "wait", "human",
+    "begin", "change", "cancel",
 )  # fmt: skip
+OUTCOME_TYPES = ("completed", "refused", "failed", "cancelled")
+BOOKING_TYPES = ("review", "call", *OUTCOME_TYPES, "notice")
 SYSTEM_TYPES = (
     "hello", "request", "confirm", "select", "offer", "answer", "nomatch", "nomore",
-    "reqmore", "bye", "handoff", "list", "wait",
+    "reqmore", "bye", "handoff", "list", "wait", *BOOKING_TYPES,
 )  # fmt: skip
 NAMING_TYPES = ("offer", "answer")
 EMPTY_HANDED_TYPES = ("nomatch", "nomore")

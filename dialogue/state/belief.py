@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeVar
 
 from nextact.dialogue.domain.wishes import NAME, Order, Wish
 
 Distribution = dict[str, float]
 Wishes = dict[Wish, float]
+W = TypeVar("W", bound=Wish)
 
 BY_CONSTRAINTS = "byconstraints"
 BY_NAME = "byname"
@@ -16,7 +17,9 @@ FINISHED = "finished"
 RESTART = "restart"
 LIST = "list"
 MODES = (BY_CONSTRAINTS, BY_NAME, BY_ALTERNATIVES)
-METHODS = (*MODES, FINISHED, RESTART, LIST)
+CHANGE = "change"
+CANCEL = "cancel"
+METHODS = (*MODES, FINISHED, RESTART, LIST, CHANGE, CANCEL)
 DISCOURSE = (
     "hello", "ack", "thankyou", "repeat", "silence", "affirm", "negate", "bye", "wait", "human",
 )  # fmt: skip
@@ -42,6 +45,9 @@ class Belief:
     prefer: dict[Order, float] = field(default_factory=dict)
     # The option that the user picks, from 1.
     choice: int | None = None
+    # As a frontend last sent them, so that only their changes count. A draft holds what is used.
+    details: Mapping[str, Distribution] | None = None
+    transaction: Distribution | None = None
 
     def says(self, discourse: str) -> bool:
         return self.discourse.get(discourse, 0.0) > 0.5
@@ -50,7 +56,10 @@ class Belief:
         return self.method.get(method, 0.0) > 0.5
 
     def with_method(self, method: Distribution) -> "Belief":
-        return Belief(self.slots, self.requested, method, self.discourse, self.prefer, self.choice)
+        return Belief(
+            self.slots, self.requested, method, self.discourse, self.prefer, self.choice,
+            self.details, self.transaction,
+        )  # fmt: skip
 
     def best(self, slot: str) -> tuple[Wish, float]:
         """The most probable value and its probability; an empty string if there is none."""
@@ -98,7 +107,7 @@ _EMPTY: Wishes = {}
 NO_BELIEF = Belief()
 
 
-def ranked(scores: Mapping[Any, float]) -> Wishes:
+def ranked(scores: Mapping[W, float]) -> dict[W, float]:
     """The likeliest wishes first; equal ones alphabetically, so input order never matters."""
     if len(scores) == 1:
         return {wish: score for wish, score in scores.items() if score > NEGLIGIBLE}

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.bookings import Result
 from nextact.dialogue.state.memory import DialogueState
 
 
@@ -39,6 +41,7 @@ class Passage(NamedTuple):
     state: DialogueState
     domains: Domains
     active: str | None
+    now: datetime | None = None
     locale: str = "en"
 
 
@@ -63,7 +66,7 @@ class Reader(Protocol):
 
 @dataclass(slots=True)
 class TurnInput:
-    """One request. With none of `belief`, `user_acts` and `text`, it is silence."""
+    """One request. With none of `belief`, `user_acts`, `text` and `result`, it is silence."""
 
     belief: Mapping[str, Any] | None = None
     user_acts: Sequence[Hypothesis] | None = None
@@ -76,10 +79,20 @@ class TurnInput:
     # What a reader made of `text`. The turn itself never looks at words.
     reading: Reading | None = None
     explain: bool = False
+    result: Result | None = None
+    # The caller's local time, if the frontend gives it.
+    now: datetime | None = None
+    # The service stamps these two, so that the turn needs no clock and no randomness.
+    clock: datetime | None = None
+    nonce: str = ""
 
     @property
     def is_silence(self) -> bool:
-        return self.belief is None and not self.user_acts and self.text is None
+        is_wordless = self.belief is None and not self.user_acts and self.text is None
+        return is_wordless and self.result is None
+
+    def local_time(self, state: DialogueState) -> datetime | None:
+        return self.now or state.now or self.clock
 
     @property
     def is_unread(self) -> bool:

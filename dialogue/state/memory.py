@@ -6,13 +6,15 @@ it was given stays as it was.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 from zlib import crc32
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import NAME
-from nextact.dialogue.state.acts import NULL, Act
+from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.dialogue.state.belief import NO_BELIEF, Belief, Distribution
+from nextact.dialogue.state.bookings import NO_LEDGER, Draft, Ledger
 
 MAX_OFFERED = 50
 NEVER = -1
@@ -52,6 +54,12 @@ class Utterance(NamedTuple):
 
 
 NOTHING_SAID = Utterance(NULL)
+
+
+def notice(subtask: str, about: str, **more: str) -> Utterance:
+    """Something to know about a booking, said before the act that awaits the user."""
+    items = (Item("about", about), *[Item(*pair) for pair in more.items()])
+    return Utterance(Act("notice", items), subtask)
 
 
 @dataclass(slots=True)
@@ -106,6 +114,8 @@ class Owed(NamedTuple):
     best_row: bool = False
     # The name of the row on offer, which has left the catalogue.
     news_of: str = ""
+    # Details and facts of its booking that the user asked for.
+    facts: tuple[str, ...] = ()
 
 
 NO_VERDICTS, NOTHING_OWED = Verdicts(), Owed()
@@ -129,6 +139,9 @@ class Subtask:
     memory: str = ""
     verdicts: Verdicts = NO_VERDICTS
     owed: Owed = NOTHING_OWED
+    draft: Draft | None = None
+    # A booking was made or dropped, and the search has not moved since.
+    dealt_with: bool = False
     # The networks' features of it. Whatever changes the rest clears this. It is not stored.
     observed: tuple[bytes, bytes] | None = field(default=None, compare=False)
 
@@ -140,7 +153,7 @@ class Subtask:
         return Subtask(
             self.belief, self.history, self.moved_at, self.evidence, self.shifts,
             self.closed, self.wants_alternative, self.method_inferred, self.name_aside, self.memory,
-            self.verdicts, self.owed, self.observed,
+            self.verdicts, self.owed, self.draft, self.dealt_with, self.observed,
         )  # fmt: skip
 
 
@@ -159,6 +172,9 @@ class DialogueState:
     idle: int = 0
     # Acts that fit several domains alike, with their confidences, until the user says which.
     unplaced: tuple[tuple[str, float], ...] = ()
+    ledger: Ledger = NO_LEDGER
+    # The caller's local time, as the frontend last gave it.
+    now: datetime | None = None
 
     def copy(self) -> "DialogueState":
         subtasks = self.subtasks.copy()
@@ -166,7 +182,7 @@ class DialogueState:
             subtasks[name] = subtask.copy()
         return DialogueState(
             self.turns, subtasks, self.subtasks_fixed, self.running,
-            self.last, self.stuck, self.idle, self.unplaced,
+            self.last, self.stuck, self.idle, self.unplaced, self.ledger, self.now,
         )  # fmt: skip
 
 

@@ -5,11 +5,13 @@ The reply, its explanation, the decision log and the trainers all read this one 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import Warnings
 from nextact.dialogue.state.belief import Distribution
+from nextact.dialogue.state.bookings import Call, Terms
 from nextact.dialogue.state.inputs import TurnInput
 from nextact.dialogue.state.memory import DialogueState, Utterance
 from nextact.dialogue.state.view import Situation
@@ -31,6 +33,19 @@ class Understood:
     changed: bool = False
     # Whether the user asked in so many words for another row, or for a list.
     asked_for_rows: bool = False
+    # Whether the user said a sure and plain yes to the review that they had just heard.
+    agreed: bool = False
+    # The call whose result this input is, and what the user had said while it was out.
+    answered: Call | None = None
+    held: tuple[str, ...] = ()
+    # The subtask whose draft the user has just dropped.
+    dropped: str | None = None
+    notices: tuple[Utterance, ...] = ()
+
+    @property
+    def today(self) -> date | None:
+        now = self.given.local_time(self.state)
+        return now.date() if now else None
 
     @property
     def is_silent(self) -> bool:
@@ -80,6 +95,8 @@ class Decision:
     rule: str | None = None
     subtask_choice: Choice | None = None
     action_choice: Choice | None = None
+    # What is said before the move.
+    first: tuple[Utterance, ...] = ()
     # Filled in only for a turn that is to be explained.
     subtasks: Sequence[Option] = ()
     actions: Sequence[Option] = ()
@@ -98,6 +115,18 @@ class Turn:
     @property
     def said(self) -> Utterance:
         return self.state.last
+
+    @property
+    def call(self) -> Call | None:
+        """What the frontend is to call."""
+        return self.state.ledger.pending
+
+    @property
+    def review(self) -> Terms | None:
+        if self.said.act.type != "review" or self.said.subtask is None:
+            return None
+        draft = self.state.subtasks[self.said.subtask].draft
+        return draft.reviewed if draft else None
 
     @property
     def subtask_choice(self) -> Choice | None:

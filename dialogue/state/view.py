@@ -1,23 +1,42 @@
 """A dialogue as policies see it: its state, and what follows from it in the catalogue."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import date
 
 from nextact.dialogue.domain.catalogue import RowSet, Spread
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
-from nextact.dialogue.state.belief import BY_CONSTRAINTS, BY_NAME
+from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME
+from nextact.dialogue.state.booking_view import BookingView
+from nextact.dialogue.state.bookings import MAKE
 from nextact.dialogue.state.conditions import followed_by
+from nextact.dialogue.state.links import suggestions
 from nextact.dialogue.state.memory import DialogueState, Subtask, key_of
 
 # The benchmark allows an offer at this many accepted slots, however many rows still match.
 ENOUGH_ACCEPTED = 4
 SURE = 0.8
+_NO_SUGGESTIONS: Mapping[str, str] = {}
 
 
 class View:
     __slots__ = (
-        "_discriminable", "_spread", "accepted", "belief", "constraints", "domain", "history",
-        "last_row", "matches", "mode", "named", "offer_stands", "order", "subtask",
+        "_discriminable",
+        "_spread",
+        "accepted",
+        "belief",
+        "booking",
+        "constraints",
+        "domain",
+        "history",
+        "last_row",
+        "matches",
+        "mode",
+        "named",
+        "offer_stands",
+        "order",
+        "subtask",
+        "suggested",
     )  # fmt: skip
 
     def __init__(self, domain: Domain, subtask: Subtask) -> None:
@@ -54,6 +73,9 @@ class View:
         )
         self._discriminable: bool | None = None
         self._spread: Spread | None = None
+        # These depend on other subtasks, so the situation fills them in.
+        self.booking: BookingView | None = None
+        self.suggested = _NO_SUGGESTIONS
 
     def _without_denied(self) -> dict[str, Wish]:
         constraints, catalogue = dict(self.accepted), self.domain.catalogue
@@ -123,13 +145,52 @@ class View:
     def fresh_match(self) -> int | None:
         return next(self.in_order(fresh=True), None)
 
+    def chosen_row(self) -> int | None:
+        """The row that the user has named or has been offered, unless they want another."""
+        if self.subtask.wants_alternative and self.belief.wants(BY_ALTERNATIVES):
+            return None
+        if self.named and self.named != self.history.last_name:
+            row = self.row_named(self.named)
+            if self.mode == BY_NAME or self.fits(row):
+                return row if self.surely_named else None
+        row = self.last_row
+        stands = self.offer_stands or (bool(self.named) and self.mode == BY_NAME)
+        return row if stands and row is not None and not self.is_refused(row) else None
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Its booking is made or dropped, and the user has asked for nothing since."""
+        subtask = self.subtask
+        if subtask.draft and subtask.draft.is_live:
+            return False
+        if not self.domain.has_catalogue:
+            return True
+        if not subtask.dealt_with or self.requested or subtask.owed.listing or subtask.owed.picked:
+            return False
+        # A row may leave the catalogue by being booked.
+        return self.chosen_row() == self.last_row and not self.belief.wants(BY_ALTERNATIVES)
+
+    @property
+    def is_waiting(self) -> bool:
+        """The user has asked for something here, and has not had it."""
+        if self.subtask.draft and self.subtask.draft.is_live:
+            return True
+        return not (self.subtask.dealt_with or self.history.last_name) and bool(self.accepted)
+
 
 class Situation:
     """A dialogue at the moment of decision."""
 
-    __slots__ = ("_views", "candidates", "domains", "state")
+    __slots__ = ("_views", "candidates", "domains", "state", "today")
 
-    def __init__(self, state: DialogueState, domains: Domains, candidates: list[str]) -> None:
+    def __init__(
+        self,
+        state: DialogueState,
+        domains: Domains,
+        candidates: list[str],
+        today: date | None = None,
+    ) -> None:
+        self.today = today
         self.state = state
         self.domains = domains
         self.candidates = candidates
@@ -137,14 +198,29 @@ class Situation:
 
     def view(self, subtask: str) -> View:
         if subtask not in self._views:
-            self._views[subtask] = View(self.domains[subtask], self.state.subtasks[subtask])
+            self.look_again(subtask)
         return self._views[subtask]
+
+    def look_again(self, name: str) -> None:
+        state, domain = self.state, self.domains[name]
+        view = self._views[name] = View(domain, state.subtasks[name])
+        if (draft := view.subtask.draft) and draft.is_live:
+            needs_row = draft.kind == MAKE and domain.has_catalogue
+            row = view.chosen_row() if needs_row else None
+            if row is not None or not needs_row:
+                view.booking = BookingView(state, self.domains, domain, draft, row)
+        if domain.suggestible and len(state.subtasks) > 1:
+            view.suggested = suggestions(state, self.domains, domain, self.today)
 
     @property
     def running(self) -> View:
         if self.state.running is None:
             raise LookupError("no subtask is running")
         return self._views.get(self.state.running) or self.view(self.state.running)
+
+    def is_at_rest(self, name: str) -> bool:
+        may_be = self.state.subtasks[name].dealt_with or not self.domains[name].has_catalogue
+        return may_be and self.view(name).is_at_rest
 
     def subtask_mask(self) -> list[bool]:
         return [name in self.candidates for name in self.state.subtasks]

@@ -1,7 +1,7 @@
 """Reading the belief that a frontend sends, in our form or in PyDial's."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,17 +12,29 @@ from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.state.acts import OPERATORS, Item
 from nextact.dialogue.state.belief import DISCOURSE, METHODS, Belief, Distribution, Wishes, ranked
 from nextact.dialogue.state.conditions import ANYTHING, followed_by, together, wishes_in
+from nextact.dialogue.state.links import referred_values
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.understand.items import (
     ItemReader,
     UnresolvedError,
+    booking_slot,
     check_count,
     read_order,
-    referred_values,
+    read_transaction,
 )
 from nextact.dialogue.understand.tracker import taking_in
 
-_PARTS = ("slots", "requested", "method", "discourse", "active", "where", "prefer", "choice")
+_PARTS = (
+    "slots",
+    "requested",
+    "method",
+    "discourse",
+    "active",
+    "where",
+    "prefer",
+    "choice",
+    "transaction",
+)
 _WHERE_PARTS = ("slot", "op", "value", "probability")
 _MAX_CONDITIONS = 50
 _PYDIAL_PARTS = ("beliefs", "features", "userActs", "active")
@@ -101,6 +113,7 @@ class _Reader:
         self._domain = domain
         self._items = items
         self._unresolved = ""
+        self._details: dict[str, Distribution] = {}
         self._skip_unknown = skip_unknown
         self._warnings = warnings
         self._path = f"belief.{domain.name}"
@@ -125,13 +138,15 @@ class _Reader:
             self._choice(parts.get("discourse"), "discourse", DISCOURSE),
             prefer,
             self._option(parts.get("choice")),
+            self._details or None,
+            self._transaction(parts["transaction"]) if "transaction" in parts else None,
         )
         active = parts.get("active")
         active = 0.0 if active is None else read_probability(active, f"{self._path}.active")
         return GivenBelief(belief, bool(parts.get("method")), active, offers, self._unresolved)
 
     def _unknown_part(self, part: str, allowed: tuple[str, ...]) -> NextactError:
-        if self._domain.find_slot(part) is None:
+        if self._domain.find_any_slot(part) is None:
             return unknown_name("field", part, allowed, self._path)
         detail = f"Unknown field {part!r} in {self._path}. Slots go inside 'slots'."
         return NextactError("unknown_field", detail, nearest="slots")
@@ -144,14 +159,48 @@ class _Reader:
     def _slots(self, content: object) -> dict[str, Wishes]:
         slots: dict[str, Wishes] = {}
         for name, values in _mapping(content, f"{self._path}.slots").items():
-            slot = self._domain.slots.get(name) or self._find_slot(name, _holds_something(values))
-            if slot is None:
+            slot = self._domain.slots.get(name)
+            if slot is None and (detail := booking_slot(self._domain, name)):
+                self._add_detail(detail, values)
+                continue
+            if (slot := slot or self._find_slot(name, _holds_something(values))) is None:
                 continue
             if slot.name in slots:
                 raise _invalid(f"{self._path}.slots", f"names the slot {slot.name!r} twice")
             if distribution := self._values(slot, values):
                 slots[slot.name] = distribution
         return slots
+
+    def _add_detail(self, slot: Slot, values: object) -> None:
+        path = f"{self._path}.slots.{slot.name}"
+
+        def read(text: str) -> str:
+            if text[:1] in ("<", ">") and slot.is_ordered:
+                raise NextactError(
+                    "invalid_condition", f"{path} takes one value, and no condition."
+                )
+            items = self._read(Item(slot.name, text), bare=False)
+            return items[0].value or NOTHING if items else NOTHING
+
+        scores = _scaled_down(_scores(values, path, read))
+        scores.pop(NOTHING, None)
+        if scores and slot.name in self._domain.details:
+            self._details[slot.name] = ranked(scores)
+
+    def _transaction(self, content: object) -> Distribution | None:
+        def read(text: str) -> str:
+            return NOTHING if means_nothing(text) else read_transaction(self._domain, text)
+
+        scores = _scaled_down(_scores(content, f"{self._path}.transaction", read))
+        return {name: scores[name] for name in self._domain.transactions if name in scores} or None
+
+    def _read(self, item: Item, bare: bool) -> Sequence[Item]:
+        try:
+            return self._items.read(item, self._domain, bare)
+        except UnresolvedError as error:
+            self._warnings.add(error.code, error.detail, domain=self._domain.name, slot=item.slot)
+            self._unresolved = item.slot
+            return ()
 
     def _values(self, slot: Slot, values: object) -> Wishes:
         if type(values) is str and _is_own_value(values, slot):
@@ -177,14 +226,7 @@ class _Reader:
         check_count(len(values), slot)
         items: list[Item] = []
         for value in values:
-            item = Item(slot.name, _text(value, path), op or "=")
-            try:
-                items += self._items.read(item, self._domain, bare=op is None)
-            except UnresolvedError as error:
-                self._warnings.add(
-                    error.code, error.detail, domain=self._domain.name, slot=slot.name
-                )
-                self._unresolved = slot.name
+            items += self._read(Item(slot.name, _text(value, path), op or "="), bare=op is None)
         if len(items) == 1 and items[0].op == "=":
             said = items[0].value or NOTHING
             return NOTHING if slot.vocabulary is None and means_nothing(said) else said
@@ -222,6 +264,7 @@ class _Reader:
         path, found = f"{self._path}.prefer", {}
         for name, direction in sorted(_mapping(content, path).items()):
             if direction is not None and (slot := self._find_slot(name, True)):
+                self._items.slot_of(Item(slot.name), self._domain)
                 for text, probability in _scores(direction, f"{path}.{slot.name}", fold).items():
                     if not means_nothing(text) and (order := read_order(slot, text)):
                         found[order] = probability
@@ -250,7 +293,7 @@ class _Reader:
             return slot.name if slot else NOTHING
 
         scores = _scores(content, path, slot_name)
-        return {slot: min(scores[slot], 1.0) for slot in self._domain.slots if slot in scores}
+        return {slot: min(scores[slot], 1.0) for slot in self._domain.all_slots if slot in scores}
 
     def _choice(self, content: object, part: str, known: tuple[str, ...]) -> Distribution:
         if content is None:
@@ -267,7 +310,7 @@ class _Reader:
         return {name: scores[name] for name in known if name in scores}
 
     def _find_slot(self, name: str, matters: bool) -> Slot | None:
-        slot = self._domain.find_slot(name)
+        slot = self._domain.find_any_slot(name)
         if slot is None and matters and not (self._skip_unknown and self._warnings.full):
             error = self._domain.unknown_slot(name)
             _refuse_or_skip(error, self._skip_unknown, self._warnings, self._domain.name, name)

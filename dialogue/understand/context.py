@@ -13,6 +13,7 @@ from nextact.dialogue.state.acts import (
     Act,
     Item,
 )
+from nextact.dialogue.state.bookings import is_about_booking
 from nextact.dialogue.state.conditions import wish_text, wishes_in
 from nextact.dialogue.state.inputs import SystemAct
 from nextact.dialogue.state.memory import (
@@ -90,7 +91,9 @@ def _remember(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     history.last_act = act
     if subtask.owed != NOTHING_OWED:
         subtask.owed = _still_owed(subtask.owed, act)
-    if act.type in NAMING_TYPES:
+    if act.type == "answer" and is_about_booking(act, domain):
+        history.told = tuple(dict.fromkeys((*history.told, *[item.slot for item in act.items])))
+    elif act.type in NAMING_TYPES or (act.type == "review" and said.row is not None):
         _remember_name(subtask, said, domain)
     elif act.type == "list":
         _remember_list(subtask, said, domain)
@@ -108,7 +111,7 @@ def _remember(subtask: Subtask, said: Utterance, domain: Domain) -> None:
 
 def _still_owed(owed: Owed, act: Act) -> Owed:
     if act.type == "list" or act.type in INFORM_TYPES:
-        return Owed(question=owed.question, news_of=owed.news_of)
+        return Owed(question=owed.question, news_of=owed.news_of, facts=owed.facts)
     return owed._replace(question="") if act == Act("request", (Item(owed.question),)) else owed
 
 
@@ -124,13 +127,14 @@ def _remember_list(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     history.last_name, history.last_row = "" if only is None else said.keys[0][0], only
     history.last_checksum = 0 if only is None else said.keys[0][1]
     subtask.wants_alternative, subtask.name_aside = False, subtask.belief.name
+    subtask.dealt_with = False
 
 
 def _remember_name(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     history = subtask.history
     name = said.act.items[0].value or ""
     if (name, said.row) != (history.last_name, history.last_row):
-        subtask.wants_alternative, history.told = False, ()
+        subtask.wants_alternative, history.told, subtask.dealt_with = False, (), False
     history.last_name, history.last_row = name, said.row
     if said.act.type == "answer":
         for slot, _, _ in said.act.items:

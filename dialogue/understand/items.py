@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
-from nextact.dialogue.domain.domain import Domain, Domains, Slot
-from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold, is_blank
-from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
+from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH, Domain, Domains, Slot
+from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.state.acts import OPERATORS, Item
-from nextact.dialogue.state.belief import Belief
 from nextact.dialogue.state.conditions import DIRECTIONS, MAX_LISTED
-from nextact.dialogue.state.memory import DialogueState, key_of
 
 _NO_VALUES = Vocabulary(())
 _OPERATOR = re.compile(rf"\s*({'|'.join(OPERATORS)})")
@@ -39,6 +37,8 @@ class ItemReader:
         """None if the item only names the domain, as `type="hotel"` does."""
         if domain and (slot := domain.find_slot(item.slot)):
             return slot
+        if domain and (own := booking_slot(domain, item.slot)):
+            raise _cannot_take(own, "a preference, as it is not searched by")
         noun_slot = domain.noun_slot if domain else "type"
         if item.slot == noun_slot or self._warnings.full or fold(item.slot) == noun_slot:
             return None
@@ -52,6 +52,8 @@ class ItemReader:
             if text != DONTCARE and (text is None or _NO_VALUES.find(text) != DONTCARE):
                 raise NextactError("invalid_item", f"The value {quoted(text)} has no slot.")
             return (Item("", DONTCARE),)
+        if domain and name not in domain.slots and (own := booking_slot(domain, name)):
+            return self._read_detail(own, text, op)
         slot = self.slot_of(item, domain)
         if domain is None or slot is None:
             return ()
@@ -62,6 +64,19 @@ class ItemReader:
         if text[:1] in "<>!=@" or " | " in text:
             return self._read_compound(domain, slot, text, op, bare)
         return self._read_value(domain, slot, text, op, bare)
+
+    def _read_detail(self, slot: Slot, text: str | None, op: str) -> Sequence[Item]:
+        """A value that a detail cannot take is asked for again, so the booking checks it."""
+        if text is None:
+            return (Item(slot.name),)
+        if len(text) > MAX_VALUE_LENGTH:
+            detail = f"A value of {slot.name!r} is longer than {MAX_VALUE_LENGTH} characters."
+            raise NextactError("value_too_long", detail)
+        if not (slot.vocabulary and text in slot.values):
+            if (meaning := _NO_VALUES.find(text)) == NOTHING:
+                return ()
+            text = meaning or self._values_behind(text)[0]
+        return (Item(slot.name, text, op),)
 
     def _read_compound(
         self, domain: Domain, slot: Slot, text: str, op: str, bare: bool
@@ -86,7 +101,7 @@ class ItemReader:
         if not found or self._domains is None:
             return [text]
         other = self._domains.require(found[1])
-        slot = other.find_slot(found[2])
+        slot = other.find_any_slot(found[2])
         if slot is None:
             raise other.unknown_slot(found[2])
         if values := self._resolve(other, slot.name):
@@ -118,6 +133,17 @@ class ItemReader:
         return (Item(slot.name, quantity, op),)
 
 
+def booking_slot(domain: Domain, name: str) -> Slot | None:
+    slot = domain.find_any_slot(name) if domain.booking_slots else None
+    return slot if slot and slot.name in domain.booking_slots else None
+
+
+def read_transaction(domain: Domain, name: str) -> str:
+    if found := domain.find_transaction(name):
+        return found
+    raise unknown_name("transaction", name, domain.transactions, f"domain {domain.name!r}")
+
+
 def read_order(slot: Slot, direction: object) -> Order | None:
     """None for `dontcare`, which withdraws a preference."""
     if not slot.is_ordered:
@@ -133,18 +159,6 @@ def check_count(count: int, slot: Slot) -> None:
     if count > MAX_LISTED:
         detail = f"A wish for {slot.name!r} has at most {MAX_LISTED} values."
         raise NextactError("over_limit", detail)
-
-
-def referred_values(state: DialogueState, domain: Domain, slot: str, belief: Belief) -> list[str]:
-    """A subtask's own value for a slot, or else its chosen row's."""
-    wish: Wish = belief.leading(slot)
-    if isinstance(wish, str) and wish not in ("", DONTCARE) and slot != NAME:
-        return [wish]
-    subtask = state.subtasks.get(domain.name)
-    row = subtask.history.last_row if subtask else None
-    if subtask is None or row is None or key_of(domain, row) in subtask.verdicts.refused:
-        return [belief.name] if slot == NAME and belief.name not in ("", DONTCARE) else []
-    return [v for v in domain.catalogue.spoken_values(row, slot) if not is_blank(v)]
 
 
 def _cannot_take(slot: Slot, what: str) -> NextactError:

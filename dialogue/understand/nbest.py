@@ -12,12 +12,13 @@ from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, OPPOSITE, Act, Ite
 from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.conditions import order_item
 from nextact.dialogue.state.inputs import Hypothesis
+from nextact.dialogue.state.links import referred_values
 from nextact.dialogue.state.memory import DialogueState, focus, on_offer
 from nextact.dialogue.understand.items import (
     ItemReader,
     UnresolvedError,
     read_order,
-    referred_values,
+    read_transaction,
 )
 
 _KNOWN_TYPES = frozenset(ALL_USER_TYPES)
@@ -33,7 +34,7 @@ Guesses = dict[str | None, list[Guess]]
 _plain_items: WeakKeyDictionary[Domain, set[Item]] = WeakKeyDictionary()
 _PLAIN_ITEMS_KEPT = 10_000
 _UNPLACED_KEPT, _LONGEST_UNPLACED = 10, 500
-_READ_AS_THEY_ARE = _KNOWN_TYPES - {"deny", "prefer", "restart", "null"}
+_READ_AS_THEY_ARE = _KNOWN_TYPES - {"deny", "prefer", "restart", "null", "begin"}
 
 
 def plain_guesses(
@@ -85,6 +86,8 @@ class ActReader:
             try:
                 if act.type == "prefer":
                     items += self._preference(item, domain)
+                elif act.type == "begin" and item.value is None:
+                    items += [Item(read_transaction(domain, item.slot))] if domain else []
                 else:
                     read = self._items.read(item, domain, bare=act.type != "confirm")
                     items += read
@@ -92,6 +95,8 @@ class ActReader:
                         _note_if_plain(item, domain)
             except NextactError as error:
                 self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
+                if error.code == "unknown_transaction":
+                    return NULL
                 if isinstance(error, UnresolvedError) and domain and self._confidence > 0.5:
                     self.unresolved[domain.name] = item.slot
         return Act(act.type, tuple(items))
@@ -170,7 +175,9 @@ class NBestReader(ActReader):
 
     def _check_topic(self, noun: str) -> None:
         """Words about a hotel must not change the restaurant because hotels are not on offer."""
-        if any(domain.find_slot("type") or names_domain(noun, domain) for domain in self._on_offer):
+        if any(
+            domain.find_any_slot("type") or names_domain(noun, domain) for domain in self._on_offer
+        ):
             return
         raise NextactError("domain_not_on_offer", f"No domain on offer is about {quoted(noun)}.")
 
@@ -193,7 +200,7 @@ class NBestReader(ActReader):
 
     def _in_no_domain(self, act: Act, tied: Sequence[Domain]) -> Act:
         """Without the items that are kept for later."""
-        is_kept = any(tied[0].find_slot(item.slot) for item in act.items)
+        is_kept = any(_knows(tied[0], item.slot) for item in act.items)
         return Act(act.type) if is_kept else act
 
     def _tagged_domain(self, tag: str) -> Domain | None:
@@ -208,7 +215,7 @@ class NBestReader(ActReader):
     def _guess(self, act: Act, tied: Sequence[Domain]) -> Domain | None:
         """An act that fits several domains equally waits for the user to say which. If they were
         asked already, it goes to one of them, rather than be lost."""
-        if not any(tied[0].find_slot(item.slot) for item in act.items):
+        if not any(_knows(tied[0], item.slot) for item in act.items):
             return None
         fits = f"{quoted(str(act))} fits several domains."
         if not self._state.unplaced and len(self.unplaced) < _UNPLACED_KEPT:
@@ -221,8 +228,16 @@ class NBestReader(ActReader):
         return domain
 
 
+def _knows(domain: Domain, name: str) -> bool:
+    return bool(domain.find_any_slot(name) or domain.find_transaction(name))
+
+
 def _note_if_plain(item: Item, domain: Domain) -> None:
     name, value, op = item
+    detail = None if value is None else domain.details.get(name)
+    if detail and (detail.private or detail.type not in ("choice", "integer", "time")):
+        # Free values are too many to keep, and some are private.
+        return
     slot, plain = domain.slots.get(name), _plain_items.setdefault(domain, set())
     if slot and value is not None:
         is_known = slot.vocabulary and slot.vocabulary.find(value) == value
@@ -255,8 +270,10 @@ def likeliest_domains(act: Act, candidates: Sequence[Domain]) -> list[Domain]:
 def _fit(act: Act, domain: Domain) -> int:
     score = 0
     for name, value, _ in act.items:
-        slot = domain.find_slot(name)
-        if slot is not None:
+        slot = domain.find_any_slot(name)
+        if act.type == "begin" and value is None:
+            score += domain.find_transaction(name) is not None
+        elif slot is not None:
             known = value and slot.vocabulary and slot.vocabulary.find(value)
             score += 2 if known else 1
         elif value and fold(name) == domain.noun_slot and names_domain(value, domain):

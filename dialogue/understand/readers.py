@@ -42,4 +42,6 @@ def _passage(state: DialogueState, given: TurnInput, domains: Domains) -> Passag
     active = None if given.active is None else domains.require(given.active).name
     if active is not None and not join(state, active):
         raise not_on_offer(active)
-    return Passage(given.text or "", given.text_confidence, state, domains, active)
+    return Passage(
+        given.text or "", given.text_confidence, state, domains, active, given.local_time(state)
+    )

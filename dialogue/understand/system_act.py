@@ -7,6 +7,7 @@ from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, Warnings, unknown_name
 from nextact.dialogue.state.acts import (
+    BOOKING_TYPES,
     EMPTY_HANDED_TYPES,
     INFORM_TYPES,
     NO_NAME,
@@ -18,7 +19,7 @@ from nextact.dialogue.state.acts import (
 from nextact.dialogue.state.conditions import order_in
 from nextact.dialogue.state.inputs import SystemAct
 from nextact.dialogue.state.memory import DialogueState, Utterance, key_of
-from nextact.dialogue.understand.items import ItemReader
+from nextact.dialogue.understand.items import ItemReader, booking_slot
 from nextact.dialogue.understand.nbest import break_tie, likeliest_domains, not_on_offer
 
 _KNOWN_TYPES = (*SYSTEM_TYPES, "inform", "repeat", "null")
@@ -40,10 +41,19 @@ def read_system_act(
     same_words = act.type not in INFORM_TYPES and str(act) == str(state.last.act)
     if same_words and (not tagged or tagged.name == state.last.subtask):
         return state.last
+    if act.type in BOOKING_TYPES:
+        # Only a review that this session made can be agreed to.
+        return Utterance(Act("null"), tagged.name if tagged else state.running)
     domain = tagged or _likeliest(act, state, on_offer)
     if domain is None:
         return Utterance(Act("null" if act.type in ("inform", *INFORM_TYPES) else act.type))
     items = _clean_items(act, domain, warnings)
+    if own := [item for item in items if item.slot in domain.booking_slots]:
+        is_question = act.type in ("request", "confirm", "select")
+        asked = tuple(item for item in own if item.slot in domain.details and item.op == "=")
+        return Utterance(
+            Act(act.type, asked) if is_question and asked else Act("null"), domain.name
+        )
     if act.type == "list":
         return _listing(items, domain)
     if act.type != "inform" and act.type not in INFORM_TYPES:
@@ -90,7 +100,7 @@ def _clean_items(act: Act, domain: Domain, warnings: Warnings) -> list[Item]:
 
 def _clean_item(item: Item, kind: str, domain: Domain, warnings: Warnings) -> Sequence[Item]:
     reader = ItemReader(warnings)
-    if not item.slot or not item.value or item.op != "=":
+    if not item.slot or not item.value or item.op != "=" or booking_slot(domain, item.slot):
         return reader.read(item, domain)
     if (slot := reader.slot_of(item, domain)) is None:
         return ()

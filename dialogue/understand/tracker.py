@@ -7,6 +7,7 @@ A bound or an exclusion tells, of each old wish, that wish with the bound or the
 """
 
 from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
@@ -105,7 +106,7 @@ class Evidence:
                 method = method or _METHOD_OF_TYPE[kind]
             if kind in _DISCOURSE and kind not in counted:
                 counted += (kind,)
-                _add_to(self.discourse, kind, confidence)
+                add_to(self.discourse, kind, confidence)
             if items and kind in _TELLING:
                 self._read_items(kind, items, told, asked, confidence)
             elif items:
@@ -117,7 +118,7 @@ class Evidence:
         if implied:
             told = implied | told
         if bare and not told:
-            _add_to(self.bare, bare, confidence)
+            add_to(self.bare, bare, confidence)
             if self._prompt.type in ("offer", "list"):
                 method = method or BY_ALTERNATIVES
         if not method:
@@ -129,13 +130,13 @@ class Evidence:
             self.method[method] = self.method.get(method, 0.0) + confidence
         for slot, wish in told.items():
             if slot in self.told:
-                _add_to(self.told[slot], wish, confidence)
+                add_to(self.told[slot], wish, confidence)
             else:
                 self.told[slot] = {wish: confidence}
             if not isinstance(wish, str) and any((slot, DONTCARE, "=") in a.items for a in acts):
                 self.afresh.setdefault(slot, set()).add(wish)
         for slot in dict.fromkeys(asked) if asked else ():
-            _add_to(self.asked, slot, confidence)
+            add_to(self.asked, slot, confidence)
 
     def _read_items(
         self,
@@ -155,7 +156,7 @@ class Evidence:
                 wish = value if op == "=" else wish_of(value, op)
                 told[slot] = together(told[slot], wish) if slot in told else wish
             elif op == "!=":
-                _add_to(self.refused, value, confidence)
+                add_to(self.refused, value, confidence)
             elif self._domain.slots[slot].vocabulary:
                 told[slot] = value
 
@@ -178,10 +179,10 @@ class Evidence:
             if self._prompt.type == "select" and 0 < option <= len(self._prompt.items):
                 implied |= wishes_in([self._prompt.items[option - 1]])
             else:
-                _add_to(self.choice, option, confidence)
+                add_to(self.choice, option, confidence)
 
     def _prefer(self, order: Order | None, implied: dict[str, Wish], confidence: float) -> None:
-        _add_to(self.prefer, order, confidence)
+        add_to(self.prefer, order, confidence)
         if order and order.slot in self._domain.accept_above:
             # Nobody who wants the cheapest should be asked for a price.
             implied[order.slot] = ANYTHING
@@ -215,7 +216,7 @@ def discourse_of(guesses: Sequence[Guess]) -> Distribution:
     discourse: Distribution = {}
     for acts, confidence in guesses:
         for kind in sorted(_DISCOURSE.intersection(act.type for act in acts)):
-            _add_to(discourse, kind, confidence)
+            add_to(discourse, kind, confidence)
     return discourse
 
 
@@ -243,7 +244,7 @@ def track(belief: Belief, evidence: Evidence, prompt: Act) -> Belief:
             method[name] = probability * kept + method.get(name, 0.0)
     prefer: dict[Any, float] = belief.prefer
     if evidence.prefer:
-        prefer = {order: p for order, p in _focus(prefer, evidence.prefer).items() if order}
+        prefer = {order: p for order, p in focus_on(prefer, evidence.prefer).items() if order}
     choice = None
     if evidence.choice:
         choice = next((option for option, p in evidence.choice.items() if p > 0.5), None)
@@ -259,7 +260,7 @@ def lowered(belief: Belief, confirmation: Act, no: float) -> Belief:
         else:
             prefer = {order: p * (1 - no * (order.slot == slot)) for order, p in prefer.items()}
     slots = {slot: wishes for slot, wishes in slots.items() if wishes}
-    return Belief(slots, belief.requested, belief.method, belief.discourse, prefer, belief.choice)
+    return replace(belief, slots=slots, prefer=prefer)
 
 
 def taking_in(
@@ -274,7 +275,7 @@ def taking_in(
             mixed[new] = mixed.get(new, 0.0) + confidence
         else:
             for wish, probability in (*old.items(), (None, 1 - sum(old.values()))):
-                _add_to(mixed, join(wish, new), confidence * probability)
+                add_to(mixed, join(wish, new), confidence * probability)
     return mixed
 
 
@@ -282,12 +283,12 @@ def _shrunk(scores: Mapping[K, float], kept: float) -> dict[K, float]:
     return {key: p * kept for key, p in scores.items() if p * kept > NEGLIGIBLE}
 
 
-def _focus(old: Mapping[K, float], new: Mapping[K, float]) -> dict[K, float]:
+def focus_on(old: Mapping[K, float], new: Mapping[K, float]) -> dict[K, float]:
     mixed = _shrunk(old, 1.0 - sum(new.values()))
     for key, confidence in new.items():
         mixed[key] = mixed.get(key, 0.0) + confidence
     return mixed
 
 
-def _add_to(scores: dict[K, float], key: K, amount: float) -> None:
+def add_to(scores: dict[K, float], key: K, amount: float) -> None:
     scores[key] = scores.get(key, 0.0) + amount

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.errors import Warnings
-from nextact.dialogue.state.acts import NAMING_TYPES, Act
+from nextact.dialogue.state.acts import NAMING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import (
     BY_ALTERNATIVES,
     FINISHED,
@@ -16,6 +16,7 @@ from nextact.dialogue.state.belief import (
     RESTART,
     Belief,
 )
+from nextact.dialogue.state.bookings import is_about_booking
 from nextact.dialogue.state.conditions import wishes_in
 from nextact.dialogue.state.inputs import Hypothesis, Reading, Tracked, TurnInput
 from nextact.dialogue.state.memory import (
@@ -28,6 +29,11 @@ from nextact.dialogue.state.memory import (
 )
 from nextact.dialogue.state.record import Understood
 from nextact.dialogue.understand.beliefs import GivenBelief, read_beliefs
+from nextact.dialogue.understand.booking_evidence import (
+    BookingEvidence,
+    belief_touches_booking,
+    touches_booking,
+)
 from nextact.dialogue.understand.changes import (
     MIN_EVIDENCE,
     infer_method,
@@ -43,6 +49,7 @@ from nextact.dialogue.understand.context import (
     set_subtasks,
     take_in_last_act,
 )
+from nextact.dialogue.understand.drafts import Drafter, begin_at_once
 from nextact.dialogue.understand.nbest import (
     Guess,
     Guesses,
@@ -59,6 +66,7 @@ from nextact.dialogue.understand.reactions import (
     refuse_offer,
     withdraw_denials,
 )
+from nextact.dialogue.understand.results import take_result
 from nextact.dialogue.understand.tracker import Evidence, discourse_of, lowered, track
 
 _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
@@ -75,7 +83,11 @@ def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Unde
         for name in sorted([domain.name for domain in map(domains.find, given.belief) if domain]):
             join(state, name)
     take_in_last_act(state, given.system_act, domains, warnings)
-    if given.belief is not None:
+    if given.now is not None:
+        state.now = given.now
+    if given.result is not None:
+        take_result(understood, given.result)
+    elif given.belief is not None:
         listener.adopt(given.belief, given.skip_unknown)
     elif given.reading is not None:
         listener.take_reading(given.reading)
@@ -83,6 +95,9 @@ def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Unde
         listener.track(given.user_acts or ())
     if given.active is not None:
         listener.activate(domains.require(given.active).name)
+    for name in state.subtasks:
+        if not domains[name].has_catalogue:
+            begin_at_once(understood, domains[name])
     return understood
 
 
@@ -151,8 +166,8 @@ class _Listener:
                 self._track_subtask(name, own.get(name, ()))
 
     def _ask_for(self, name: str, slot_name: str) -> None:
-        subtask, slot = self.state.subtasks[name], self._domains[name].find_slot(slot_name)
-        if slot and slot.searchable:
+        subtask, slot = self.state.subtasks[name], self._domains[name].find_any_slot(slot_name)
+        if slot and slot.name in self._domains[name].askable:
             subtask.owed = subtask.owed._replace(question=slot.name)
             if not subtask.started:
                 subtask.moved_at, subtask.evidence = self.state.turns, 1.0
@@ -162,17 +177,32 @@ class _Listener:
         for name, subtask in self.state.subtasks.items():
             self.state.subtasks[name] = Subtask(subtask.belief if keep_beliefs else NO_BELIEF)
 
+    def _booking_evidence(self, name: str) -> BookingEvidence:
+        draft, prompt = self.state.subtasks[name].draft, prompt_of(self.state, name)
+        return BookingEvidence(self._domains[name], prompt, draft, self._found.today)
+
+    def _search_prompt(self, name: str) -> Act:
+        """A yes or a no about a booking says nothing about the search."""
+        prompt = prompt_of(self.state, name)
+        return NULL if is_about_booking(prompt, self._domains[name]) else prompt
+
     def _track_subtask(self, name: str, guesses: Sequence[Guess]) -> None:
         subtask, domain = self.state.subtasks[name], self._domains[name]
         if subtask.method_inferred:
             # It was a guess about that one turn.
             subtask.belief, subtask.method_inferred = subtask.belief.with_method({}), False
-        prompt = prompt_of(self.state, name)
+        booking = None
+        if subtask.draft or subtask.dealt_with or touches_booking(guesses, domain):
+            booking = self._booking_evidence(name)
+            guesses = booking.take_from(guesses)
+        prompt = self._search_prompt(name)
         evidence = Evidence(guesses, domain, prompt, bool(subtask.history.last_name))
         self._take_verdicts(subtask, domain, evidence, prompt)
         self._update(name, track(subtask.belief, evidence, prompt), prompt, evidence.strength)
         if BY_ALTERNATIVES in evidence.method or LIST in evidence.method:
             self._found.asked_for_rows = True
+        if booking:
+            Drafter(self._found, booking).take_in()
 
     def _take_verdicts(
         self, subtask: Subtask, domain: Domain, evidence: Evidence, prompt: Act
@@ -216,7 +246,10 @@ class _Listener:
             self._start_over(keep_beliefs=True)
         subtasks = self.state.subtasks
         pairs = {name: (subtasks[name].belief, self._less_denied(name, given)) for name in subtasks}
+        bookings = self._take_out_bookings(pairs)
         content = {name: new_content(*pair) for name, pair in pairs.items()}
+        for name, booking in bookings.items():
+            content[name] = max(content[name], booking.strength)
         manner = {name: new_manner(*pair) for name, pair in pairs.items()}
         moved = moves(content, manner, self.state.running)
         nothing_new = max(content.values(), default=0.0) < MIN_EVIDENCE
@@ -224,7 +257,7 @@ class _Listener:
             subtask, own = subtasks[name], given[name]
             if own.offers is not None:
                 subtask.history = override_offers(subtask.history, own.offers)
-            prompt = prompt_of(self.state, name)
+            prompt = self._search_prompt(name)
             belief = self._take_given_verdicts(name, belief, prompt, nothing_new)
             subtask.method_inferred = not own.has_method and belief != NO_BELIEF
             if subtask.method_inferred:
@@ -235,11 +268,28 @@ class _Listener:
             self._update(name, belief, prompt, moved.get(name, 0.0), spoke)
             says_so = own.has_method and belief.wants(BY_ALTERNATIVES)
             self._found.asked_for_rows |= spoke or says_so or belief.says("negate")
+            if name in bookings:
+                Drafter(self._found, bookings[name]).take_in()
             if own.unresolved:
                 self._ask_for(name, own.unresolved)
         active = [name for name in subtasks if given[name].active > 0.5]
         if len(active) == 1:
             self.activate(active[0])
+
+    def _take_out_bookings(
+        self, pairs: dict[str, tuple[Belief, Belief]]
+    ) -> dict[str, BookingEvidence]:
+        bookings = {}
+        for name, (old, new) in pairs.items():
+            subtask = self.state.subtasks[name]
+            if (
+                subtask.draft
+                or subtask.dealt_with
+                or belief_touches_booking(new, self._domains[name])
+            ):
+                booking = bookings[name] = self._booking_evidence(name)
+                pairs[name] = old, booking.take_belief(old, new)
+        return bookings
 
     def _less_denied(self, name: str, given: Mapping[str, GivenBelief]) -> Belief:
         subtask, belief = self.state.subtasks[name], given[name].belief
@@ -274,6 +324,8 @@ class _Listener:
             belief = replace(belief, requested={})
         old, subtask.belief, subtask.observed = subtask.belief, belief, None
         subtask.shifts = shifts(old, belief)
+        if subtask.dealt_with and (belief.order != old.order or _has_new_wish(old, belief)):
+            subtask.dealt_with = False
         if not found.changed:
             found.changed = is_progress(old, belief, subtask.shifts, subtask.history.told)
         if strength >= MIN_EVIDENCE:
@@ -310,6 +362,11 @@ class _Listener:
             if not subtask.started:
                 subtask.moved_at = self.state.turns
             self._found.active = name
+
+
+def _has_new_wish(old: Belief, new: Belief) -> bool:
+    moved = (slot for slot in new.slots if slot != NAME)
+    return any(new.leading(slot) not in ("", DONTCARE, old.leading(slot)) for slot in moved)
 
 
 def _follow_name_and_alternatives(subtask: Subtask) -> None:

@@ -46,6 +46,14 @@ def serve(
     decision_log: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Append each turn here, as JSON Lines.")
     ] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(
+            metavar="Europe/London",
+            help="Callers' time zone, unless a request gives `now`.",
+            show_default="the machine's",
+        ),
+    ] = None,
 ) -> None:
     """Run the HTTP service. Each option is also a variable, such as NEXTACT_PORT.
 

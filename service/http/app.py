@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
@@ -61,7 +62,8 @@ def create_app(
     registry = Registry(loader, settings.reload_seconds if watched else 0, metrics)
     store = _store(settings, metrics)
     decision_log = DecisionLog(settings.decision_log) if settings.decision_log else None
-    sessions = Sessions(store, registry, metrics, settings.max_pending, decision_log)
+    timezone = ZoneInfo(settings.timezone) if settings.timezone else None
+    sessions = Sessions(store, registry, metrics, settings.max_pending, decision_log, timezone)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -23,6 +23,7 @@ _STATUS_OF_CODE = {
     "session_not_found": 404,
     "domain_not_found": 404,
     "turn_conflict": 409,
+    "unknown_call": 409,
     "unreadable_session": 409,
     "body_too_large": 413,
     "overloaded": 503,

@@ -29,6 +29,8 @@ MAX_ACTS_IN_HYPOTHESIS = 20
 MAX_ACT_ITEMS = 300
 MAX_ACT_BYTES = 12_000
 MAX_TEXT = 2000
+# Of a result.
+MAX_FACTS, MAX_FACT_LENGTH = 20, 500
 # Past these, the first is not looked for: that takes a list of them all.
 MAX_MISTAKES = 1000
 # Unicode's own bound for text that is safe to normalize (UAX 15). Sorting marks is quadratic.

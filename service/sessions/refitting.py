@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.wishes import NAME, Wish
-from nextact.dialogue.state.acts import NULL, Act
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
+from nextact.dialogue.state.acts import BOOKING_TYPES, NULL, Act
 from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.bookings import MAKE, Draft
 from nextact.dialogue.state.conditions import items_for
 from nextact.dialogue.state.memory import (
     NOTHING_SAID,
@@ -49,12 +50,30 @@ def _refit_subtask(subtask: Subtask, domain: Domain) -> None:
     searched = domain.search_slots
     denied = {slot: own for slot, own in subtask.verdicts.denied.items() if slot in searched}
     subtask.verdicts = subtask.verdicts._replace(denied=denied)
-    if subtask.owed.question not in searched:
+    if subtask.owed.question not in domain.askable:
         subtask.owed = subtask.owed._replace(question="")
+    if subtask.draft:
+        subtask.draft = _refit_draft(subtask.draft, domain)
+
+
+def _refit_draft(draft: Draft, domain: Domain) -> Draft | None:
+    transaction = domain.transactions.get(draft.transaction)
+    if not domain.transactions or (draft.transaction and transaction is None):
+        return None
+    if transaction and draft.kind not in (MAKE, *transaction.allows):
+        return None
+    details = {
+        name: {v: p for v, p in values.items() if v == DONTCARE or detail.accepted(v) == v}
+        for name, values in draft.details.items()
+        if (detail := domain.details.get(name))
+    }
+    return draft._replace(details={name: values for name, values in details.items() if values})
 
 
 def _refit_belief(belief: Belief, domain: Domain) -> Belief:
     def holds(slot: str, wish: Wish) -> bool:
+        if slot not in domain.slots:
+            return False
         is_searched = isinstance(wish, str) or slot in domain.search_slots
         return is_searched and _fits(Act("inform", tuple(items_for(slot, wish))), domain)
 
@@ -89,7 +108,10 @@ def _found_again(domain: Domain, key: RowKey, row: int) -> int | None:
 
 def _fits(act: Act, domain: Domain) -> bool:
     """Whether its slots are still there, and can still take its bounds."""
-    slots = domain.slots
+    if act.type in BOOKING_TYPES:
+        # A yes counts only if the terms are still those that were reviewed.
+        return bool(domain.transactions)
+    slots = domain.all_slots
     return all(
         slot in slots and (op[0] not in "<>" or slots[slot].canonical(value or "") is not None)
         for slot, value, op in act.items

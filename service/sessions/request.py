@@ -1,28 +1,36 @@
 """The body of `POST /sessions/{id}/act`."""
 
 import hashlib
+import secrets
+from datetime import datetime, tzinfo
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AwareDatetime,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     ValidationError,
     WithJsonSchema,
     model_validator,
 )
 from pydantic_core import to_json
 
+from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
 from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
 from nextact.dialogue.state.acts import OPERATORS
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
+from nextact.dialogue.state.bookings import Result
 from nextact.dialogue.state.conditions import DIRECTIONS
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.understand.beliefs import read_probability
 from nextact.service.sessions.limits import (
     MAX_ACTS_IN_HYPOTHESIS,
     MAX_DOMAINS,
+    MAX_FACT_LENGTH,
+    MAX_FACTS,
     MAX_HYPOTHESES,
     MAX_MISTAKES,
     MAX_TEXT,
@@ -63,6 +71,7 @@ _BELIEF_SCHEMA = {
             "additionalProperties": {"anyOf": [_SCORES, {"enum": list(DIRECTIONS)}]},
         },
         "choice": {"type": "integer", "minimum": 1},
+        "transaction": {"anyOf": [_SCORES, {"type": ["string", "null"]}]},
         "requested": {"anyOf": [_SCORES, {"type": "array", "items": {"type": "string"}}]},
         "method": {"anyOf": [_SCORES, {"enum": list(METHODS)}]},
         "discourse": {"anyOf": [_SCORES, {"enum": list(DISCOURSE)}]},
@@ -108,6 +117,34 @@ class HeardAct(_Strict):
     domain: str | None = None
 
 
+_Name = Annotated[str, Field(min_length=1, max_length=MAX_VALUE_LENGTH)]
+_Fact = Annotated[str, Field(max_length=MAX_FACT_LENGTH)] | bool | int | FiniteFloat | None
+_Facts = Annotated[dict[_Name, _Fact], Field(max_length=MAX_FACTS)]
+
+
+class CallResult(_Strict):
+    id: _Name
+    """The call's."""
+    status: Literal["done", "refused", "failed", "unknown"]
+    """`failed` is certainly not done. `unknown` is a timeout."""
+    facts: _Facts | None = None
+    """With `done`: what the user is told, such as a reference."""
+    reason: Annotated[str, Field(max_length=MAX_FACT_LENGTH)] | None = None
+    """With `refused`: why. It is said to the user."""
+    alternatives: Annotated[list[_Facts], Field(max_length=MAX_FACTS)] | None = None
+    """With `refused`: details that would be accepted. The first five are proposed."""
+
+    def plain(self) -> Result:
+        alternatives = tuple(map(_as_text, self.alternatives or ()))
+        facts = _as_text(self.facts or {})
+        return Result(self.id, self.status, facts, self.reason or "", alternatives)
+
+
+def _as_text(facts: dict[str, Any]) -> dict[str, str]:
+    given = ((name, fact) for name, fact in facts.items() if fact is not None)
+    return {name: fact if isinstance(fact, str) else to_json(fact).decode() for name, fact in given}
+
+
 class ActRequest(_Strict):
     belief: (
         Annotated[
@@ -121,6 +158,10 @@ class ActRequest(_Strict):
     text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
     """The service tracks the dialogue: the user's words. A simple word matcher reads them,
     unless the policy has a neural tracker."""
+    result: CallResult | None = None
+    """The backend's answer to the last reply's `call`."""
+    now: AwareDatetime | None = None
+    """The caller's local time, with its offset. Remembered. Default: the service's clock."""
     confidence: float = 1.0
     """How sure the recogniser is of `text`. A neural tracker ignores it."""
     domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
@@ -140,8 +181,8 @@ class ActRequest(_Strict):
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
-        if (self.belief, self.user_acts, self.text).count(None) < 2:
-            raise ValueError("send at most one of belief, user_acts and text")
+        if (self.belief, self.user_acts, self.text, self.result).count(None) < 3:
+            raise ValueError("send at most one of belief, user_acts, text and result")
         if self.text is None and self.confidence != 1:
             raise ValueError("confidence goes with text, or inside each of user_acts")
         return self
@@ -152,7 +193,8 @@ class ActRequest(_Strict):
         content += to_json(_canonical(self.belief))
         return hashlib.sha256(content).hexdigest()[:24]
 
-    def turn_input(self, explain: bool = False) -> TurnInput:
+    def turn_input(self, explain: bool = False, timezone: tzinfo | None = None) -> TurnInput:
+        """Stamped with the clock and a nonce. With no `timezone`, the clock is the machine's."""
         hypotheses = [
             Hypothesis(h.act, read_probability(h.confidence, f"user_acts.{n}.confidence"), h.domain)
             for n, h in enumerate(self.user_acts or ())
@@ -168,6 +210,10 @@ class ActRequest(_Strict):
             active=self.active,
             skip_unknown=self.unknown == "warn",
             explain=explain,
+            result=self.result.plain() if self.result else None,
+            now=self.now,
+            clock=datetime.now(timezone),
+            nonce=secrets.token_hex(12),
         )
 
 
@@ -192,7 +238,11 @@ def _explained(error: ValidationError) -> NextactError:
     first = error.errors(include_url=False, include_input=False)[0]
     if first["type"] == "extra_forbidden":
         *path, field = map(str, first["loc"])
-        inner: dict[str, type[BaseModel]] = {"user_acts": UserAct, "system_act": HeardAct}
+        inner: dict[str, type[BaseModel]] = {
+            "user_acts": UserAct,
+            "system_act": HeardAct,
+            "result": CallResult,
+        }
         model = inner[path[0]] if path else ActRequest
         return unknown_name("field", field, model.model_fields, ".".join(path))
     codes = {

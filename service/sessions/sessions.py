@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Coroutine
+from datetime import tzinfo
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -37,7 +38,9 @@ class Sessions:
         metrics: Metrics,
         max_pending: int,
         decision_log: DecisionLog | None = None,
+        timezone: tzinfo | None = None,
     ) -> None:
+        self._timezone = timezone
         self._store = store
         self._registry = registry
         self._metrics = metrics
@@ -89,7 +92,9 @@ class Sessions:
                 record = None if stored is None else SessionRecord.load(stored)
                 if record:
                     trace.policy = record.policy
-                    if record.repeats_last(request.turn, fingerprint):
+                    if record.repeats_last(request.turn, fingerprint) or (
+                        request.result and request.result.id in record.state.ledger.answered
+                    ):
                         self._metrics.repeats(record.policy).inc()
                         return to_json(record.last_reply)
                 self._check_turn(session_id, record, request.turn)
@@ -115,7 +120,7 @@ class Sessions:
                 state = record.state if record else DialogueState()
                 if record and record.domains_version != loaded.domains_version:
                     state = refit(state.copy(), loaded.domains)
-                given = request.turn_input(explain)
+                given = request.turn_input(explain, self._timezone)
                 turn = await self._turns.take(policy, loaded.domains, (state, given))
                 break
             except NextactError as error:

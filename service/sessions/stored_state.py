@@ -5,6 +5,7 @@ A field that is empty, false or zero is left out. To change a field's meaning, r
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, Required
 
 from typing_extensions import TypedDict
@@ -12,6 +13,7 @@ from typing_extensions import TypedDict
 from nextact.dialogue.domain.wishes import Order
 from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.dialogue.state.belief import NO_BELIEF, Belief, Distribution, ranked
+from nextact.dialogue.state.bookings import NO_LEDGER
 from nextact.dialogue.state.conditions import items_for, wishes_in
 from nextact.dialogue.state.memory import (
     NEVER,
@@ -25,6 +27,14 @@ from nextact.dialogue.state.memory import (
     Subtask,
     Utterance,
     Verdicts,
+)
+from nextact.service.sessions.stored_bookings import (
+    StoredDraft,
+    StoredLedger,
+    draft_from,
+    draft_to_store,
+    ledger_from,
+    ledger_to_store,
 )
 
 
@@ -64,6 +74,8 @@ class _Belief(TypedDict, total=False):
     requested: Distribution
     method: Distribution
     discourse: Distribution
+    details: dict[str, Distribution]
+    transaction: Distribution
 
 
 class _History(TypedDict, total=False):
@@ -92,6 +104,7 @@ class _Owed(TypedDict, total=False):
     picked: list[_Row]
     question: str
     best_row: bool
+    facts: tuple[str, ...]
 
 
 class _Subtask(TypedDict, total=False):
@@ -107,6 +120,8 @@ class _Subtask(TypedDict, total=False):
     memory: str
     verdicts: _Verdicts
     owed: _Owed
+    draft: StoredDraft
+    dealt_with: bool
 
 
 class _Utterance(TypedDict, total=False):
@@ -130,6 +145,8 @@ class StoredState(TypedDict, total=False):
     stuck: int
     idle: int
     unplaced: list[_Guess]
+    ledger: StoredLedger
+    now: datetime
 
 
 def state_to_store(state: DialogueState) -> Any:
@@ -144,6 +161,8 @@ def state_to_store(state: DialogueState) -> Any:
         stuck=state.stuck,
         idle=state.idle,
         unplaced=[{"act": act, "confidence": p} for act, p in state.unplaced],
+        ledger=state.ledger is not NO_LEDGER and ledger_to_store(state.ledger),
+        now=state.now,
     )
 
 
@@ -163,6 +182,8 @@ def state_from_store(stored: StoredState) -> DialogueState:
         stuck=stored.get("stuck", 0),
         idle=stored.get("idle", 0),
         unplaced=tuple([(each["act"], each["confidence"]) for each in stored.get("unplaced", ())]),
+        ledger=ledger_from(stored["ledger"]) if "ledger" in stored else NO_LEDGER,
+        now=stored.get("now"),
     )
 
 
@@ -177,6 +198,8 @@ def _subtask_to_store(subtask: Subtask) -> Any:
         method_inferred=subtask.method_inferred,
         name_aside=subtask.name_aside,
         memory=subtask.memory,
+        draft=subtask.draft and draft_to_store(subtask.draft),
+        dealt_with=subtask.dealt_with,
     )
     if subtask.started:
         stored["moved_at"] = subtask.moved_at
@@ -188,7 +211,11 @@ def _subtask_to_store(subtask: Subtask) -> Any:
     if (owed := subtask.owed) != NOTHING_OWED:
         picked = owed.picked and _rows_to_store([owed.picked])
         stored["owed"] = _filled(
-            listing=owed.listing, picked=picked, question=owed.question, best_row=owed.best_row
+            listing=owed.listing,
+            picked=picked,
+            question=owed.question,
+            best_row=owed.best_row,
+            facts=owed.facts,
         )
     return stored
 
@@ -205,6 +232,8 @@ def _subtask_from(stored: _Subtask) -> Subtask:
         method_inferred=stored.get("method_inferred", False),
         name_aside=stored.get("name_aside", ""),
         memory=stored.get("memory", ""),
+        draft=draft_from(stored["draft"]) if "draft" in stored else None,
+        dealt_with=stored.get("dealt_with", False),
     )
     if verdicts := stored.get("verdicts"):
         subtask.verdicts = Verdicts(
@@ -218,6 +247,7 @@ def _subtask_from(stored: _Subtask) -> Subtask:
             picked=next(iter(_rows_from(owed.get("picked"))), None),
             question=owed.get("question", ""),
             best_row=owed.get("best_row", False),
+            facts=owed.get("facts", ()),
         )
     return subtask
 
@@ -240,6 +270,8 @@ def _belief_to_store(belief: Belief) -> Any:
         requested=belief.requested,
         method=belief.method,
         discourse=belief.discourse,
+        details=belief.details,
+        transaction=belief.transaction,
         prefer=belief.prefer
         and [order._asdict() | {"probability": p} for order, p in belief.prefer.items()],
     ) | _number("choice", belief.choice)
@@ -259,6 +291,8 @@ def _belief_from(stored: _Belief) -> Belief:
             Order(p["slot"], p["descending"]): p["probability"] for p in stored.get("prefer", ())
         },
         choice=stored.get("choice"),
+        details=stored.get("details"),
+        transaction=stored.get("transaction"),
     )
 
 

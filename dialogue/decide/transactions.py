@@ -1,0 +1,139 @@
+"""A booking's guarantees, which no policy is asked about, and the fixed rules that fill one in."""
+
+from nextact.dialogue.decide.actions import proposes
+from nextact.dialogue.decide.house_rules import Ruling
+from nextact.dialogue.state.acts import Act
+from nextact.dialogue.state.belief import CANCEL, CHANGE
+from nextact.dialogue.state.booking_view import BookingView
+from nextact.dialogue.state.bookings import BACKEND_RULE, DONE, UNKNOWN, Call, change_of
+from nextact.dialogue.state.links import links_of, outdated
+from nextact.dialogue.state.memory import NOTHING_OWED, Utterance, notice
+from nextact.dialogue.state.record import Decision, Move, Understood
+from nextact.dialogue.state.view import Situation, View
+
+# Under the fixed rules, a detail that is less likely than this is confirmed before the review.
+_TRUSTED = 0.7
+
+
+def bound_reply(heard: Understood, situation: Situation) -> tuple[str, Move | Utterance] | None:
+    """The reply that a call, its result or a yes to its review leaves no choice about."""
+    state, ledger = heard.state, heard.state.ledger
+    if ledger.pending:
+        return "repeat_the_call", Move("call")
+    if heard.answered:
+        return _after_result(heard, situation, heard.answered)
+    for booking in ledger.bookings:
+        subtask = state.subtasks.get(booking.terms.domain)
+        if booking.status == UNKNOWN and subtask and subtask.draft and subtask.draft.is_live:
+            # It may exist. Another call could double it, or amend nothing.
+            subtask.draft = None
+            return BACKEND_RULE, Utterance(Act("handoff"), booking.terms.domain)
+    if heard.agreed and not heard.says("human") and state.last.subtask:
+        view = situation.view(state.last.subtask)
+        if is_as_reviewed(view) and view.subtask.owed._replace(facts=()) == NOTHING_OWED:
+            state.running = state.last.subtask
+            return "call_after_the_yes", Move("call")
+    if heard.dropped and not (heard.says("human") or heard.says("bye")):
+        return "drop_the_draft", Utterance(Act("reqmore"), heard.dropped)
+    return None
+
+
+def is_as_reviewed(view: View) -> bool:
+    booking = view.booking
+    if not (booking and booking.terms and booking.may_review):
+        return False
+    return booking.terms.same_as(booking.draft.reviewed, view.domain)
+
+
+def _after_result(
+    heard: Understood, situation: Situation, call: Call
+) -> tuple[str, Utterance] | None:
+    """The result itself is always said. None if the user has asked for more since."""
+    name = call.terms.domain if call.terms.domain in heard.state.subtasks else None
+    if call.status == UNKNOWN:
+        return BACKEND_RULE, Utterance(Act("handoff"), name)
+    if "human" in heard.held:
+        return "fetch_a_person", Utterance(Act("handoff"), name)
+    view = situation.view(name) if name else None
+    if call.status == DONE:
+        is_amended = bool(view and view.booking)
+        if "bye" in heard.held and not is_amended:
+            return "say_goodbye", Utterance(Act("bye"), name)
+        goes_on = is_amended or "more" in heard.held
+    else:
+        goes_on = bool(view and view.subtask.draft and not _is_as_called(view, call))
+        if goes_on and name:
+            situation.candidates = [name]
+    return None if goes_on else ("give_the_result", Utterance(Act("reqmore"), name))
+
+
+def _is_as_called(view: View, call: Call) -> bool:
+    return bool(view.booking and call.terms.same_as(view.booking.terms, view.domain))
+
+
+def owed_in_booking(view: View) -> Ruling | None:
+    """It takes the place of any policy's choice."""
+    if (booking := view.booking) is None:
+        return ("nothing_is_left", Move("reqmore")) if view.is_at_rest else None
+    draft = booking.draft
+    if not draft.transaction:
+        return "ask_which_transaction", Move("which")
+    if booking.clash:
+        return "settle_the_clash", Move("request", booking.clash.detail)
+    if draft.kind == CANCEL:
+        return "review_the_cancellation", Move("review")
+    if draft.doubted or booking.is_stale:
+        return "ask_what_to_change", Move("what_to_change")
+    return None
+
+
+def form_filling(view: View, booking: BookingView, trusted: float = _TRUSTED) -> Ruling:
+    """For policies that have no actions for bookings."""
+    history = view.history
+    for slot, value in booking.values.items():
+        best, probability = booking.draft.best(slot)
+        if best == value and probability < trusted and not proposes(view, slot):
+            is_checked = value in history.confirmed.get(slot, ())
+            if not is_checked:
+                return "confirm_a_doubtful_detail", Move("confirm", slot)
+    faint = [(s,) for s in booking.values if booking.draft.best(s)[0] and proposes(view, s)]
+    for need in (*booking.missing, *faint):
+        slot = min(need, key=lambda slot: history.asked.get(slot, 0))
+        if proposes(view, slot) and slot not in history.asked:
+            return "propose_a_linked_value", Move("suggest", slot)
+        return "ask_for_a_detail", Move("request", slot)
+    return "review", Move("review")
+
+
+def offer_to_follow_links(decision: Decision) -> None:
+    """Once the matter at hand is over, a booking that it has outdated comes up."""
+    move, situation = decision.move, decision.situation
+    state, domains = situation.state, situation.domains
+    kind = move.act.type if isinstance(move, Utterance) else move and move.kind
+    is_due = kind in ("reqmore", "bye") and not any(
+        own.draft and own.draft.is_live for own in state.subtasks.values()
+    )
+    for booking, clash in outdated(state, domains):
+        name = booking.terms.domain
+        source, _, slot = clash.link.rpartition(".")
+        if not is_due:
+            moved = state.subtasks[source]
+            if moved.moved_at == state.turns and moved.shifts.get(slot, 0.0) > 0.5:
+                decision.first += (clash.said(name, "outdated"),)
+            continue
+        decision.first += (clash.said(name, "outdated"),)
+        linked = {**booking.linked, clash.link: links_of(state, domains, booking.terms)[clash.link]}
+        state.ledger = state.ledger.with_booking(booking._replace(linked=linked))
+        if CHANGE not in domains[name].transactions[booking.terms.transaction].allows:
+            decision.first += (notice(name, "not_allowed", kind=CHANGE),)
+            continue
+        draft, subtask = change_of(booking, 1.0), state.subtasks[name]
+        if clash.kind == "suggest":
+            draft = draft._replace(details={**draft.details, clash.detail: {clash.linked: 1.0}})
+        subtask.draft, subtask.closed, subtask.observed = draft, False, None
+        subtask.moved_at, state.running = state.turns, name
+        situation.look_again(name)
+        view = situation.view(name)
+        _, decision.move = owed_in_booking(view) or ("", Move("review"))
+        decision.rule, decision.action_choice = "follow_the_link", None
+        return

@@ -1,0 +1,159 @@
+"""A booking's acts, and what saying them does to the draft and the ledger."""
+
+from dataclasses import replace
+from hashlib import sha256
+from itertools import islice
+
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.respond.grounding import ground
+from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.state.belief import CANCEL
+from nextact.dialogue.state.booking_view import BookingView
+from nextact.dialogue.state.bookings import DONE, MAKE, UNKNOWN, Call, Terms
+from nextact.dialogue.state.memory import DialogueState, Utterance, key_of, notice
+from nextact.dialogue.state.record import Move, Understood
+from nextact.dialogue.state.view import Situation, View
+
+_OWN_MOVES = ("review", "what_to_change", "which")
+
+
+def is_booking_move(view: View, move: Move) -> bool:
+    is_question = move.kind in ("confirm", "select") and move.about in view.domain.details
+    return is_question or move.kind in _OWN_MOVES
+
+
+def ground_in_booking(view: View, booking: BookingView, move: Move) -> Utterance:
+    domain, subtask, (kind, slot) = view.domain, view.subtask, move
+    if kind == "review" and booking.terms:
+        draft, row = booking.draft, booking.row
+        subtask.draft = draft._replace(reviewed=booking.terms, reviews=draft.reviews + 1)
+        keys = () if row is None else (key_of(domain, row),)
+        return Utterance(Act("review", booking.terms.items), domain.name, row, keys)
+    if kind == "which":
+        act = Act("select", tuple(Item("transaction", name) for name in domain.transactions))
+    elif kind == "what_to_change":
+        subtask.draft = booking.draft._replace(doubted=False)
+        act = _what_to_change(booking)
+    else:
+        heard = (value for value in booking.draft.details.get(slot, ()) if value != DONTCARE)
+        values = list(islice(heard, 2))
+        if kind == "confirm" or len(values) < 2:
+            kind, values = "confirm", [booking.values.get(slot) or values[0]]
+        act = Act(kind, tuple(Item(slot, value) for value in values))
+    return Utterance(act, domain.name)
+
+
+def _what_to_change(booking: BookingView) -> Act:
+    """The least sure first, for a frontend that asks about one alone."""
+    slots = sorted(booking.values or booking.details, key=lambda s: booking.draft.best(s)[1])
+    return Act("request", tuple(map(Item, slots))) if slots else Act("reqmore")
+
+
+def make_the_call(heard: Understood, situation: Situation) -> Utterance:
+    """The first time, and each time again until its result comes."""
+    state = heard.state
+    ledger, held = state.ledger, [kind for kind in ("bye", "human") if heard.says(kind)]
+    if heard.changed or heard.asked_for_rows:
+        held.append("more")
+    call = ledger.pending or _new_call(state, situation.running)
+    state.ledger = ledger._replace(pending=call, held=tuple(sorted({*ledger.held, *held})))
+    name = call.terms.domain
+    return Utterance(Act("call", (Item("id", call.id),)), name if name in state.subtasks else None)
+
+
+def _new_call(state: DialogueState, view: View) -> Call:
+    draft, details = view.subtask.draft, view.domain.details
+    if draft is None or draft.reviewed is None:
+        raise LookupError("nothing was reviewed")
+    terms = draft.reviewed
+    # Only from what was stored with the review, so every replica and every retry agrees.
+    seed = f"{state.ledger.nonce}/{state.turns}/{terms.domain}/{terms.kind}"
+    numbers = tuple(name for name in terms.details if details[name].type in ("integer", "number"))
+    view.subtask.draft = draft._replace(setback=None)
+    return Call(f"c_{sha256(seed.encode()).hexdigest()[:24]}", terms, numbers, state.turns)
+
+
+def outcomes(heard: Understood) -> list[Utterance]:
+    """`completed` has no other source than this one."""
+    said = []
+    if (call := heard.answered) and call.result and call.status != UNKNOWN:
+        if call.status != DONE:
+            proposed = (pair for each in call.result.alternatives for pair in each.items())
+            act = Act(call.status, tuple(Item(*pair) for pair in proposed))
+        elif call.terms.kind == CANCEL:
+            act = Act("cancelled", call.terms.items)
+        else:
+            act = Act("completed", tuple(Item(*fact) for fact in call.facts.items()))
+        name = call.terms.domain
+        said.append(Utterance(act, name if name in heard.state.subtasks else None))
+    if heard.dropped:
+        said.append(Utterance(Act("cancelled"), heard.dropped))
+    return said
+
+
+def answers(heard: Understood, situation: Situation, said: Utterance) -> list[Utterance]:
+    """A question in mid-booking is answered, and the booking goes on, in one reply."""
+    found = []
+    for name, subtask in heard.state.subtasks.items():
+        if subtask.owed.facts:
+            found += _booking_facts(heard, situation.view(name))
+            subtask.owed = subtask.owed._replace(facts=())
+    if said.subtask not in heard.state.subtasks or said.subtask is None:
+        return found
+    view = situation.view(said.subtask)
+    if view.booking and view.requested and said.act.type not in ("answer", "offer"):
+        row = view.last_row if view.booking.row is None else view.booking.row
+        if row is not None:
+            found.append(ground(view, Move("answer", view.domain.catalogue.rows[row][NAME])))
+        view.subtask.belief = replace(view.subtask.belief, requested={})
+    return found
+
+
+def _booking_facts(heard: Understood, view: View) -> list[Utterance]:
+    name, draft = view.domain.name, view.subtask.draft
+    booked = heard.state.ledger.latest_in(name, view.history.last_name)
+    known = {**booked.terms.details, **booked.facts} if booked and booked.status == DONE else {}
+    if draft and draft.is_live and draft.kind == MAKE:
+        known |= {slot: draft.best(slot)[0] for slot in view.domain.details}
+    just_told = heard.answered.facts if heard.answered else {}
+    asked = [slot for slot in view.subtask.owed.facts if slot not in just_told]
+    items = tuple(Item(slot, known[slot]) for slot in asked if known.get(slot))
+    lacking = [slot for slot in asked if not known.get(slot)]
+    said = [
+        notice(name, "not_known" if booked else "nothing_booked", detail=s) for s in lacking[:1]
+    ]
+    return [*said, Utterance(Act("answer", items), name)] if items else said
+
+
+def warnings_before(heard: Understood, situation: Situation, said: Utterance) -> list[Utterance]:
+    """What the user must know before this act."""
+    subtasks, name = heard.state.subtasks, said.subtask
+    if said.act.type == "bye":
+        drafts = [(name, own.draft) for name, own in subtasks.items() if own.draft]
+        begun = [(n, d) for n, d in drafts if d.is_live and (d.details or d.reviews)]
+        return [notice(n, "nothing_booked" if d.kind == MAKE else "kept") for n, d in begun]
+    booking = situation.view(name).booking if name in subtasks and name else None
+    if (
+        name
+        and booking
+        and booking.clash
+        and said.act == Act("request", (Item(booking.clash.detail),))
+    ):
+        return [booking.clash.said(name, "clash")]
+    return []
+
+
+def is_another(terms: Terms, state: DialogueState) -> bool:
+    return terms.kind == MAKE and state.ledger.latest_in(terms.domain) is not None
+
+
+def call_body(call: Call) -> dict[str, object]:
+    """As the backend gets it."""
+    terms = call.terms
+    details = {k: _number(v) if k in call.numbers else v for k, v in terms.details.items()}
+    row = None if terms.row is None else dict(terms.row)
+    return {"id": call.id, **terms._asdict(), "row": row, "details": details}
+
+
+def _number(text: str) -> float:
+    return float(text) if "." in text else int(text)
