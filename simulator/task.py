@@ -112,7 +112,11 @@ def needs_varied_users(domain: Domain) -> bool:
 def task_domains(text: str | None, domains: Domains, text_domains: bool = False) -> list[Domain]:
     """Those named in `A+B`. By default, every loaded domain of the one kind or the other."""
     if text is None:
-        chosen = [domain for domain in domains.values() if domain.is_text == text_domains and domain.has_catalogue]
+        chosen = [
+            domain
+            for domain in domains.values()
+            if domain.is_text == text_domains and domain.has_catalogue
+        ]
         if not chosen:
             kind = "has a [users] table" if text_domains else "is without a [users] table"
             raise NextactError("invalid_task", f"No loaded domain {kind}. Name one with --task.")

@@ -38,8 +38,7 @@ def decide(policy: Policy, understood: Sequence[Understood]) -> list[Decision]:
 def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
     """It has its move already if every policy gives the same reply here."""
     for name in understood.state.subtasks:
-        if understood.domains[name].has_catalogue:
-            policy.check_domain(understood.domains[name])
+        policy.require_domain(understood.domains[name])
     candidates = open_subtasks(understood)
     situation = Situation(understood.state, understood.domains, candidates, understood.today)
     ruling = bound_reply(understood, situation) or fixed_reply(understood, situation)

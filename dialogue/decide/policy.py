@@ -23,10 +23,14 @@ class PolicyTraits:
     def check_domain(self, domain: Domain) -> None:
         """Refuse a domain that this policy cannot handle. Most handle any."""
 
+    def require_domain(self, domain: Domain) -> None:
+        # With no rows, fixed rules do all the deciding. A tracker must still know its words.
+        if domain.has_catalogue or self.tracker:
+            self.check_domain(domain)
+
     def takes(self, domain: Domain) -> bool:
         try:
-            if domain.has_catalogue:
-                self.check_domain(domain)
+            self.require_domain(domain)
         except NextactError:
             return False
         return True

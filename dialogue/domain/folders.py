@@ -1,6 +1,5 @@
 """Finding the domains in folders."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +14,6 @@ BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 Folder = str | os.PathLike[str]
 Folders = Folder | Sequence[Folder]
 
-logger = logging.getLogger(__name__)
 
 _LOADERS = {
     domain_file.SUFFIX: domain_file.load_domain_file,
@@ -32,13 +30,7 @@ def load_domains(folders: Folders = (), builtin: bool = False) -> Domains:
     paths = as_paths(folders)
     if builtin or not paths:
         paths.append(BUILTIN_FOLDER)
-    domains = _load_folders(paths)
-    if left_out := ", ".join(domain.name for domain in domains if not domain.has_catalogue):
-        cause = "a domain with no catalogue has only transactions, which are not served yet"
-        if not any(domain.has_catalogue for domain in domains):
-            raise NextactError("no_domains", f"There is only {left_out}, and {cause}.")
-        logger.warning("Left out %s: %s.", left_out, cause)
-    return Domains(domain for domain in domains if domain.has_catalogue)
+    return Domains(_load_folders(paths))
 
 
 def _load_folders(paths: Sequence[Path]) -> list[Domain]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any
 
 from nextact.dialogue.domain.wishes import NAME, Order, Wish
 
 Distribution = dict[str, float]
 Wishes = dict[Wish, float]
-W = TypeVar("W", bound=Wish)
 
 BY_CONSTRAINTS = "byconstraints"
 BY_NAME = "byname"
@@ -107,7 +106,7 @@ _EMPTY: Wishes = {}
 NO_BELIEF = Belief()
 
 
-def ranked(scores: Mapping[W, float]) -> dict[W, float]:
+def ranked(scores: Mapping[Any, float]) -> dict[Any, float]:
     """The likeliest wishes first; equal ones alphabetically, so input order never matters."""
     if len(scores) == 1:
         return {wish: score for wish, score in scores.items() if score > NEGLIGIBLE}

@@ -45,8 +45,8 @@ class Drafter:
             subtask.draft = draft._replace(withdrawn=draft.withdrawn or heard.cancel > 0.5)
         elif heard.cancel > 0.5:
             self._cancel()
-        elif draft := self._begun():
-            subtask.draft = self._filled(draft)
+        elif begun := self._begun():
+            subtask.draft = self._filled(begun)
             self._take_verdict(subtask.draft, was_live=bool(before and before.is_live))
         subtask.observed = None
         found.changed |= _has_moved(before, subtask.draft)

@@ -33,9 +33,9 @@ class DomainSummary(Body):
     search_slots: dict[str, int]
     """Each with its number of values."""
     info_slots: list[str]
-    details: dict[str, str] = {}
+    details: dict[str, str]
     """Each with its type."""
-    transactions: list[str] = []
+    transactions: list[str]
 
 
 class DomainDetail(DomainSummary):

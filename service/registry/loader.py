@@ -155,7 +155,9 @@ def _raise(_: str, error: Exception) -> None:
 
 def try_policy(policy: Policy, domains: Domains) -> None:
     """On the first domain that it takes. If it takes none, no caller can reach it either."""
-    any(try_decision(policy, domains, domain) for domain in domains.values())
+    any(
+        try_decision(policy, domains, domain) for domain in domains.values() if domain.has_catalogue
+    )
 
 
 def try_decision(policy: Policy, domains: Domains, domain: Domain) -> bool:

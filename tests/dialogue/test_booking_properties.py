@@ -13,7 +13,7 @@ from nextact.dialogue.state.bookings import Result
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
-from nextact.models.policies import load_policy
+from nextact.models.policies import HAND_WRITTEN, find_checkpoint, load_policy
 from nextact.service.sessions.stored import SessionRecord
 from nextact.simulator.random_policy import RandomPolicy
 from tests.support.bookings import NOW, write_domains
@@ -27,7 +27,9 @@ VALUES = {
         "destination": ["@restaurants.name", "Pier"], "departure": ["Home"], "time": ["18:00"],
         "date": ["2030-06-01", "@restaurants.date"],
     },
-    "trains": {"destination": ["York", "Leeds"], "date": ["2030-06-01", "2030-06-03"], "people": [1, 2]},
+    "trains": {
+        "destination": ["York", "Leeds"], "date": ["2030-06-01", "2030-06-03"], "people": [1, 2],
+    },
     "inns": {
         "name": ["Minster Inn", "Full Inn"], "city": ["York"], "nights": [2, "dontcare"],
         "arrival": ["2030-06-01", "2030-06-03"], "guest": ["Ann"], "email": ["a@b.example", "no"],
@@ -35,12 +37,14 @@ VALUES = {
     "bank": {"amount": [5, 7.5], "payee": ["Bo"], "card": ["debit"]},
 }  # fmt: skip
 BARE = [
-    "affirm()", "negate()", "begin(book)", "begin()", "begin(freeze)", "cancel()", "change()", "reqalts()",
+    "affirm()", "negate()", "begin(book)", "begin()", "begin(freeze)", "cancel()", "change()",
+    "reqalts()",
     "repeat()", "wait()", "thankyou()", "restart()", "bye()", "human()", "reqlist()", "null()",
     "choose(option=1)", "choose(option=2)", "request(reference)", "request(phone)", "request(time)",
     "inform(=dontcare)", "deny(people=2)", "inform(people>2)", 'prefer(people="lowest")',
 ]  # fmt: skip
 DISCOURSE = ["affirm", "negate", "repeat", "thankyou", None, None]
+SEEDS = 60
 TASKS = [["restaurants"], ["restaurants", "taxi"], ["trains", "inns"], ["bank"], ["bank", "inns"]]
 
 
@@ -74,7 +78,9 @@ class Frontend:
         else:
             given, yes = self._acts(domain, stated, agrees, sure)
         if last and random.random() < 0.05:
-            given.system_act = SystemAct(random.choice([last.act_string, "request(people)", "review()"]))
+            given.system_act = SystemAct(
+                random.choice([last.act_string, "request(people)", "review()"])
+            )
         return given, yes
 
     def _stated(self, domain):
@@ -83,11 +89,16 @@ class Frontend:
         return {slot: self.random.choice(vs) for slot, vs in own if self.random.random() < share}
 
     def _acts(self, domain, stated, agrees, sure):
-        acts = [f'inform({slot}="{value}")' for slot, value in stated.items()] + ["affirm()"] * agrees
+        acts = [f'inform({slot}="{value}")' for slot, value in stated.items()] + [
+            "affirm()"
+        ] * agrees
         if not acts or self.random.random() < 0.2:
             acts.append(self.random.choice(BARE))
         other = [self.random.choice(BARE)]
-        guesses = [Hypothesis(acts, sure, self.random.choice([domain, None])), Hypothesis(other, 1 - sure)]
+        guesses = [
+            Hypothesis(acts, sure, self.random.choice([domain, None])),
+            Hypothesis(other, 1 - sure),
+        ]
         return TurnInput(user_acts=guesses), sum(p for own, p, _ in guesses if "affirm()" in own)
 
     def _belief(self, domain, stated, agrees, sure):
@@ -124,7 +135,10 @@ def play(policy, domains, seed, reached):
             if status == "done":
                 standing.pop(out.previous, None)
                 standing |= {} if kind == "cancel" else {out.id: out}
-            expected = {"done": "cancelled" if kind == "cancel" else "completed", "unknown": "handoff"}
+            expected = {
+                "done": "cancelled" if kind == "cancel" else "completed",
+                "unknown": "handoff",
+            }
             assert expected.get(status, status) in kinds
             assert ("completed" in kinds) == (status == "done" and kind != "cancel")
             assert reply.call is None
@@ -137,7 +151,9 @@ def play(policy, domains, seed, reached):
             assert last.act.type == "review"
             assert yes > domains[out.domain].transactions[out.transaction].yes_above
             assert given.system_act is None or given.system_act.act == last.act_string
-            called = out.model_dump(exclude={"id"}) | {"details": {k: str(v) for k, v in out.details.items()}}
+            called = out.model_dump(exclude={"id"}) | {
+                "details": {k: str(v) for k, v in out.details.items()}
+            }
             assert called == last.review.model_dump(exclude={"another"})
             assert out.id not in ids
             assert out.kind == "make" or out.previous in standing
@@ -159,11 +175,14 @@ def play(policy, domains, seed, reached):
 
 @pytest.mark.parametrize("name", ["rules", "rules-tuned", "comnet", "random"])
 def test_no_guarantee_breaks(linked, name):
-    policy = RandomPolicy(0) if name == "random" else load_policy(name)
+    policy = {**HAND_WRITTEN, "random": RandomPolicy(0)}.get(name)
+    policy = policy or load_policy(find_checkpoint(name))
     reached = set()
     ids = [call for seed in range(SEEDS) for call in play(policy, linked, seed, reached)]
     assert len(set(ids)) == len(ids)
-    assert reached >= {("make", "done"), ("make", "refused"), ("make", "failed"), ("change", "done")}
-
-
-SEEDS = 60
+    assert reached >= {
+        ("make", "done"),
+        ("make", "refused"),
+        ("make", "failed"),
+        ("change", "done"),
+    }

@@ -34,7 +34,10 @@ def details(reply):
 def test_the_contracts_booking(diner):
     assert diner.say("begin(book)", "inform(people=4)").act.type == "request"
     review = diner.say('inform(date="2030-06-01",time="7 pm")')
-    assert review.act_string == 'review(name="Badger Larder",date="2030-06-01",time="19:00",people="4")'
+    assert (
+        review.act_string
+        == 'review(name="Badger Larder",date="2030-06-01",time="19:00",people="4")'
+    )
     assert review.entity["food"] == "british"
     assert details(diner.say("negate()", "inform(people=5)"))["people"] == "5"
     first = diner.say("affirm()").call
@@ -175,7 +178,10 @@ def test_a_cancelled_drafts_details_do_not_linger(diner):
     dropped = diner.say("cancel()")
     assert (types(dropped), "Nothing is booked" in dropped.text) == (["cancelled"], True)
     assert diner.say("affirm()").act.type == "reqmore"
-    assert diner.say("begin(book)", 'inform(date="2030-06-02",time="12:00")').act_string == "request(people)"
+    assert (
+        diner.say("begin(book)", 'inform(date="2030-06-02",time="12:00")').act_string
+        == "request(people)"
+    )
 
 
 def test_a_second_booking_takes_new_details_and_a_review_that_says_so(diner):
@@ -232,7 +238,11 @@ def test_a_belief_books_changes_and_cancels_and_nothing_lingers(system, policy):
     assert believe(discourse="affirm").act.type == "reqmore"
     assert "QX71" in believe(requested=["reference"]).text
     slots["people"] = 6
-    assert details(believe(method="change")) == {"date": "2030-06-01", "time": "20:00", "people": "6"}
+    assert details(believe(method="change")) == {
+        "date": "2030-06-01",
+        "time": "20:00",
+        "people": "6",
+    }
     believe(method="change", discourse="affirm")
     caller.answer()
     assert believe(method="cancel").review.kind == "cancel"
@@ -254,12 +264,15 @@ def test_a_taxi_has_no_rows_and_takes_references(system, policy):
     caller = Caller(system, policy, ["restaurants", "hotels", "taxi"])
     caller.book(ROW, DETAILS, domain="restaurants")
     assert caller.say('inform(type="taxi")').subtask == "taxi"
-    ride = 'inform(destination=@restaurants.name,date=@restaurants.date,departure="Pier 2",time="18:30")'
-    review = caller.say(ride)
+    there = "inform(destination=@restaurants.name,date=@restaurants.date)"
+    review = caller.say(there, 'inform(departure="Pier 2",time="18:30")')
     assert review.entity is None
     assert details(review) == {
-        "destination": "Badger Larder", "departure": "Pier 2", "date": "2030-06-01", "time": "18:30",
-    }  # fmt: skip
+        "destination": "Badger Larder",
+        "departure": "Pier 2",
+        "date": "2030-06-01",
+        "time": "18:30",
+    }
 
 
 def test_fixed_rules_propose_a_linked_value_and_never_assume_it(system):
