@@ -67,7 +67,9 @@ def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Move | Ut
         if heard.says("repeat") and (again := _said_again(heard, situation)):
             return "repeat", again
     if heard.says("wait") or (state.last.act == _WAIT and heard.is_silent):
-        return "wait", Utterance(_WAIT, state.last.subtask)
+        # The frontend may have taken that subtask off its `domains` since.
+        name = state.last.subtask if state.last.subtask in state.subtasks else None
+        return "wait", Utterance(_WAIT, name)
     if situation.candidates:
         return None
     return _goodbye(heard) if _user_is_done(heard) else ("ask_what_else", _WHAT_ELSE)

@@ -44,7 +44,9 @@ def _reply_of(turn: Turn) -> dict[str, Any]:
         "relax": [],
         "proposal": {},
         "handoff": turn.handoff_reason and _handoff(turn),
+        "review": None,
         "call": None,
+        "alternatives": [],
         "done": act.type in CLOSING_TYPES,
         "warnings": turn.understood.warnings.found,
     }
