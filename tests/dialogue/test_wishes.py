@@ -240,6 +240,8 @@ def test_a_person_is_fetched_with_a_summary(wines):
             "wishes": {"wines": {"price": "<30"}},
             "prefer": {"wines": {"price": "highest"}},
             "rows": {"wines": offer["entity"]},
+            "details": {},
+            "transactions": [],
         },
     }
 

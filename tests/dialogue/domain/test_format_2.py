@@ -160,18 +160,15 @@ def test_a_bad_file_is_refused_with_its_cause(inns, file, message):
         inns(file=file)
 
 
-def test_a_domain_with_no_rows_is_checked_but_not_served(inns, tmp_path, caplog):
+def test_a_domain_may_have_no_rows(inns, tmp_path):
     (tmp_path / "taxi.domain.toml").write_text(f"format = 2\n{BOOKING}")
-    with pytest.raises(NextactError, match="only taxi"):
-        load_domains([tmp_path])
     inns()
-    assert [record.getMessage()[:13] for record in caplog.records] == ["Left out taxi"]
-    assert [domain.has_catalogue for domain in load_path(tmp_path)] == [True, False]
+    assert [domain.has_catalogue for domain in load_domains([tmp_path]).values()] == [True, False]
 
 
 def test_multiwoz_loads_unchanged(shared):
     domains = load_domains([shared / "multiwoz/domains"])
-    assert list(domains) == ["attraction", "hotel", "restaurant", "train"]
+    assert list(domains) == ["attraction", "hotel", "restaurant", "taxi", "train"]
     train = domains.find("Train")
     times = [train.find_slot("leave at").measure(row["leaveAt"]) for row in train.catalogue.rows]
     assert times == sorted(times)

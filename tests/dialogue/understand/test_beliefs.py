@@ -69,8 +69,8 @@ def test_mistakes_are_named(chat, belief, code, mentions):
 
 def test_unknown_warn_skips_what_the_service_lacks(chat):
     belief = {
-        "restaurants": {"slots": {"food": "thai", "people": 2}},
-        "taxi": {"slots": {"to": "x"}},
+        "restaurants": {"slots": {"food": "thai", "seats": 2}},
+        "ferry": {"slots": {"to": "x"}},
     }
     reply = chat.send(belief=belief, unknown="warn")
     assert believed(reply) == {"food": {"thai": 1}}
