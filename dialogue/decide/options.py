@@ -70,7 +70,9 @@ def fixed_reply(heard: Understood, situation: Situation) -> tuple[str, Move | Ut
         # The frontend may have taken that subtask off its `domains` since.
         name = state.last.subtask if state.last.subtask in state.subtasks else None
         return "wait", Utterance(_WAIT, name)
-    if situation.candidates:
+    # After "no, that is all", a booking that is over needs no "anything else?" of its own.
+    is_over = heard.just_closed and all(map(situation.is_at_rest, situation.candidates))
+    if situation.candidates and not is_over:
         return None
     return _goodbye(heard) if _user_is_done(heard) else ("ask_what_else", _WHAT_ELSE)
 

@@ -13,6 +13,8 @@ from nextact.dialogue.understand.reactions import affirm, refuse_offer
 from nextact.dialogue.understand.tracker import add_to, focus_on
 
 _VALUES_KEPT = 4
+# These ask "anything else?". A less sure no gets that question again, since it ends the call.
+_ENDINGS, _SURE_GOODBYE = ("completed", "cancelled"), 0.95
 _INVALID = {
     "type": "is no {type}",
     "range": "is out of range",
@@ -54,6 +56,9 @@ class Drafter:
             # "No, but make it six" does not end the dialogue.
             subtask.closed = False
             found.just_closed[:] = [n for n in found.just_closed if n != self._domain.name]
+        elif heard.no > _SURE_GOODBYE and not subtask.draft and heard.prompt.type in _ENDINGS:
+            subtask.closed = True
+            found.just_closed.append(self._domain.name)
 
     def _say(self, about: str, **more: str) -> None:
         self._found.notices += (notice(self._domain.name, about, **more),)

@@ -5,7 +5,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, OPPOSITE, Act, Item, parse_act
@@ -13,13 +12,14 @@ from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.conditions import order_item
 from nextact.dialogue.state.inputs import Hypothesis
 from nextact.dialogue.state.links import referred_values
-from nextact.dialogue.state.memory import DialogueState, focus, on_offer
+from nextact.dialogue.state.memory import DialogueState, on_offer
 from nextact.dialogue.understand.items import (
     ItemReader,
     UnresolvedError,
     read_order,
     read_transaction,
 )
+from nextact.dialogue.understand.routing import Router, break_tie, names_domain
 
 _KNOWN_TYPES = frozenset(ALL_USER_TYPES)
 _RESTART = Act("restart")
@@ -187,12 +187,10 @@ class NBestReader(ActReader):
         if tag is not None:
             tagged = self._tagged_domain(tag)
             return {tagged: acts} if tagged else {}
-        likeliest = [likeliest_domains(act, self._on_offer) for act in acts]
-        settled = [tied[0].name for tied in likeliest if len(tied) == 1]
-        preferred = [*settled, self.active, focus(self._state), *heard_already]
+        routes = Router(self._state, self._on_offer, self.active).route(acts, heard_already)
         by_domain: dict[Domain | None, list[Act]] = {}
-        for act, tied in zip(acts, likeliest, strict=True):
-            domain = break_tie(tied, preferred) or self._guess(act, tied)
+        for act, tied in zip(acts, routes, strict=True):
+            domain = tied[0] if len(tied) == 1 else self._guess(act, tied)
             by_domain.setdefault(domain, []).append(
                 act if domain else self._in_no_domain(act, tied)
             )
@@ -258,35 +256,3 @@ def _as_denial(act: Act) -> Sequence[Item]:
 
 def not_on_offer(domain: str) -> NextactError:
     return NextactError("domain_not_on_offer", f"{domain!r} is not in this session's `domains`.")
-
-
-def likeliest_domains(act: Act, candidates: Sequence[Domain]) -> list[Domain]:
-    """The candidates that best explain the act's slots and values: all, if nothing tells."""
-    scores = [_fit(act, domain) for domain in candidates]
-    best = max(scores, default=0)
-    return [domain for domain, score in zip(candidates, scores, strict=True) if score == best]
-
-
-def _fit(act: Act, domain: Domain) -> int:
-    score = 0
-    for name, value, _ in act.items:
-        slot = domain.find_any_slot(name)
-        if act.type == "begin" and value is None:
-            score += domain.find_transaction(name) is not None
-        elif slot is not None:
-            known = value and slot.vocabulary and slot.vocabulary.find(value)
-            score += 2 if known else 1
-        elif value and fold(name) == domain.noun_slot and names_domain(value, domain):
-            score += 3
-    return score
-
-
-def names_domain(text: str, domain: Domain) -> bool:
-    return text == domain.noun or fold(text) in map(fold, (domain.noun, domain.plural, domain.name))
-
-
-def break_tie(tied: Sequence[Domain], preferred: Sequence[str | None]) -> Domain | None:
-    """The only domain, or else the first of `preferred` that is among them."""
-    if len(tied) == 1:
-        return tied[0]
-    return next((domain for name in preferred for domain in tied if domain.name == name), None)

@@ -20,7 +20,8 @@ from nextact.dialogue.state.conditions import order_in
 from nextact.dialogue.state.inputs import SystemAct
 from nextact.dialogue.state.memory import DialogueState, Utterance, key_of
 from nextact.dialogue.understand.items import ItemReader, booking_slot
-from nextact.dialogue.understand.nbest import break_tie, likeliest_domains, not_on_offer
+from nextact.dialogue.understand.nbest import not_on_offer
+from nextact.dialogue.understand.routing import break_tie, likeliest_domains
 
 _KNOWN_TYPES = (*SYSTEM_TYPES, "inform", "repeat", "null")
 

@@ -326,3 +326,10 @@ def test_of_several_transactions_the_user_picks_one_and_a_house_rule_binds(syste
     assert details(caller.say("affirm()")) == {"amount": 12.5, "payee": "Bo"}
     caller.answer()
     assert caller.say("begin(freeze)").choices == ["debit", "credit"]
+
+
+def test_no_to_anything_else_ends_the_call_after_two_bookings(system, policy):
+    caller = Caller(system, policy, ["restaurants", "hotels"])
+    caller.book(ROW, DETAILS, domain="restaurants")
+    caller.book('inform(name="Alder Grand",arrival="2030-06-01",nights=2,people=4)')
+    assert caller.say("negate()", "thankyou()").act.type == "bye"
