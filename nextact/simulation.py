@@ -25,7 +25,7 @@ class Simulation(BaseModel):
     domains: Annotated[list[str], Field(min_length=1, max_length=4)]
     policy: str | None = None
     ser: float = 0.15
-    users: Literal["benchmark", "varied"] = "benchmark"
+    users: Literal["benchmark", "varied", "booking"] = "benchmark"
     seed: int = Field(0, ge=0, le=2**53)
 
 

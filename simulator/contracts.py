@@ -1,13 +1,26 @@
 """What both simulators offer, and what evaluation needs of a system."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.seeding import Purpose
+
+
+class Extras(NamedTuple):
+    """What a reply has besides its last act and its rows. The rest is in the API's own form."""
+
+    # The acts before the last.
+    first: Sequence[Act] = ()
+    review: Mapping[str, Any] | None = None
+    call: Mapping[str, Any] | None = None
+    alternatives: Sequence[Mapping[str, str]] = ()
+
+
+NO_EXTRAS = Extras()
 
 
 class Speaker(Protocol):
@@ -20,7 +33,9 @@ class Speaker(Protocol):
 
     def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
 
-    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
+    def hear(
+        self, subtask: str | None, act: Act, rows: Sequence[Row] = (), extras: Extras = NO_EXTRAS
+    ) -> None:
         """`rows` are those that the act names: the reply's `entity`, or its `entities`."""
 
 
@@ -30,6 +45,10 @@ class Dialogue(Speaker, Protocol):
     @property
     def strict_success(self) -> bool:
         """A success whose row really meets every final wish."""
+
+    @property
+    def wrong_bookings(self) -> int:
+        """Calls that the backend accepted, and that the user did not want."""
 
     @property
     def turns(self) -> int: ...

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.respond.transactions import call_body
+from nextact.dialogue.state.acts import BOOKING_TYPES
 from nextact.dialogue.state.memory import DialogueState, row_of
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.turn import take_turns
-from nextact.simulator.contracts import AnyTask, D, Dialogue, System
+from nextact.simulator.contracts import NO_EXTRAS, AnyTask, D, Dialogue, Extras, System
 from nextact.simulator.seeding import Purpose
 
 # Enough to share each network call, and few enough to stay in the processor's cache.
@@ -34,6 +37,7 @@ class Score:
     total_turns: int = 0
     total_reward: float = 0.0
     strict_successes: int = 0
+    total_wrong_bookings: int = 0
 
     @classmethod
     def of(cls, episodes: Iterable[Dialogue]) -> "Score":
@@ -45,10 +49,15 @@ class Score:
     def figures(self) -> dict[str, float]:
         return {"success": self.success, "turns": self.turns, "reward": self.reward}
 
+    def report(self) -> dict[str, Any]:
+        names = ("success", "success_interval", "strict_success", "wrong_bookings")
+        return {name: getattr(self, name) for name in ("dialogues", *names, "turns", "reward")}
+
     def add(self, episode: Dialogue) -> None:
         self.dialogues += 1
         self.successes += episode.success
         self.strict_successes += episode.strict_success
+        self.total_wrong_bookings += episode.wrong_bookings
         self.total_turns += episode.turns
         self.total_reward += episode.reward
 
@@ -59,6 +68,10 @@ class Score:
     @property
     def strict_success(self) -> float:
         return self.strict_successes / self.dialogues
+
+    @property
+    def wrong_bookings(self) -> float:
+        return self.total_wrong_bookings / self.dialogues
 
     @property
     def turns(self) -> float:
@@ -91,7 +104,20 @@ def tell(episode: Dialogue, turn: Turn) -> None:
         domain = turn.understood.domains[subtask]
         numbers = [row_of(domain, key) for key in listed] if row is None else [row]
         rows = [domain.catalogue.rows[number] for number in numbers if number is not None]
-    episode.hear(subtask, act, rows)
+    episode.hear(subtask, act, rows, _extras(turn))
+
+
+def _extras(turn: Turn) -> Extras:
+    if not turn.first and turn.said.act.type not in BOOKING_TYPES:
+        return NO_EXTRAS
+    call, review, answered = turn.call, turn.review, turn.understood.answered
+    is_refusal = answered and turn.said.act.type == "refused"
+    return Extras(
+        [each.act for each in turn.first],
+        review._asdict() if review else None,
+        call_body(call) if call else None,
+        answered.result.alternatives if is_refusal and answered and answered.result else (),
+    )
 
 
 def play_in_lockstep(

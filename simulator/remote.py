@@ -9,10 +9,10 @@ from nextact.client.turns import ActInput
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.errors import NextactError, unknown_name
-from nextact.dialogue.respond.reply_types import Reply
+from nextact.dialogue.respond.reply_types import Reply, ReplyAct
 from nextact.dialogue.state.acts import Act, Item
 from nextact.dialogue.state.inputs import TurnInput, as_user_acts
-from nextact.simulator.contracts import Dialogue
+from nextact.simulator.contracts import Dialogue, Extras, Speaker
 
 _DIALOGUES_AT_ONCE = 4
 
@@ -34,7 +34,7 @@ class RemoteSystem:
         session = self._client.session(policy=self._policy)
         while not episode.over:
             reply = session.act(**act_input(episode.next_input(self._tell_subtask)))
-            episode.hear(reply.subtask, act_of(reply), rows_of(reply))
+            pass_on(episode, reply)
         session.delete()
 
 
@@ -43,13 +43,25 @@ def act_input(heard: TurnInput) -> ActInput:
     user_acts = None if heard.user_acts is None else as_user_acts(heard.user_acts)
     fields: dict[str, object] = {"domains": heard.domains, "active": heard.active}
     fields |= {"belief": heard.belief, "user_acts": user_acts, "text": heard.text}
+    fields |= {"result": heard.result and heard.result._asdict()}
+    fields |= {"now": heard.now and heard.now.isoformat()}
     return cast(ActInput, {name: value for name, value in fields.items() if value is not None})
 
 
+def pass_on(speaker: Speaker, reply: Reply) -> None:
+    """The user hears the reply, and the frontend takes its call."""
+    review, call = (each.model_dump() if each else None for each in (reply.review, reply.call))
+    alternatives = reply.alternatives if reply.act.type == "refused" else ()
+    extras = Extras(list(map(_as_act, reply.acts[:-1])), review, call, alternatives)
+    speaker.hear(reply.subtask, act_of(reply), rows_of(reply), extras)
+
+
 def act_of(reply: Reply) -> Act:
-    return Act(
-        reply.act.type, tuple(Item(each.slot, each.value, each.op) for each in reply.act.items)
-    )
+    return _as_act(reply.act)
+
+
+def _as_act(act: ReplyAct) -> Act:
+    return Act(act.type, tuple(Item(each.slot, each.value, each.op) for each in act.items))
 
 
 def rows_of(reply: Reply) -> list[Row]:
@@ -64,7 +76,9 @@ def check_domains(client: Client, domains: Sequence[Domain]) -> None:
             raise unknown_name("domain", domain.name, served, "the service")
         theirs = served[domain.name]
         shape = (theirs["rows"], tuple(theirs["search_slots"]), tuple(theirs["info_slots"]))
-        if shape != (len(domain.catalogue.rows), domain.search_slots, domain.info_slots):
+        own = (len(domain.catalogue.rows), domain.search_slots, domain.info_slots)
+        details = domain.summary()["details"]
+        if shape != own or theirs.get("details", details) != details:
             raise NextactError(
                 "different_domain",
                 f"The service's {domain.name!r} has other rows or slots than the local one. "

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from random import Random
-from typing import Literal, NamedTuple
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.errors import NextactError
+from nextact.simulator.agenda.bookings.backend import Reliability
+from nextact.simulator.agenda.bookings.world import STREAMS, World
 from nextact.simulator.agenda.caller import Caller
+from nextact.simulator.agenda.conditions import Conditions as Conditions
+from nextact.simulator.agenda.conditions import UserKind as UserKind
 from nextact.simulator.agenda.corruption import Corrupter
-from nextact.simulator.agenda.episode import Episode
+from nextact.simulator.agenda.episode import Episode, SearchEpisode
 from nextact.simulator.agenda.frontends import (
-    FrontendKind,
     NBestFrontend,
     OneBestFrontend,
     UntaggedFrontend,
@@ -28,16 +30,6 @@ from nextact.simulator.simdial.episode import TextTask
 SIMULATOR_VERSION = 2
 
 
-UserKind = Literal["benchmark", "varied"]
-
-
-class Conditions(NamedTuple):
-    users: UserKind = "benchmark"
-    frontend: FrontendKind = "nbest"
-    sends_active: bool = False
-    untagged: bool = False
-
-
 BENCHMARK = Conditions()
 
 # Many tasks share a domain, and these take a while to build.
@@ -50,42 +42,38 @@ class Task:
     def __init__(
         self, domains: Sequence[Domain], error_rate: float, conditions: Conditions = BENCHMARK
     ) -> None:
-        if not 0 <= error_rate <= MAX_ERROR_RATE:
-            raise NextactError(
-                "invalid_error_rate",
-                f"The error rate (--ser) must be from 0 to {MAX_ERROR_RATE}, not {error_rate}.",
-            )
-        if conditions.untagged and conditions.frontend == "one-best":
-            detail = "--untagged needs --frontend nbest: a one-best belief always names its domain."
-            raise NextactError("invalid_task", detail)
+        check_conditions(error_rate, conditions)
+        books = conditions.users == "booking"
         for domain in domains:
-            if not domain.catalogue.rows:
+            if not (domain.has_catalogue or books):
+                detail = f"{domain.name!r} has no rows to search for. It needs --users booking."
+                raise NextactError("invalid_task", detail)
+            if domain.has_catalogue and not domain.catalogue.rows:
                 detail = f"{domain.name!r} has no rows for a simulated user to search for."
                 raise NextactError("invalid_task", detail)
-        for domain in domains:
-            if not domain.catalogue.all_rows:
-                raise NextactError(
-                    "invalid_task", f"{domain.name!r} has no row that may be offered."
-                )
         self.domains = tuple(domains)
         self.name = "+".join(domain.name for domain in domains)
         self.error_rate = error_rate
         self.conditions = conditions
         self._varied = conditions.users == "varied"
+        self._world = World(domains, error_rate, conditions, Reliability()) if books else None
         corrupter_for = _wish_corrupter_for if self._varied else _corrupter_for
-        self._corrupters = {domain.name: corrupter_for(domain) for domain in domains}
+        self._corrupters = {domain.name: corrupter_for(domain) for domain in domains if not books}
 
     @property
     def relaxed_domains(self) -> list[str]:
-        return [d.name for d in self.domains if not self._varied and _constraints_for(d).relaxed]
+        is_benchmark = self.conditions.users == "benchmark"
+        return [d.name for d in self.domains if is_benchmark and _constraints_for(d).relaxed]
 
     def episode(self, purpose: Purpose, seed: int, number: int) -> Episode:
-        streams = ("goal", "user", "noise")
-        goal_random, user_random, noise_random = generators(purpose, seed, number, streams)
+        if self._world:
+            randoms = generators(purpose, seed, number, STREAMS)
+            return self._world.episode(self._world.draw_goals(randoms[0]), randoms)
+        goal_random, user_random, noise_random = generators(purpose, seed, number, STREAMS[:3])
         goals = [self._goal(domain, goal_random) for domain in self.domains]
         goal_random.shuffle(goals)
         recogniser = VariedRecogniser if self._varied else BenchmarkRecogniser
-        return Episode(
+        return SearchEpisode(
             list(self._corrupters),
             Caller(goals, user_random, self._varied),
             recogniser(self._corrupters, self.error_rate, noise_random),
@@ -102,6 +90,17 @@ class Task:
         if self._varied:
             return varied_goal(domain, random)
         return draw_goal(domain, _constraints_for(domain).draw(random), random)
+
+
+def check_conditions(error_rate: float, conditions: Conditions) -> None:
+    if not 0 <= error_rate <= MAX_ERROR_RATE:
+        raise NextactError(
+            "invalid_error_rate",
+            f"The error rate (--ser) must be from 0 to {MAX_ERROR_RATE}, not {error_rate}.",
+        )
+    if conditions.untagged and conditions.frontend == "one-best":
+        detail = "--untagged needs --frontend nbest: a one-best belief always names its domain."
+        raise NextactError("invalid_task", detail)
 
 
 def needs_varied_users(domain: Domain) -> bool:
@@ -129,18 +128,27 @@ def task_domains(text: str | None, domains: Domains, text_domains: bool = False)
     return chosen
 
 
+def _domains_for(text: str | None, domains: Domains, conditions: Conditions) -> list[Domain]:
+    """Users who book need no rows, so their default task has the domains that lack them too."""
+    if text is None and conditions.users == "booking":
+        return [domain for domain in domains.values() if not domain.is_text] or task_domains(
+            text, domains
+        )
+    return task_domains(text, domains)
+
+
 def read_task(
     text: str | None, domains: Domains, error_rate: float, conditions: Conditions = BENCHMARK
 ) -> Task:
     """`A+B` is a task of two subtasks, with the agenda user."""
-    return Task(task_domains(text, domains), error_rate, conditions)
+    return Task(_domains_for(text, domains, conditions), error_rate, conditions)
 
 
 def read_any_task(
     text: str | None, domains: Domains, error_rate: float, conditions: Conditions = BENCHMARK
 ) -> Task | TextTask:
     """A text domain brings its own user and noise, and stands alone."""
-    chosen = task_domains(text, domains)
+    chosen = _domains_for(text, domains, conditions)
     if not any(domain.is_text for domain in chosen):
         return Task(chosen, error_rate, conditions)
     if len(chosen) > 1:

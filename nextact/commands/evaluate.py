@@ -23,7 +23,6 @@ from nextact.commands.common import (
 
 if TYPE_CHECKING:
     from nextact.simulator.contracts import AnyTask, Dialogue
-    from nextact.simulator.evaluation import Score
 
 
 def evaluate(
@@ -41,7 +40,7 @@ def evaluate(
     ser: ErrorRate = 0.15,
     dialogues: Dialogues = 1000,
     seed: Seed = 0,
-    users: Literal["benchmark", "varied"] = "benchmark",
+    users: Literal["benchmark", "varied", "booking"] = "benchmark",
     frontend: Literal["nbest", "one-best"] = "nbest",
     untagged: Annotated[bool, typer.Option("--untagged", help="Drop each guess's domain.")] = False,
     url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
@@ -90,33 +89,24 @@ def evaluate(
         "seed": seed,
         "simulator_version": SIMULATOR_VERSION,
         "relaxed_goals": chosen.relaxed_domains,
-        **_figures(score, seconds),
-    }
-    (print_json if as_json else _print_summary)(result)
-
-
-def _figures(score: "Score", seconds: float) -> dict[str, Any]:
-    return {
-        "dialogues": score.dialogues,
-        "success": score.success,
-        "success_interval": score.success_interval,
-        "strict_success": score.strict_success,
-        "turns": score.turns,
-        "reward": score.reward,
+        **score.report(),
         "turns_per_second": round(score.total_turns / seconds, 1),
     }
+    (print_json if as_json else _print_summary)(result)
 
 
 def _print_summary(result: dict[str, Any]) -> None:
     is_text = result["ser"] is None
     noise = "" if is_text else f" at {result['ser'] * 100:g}% error"
     strict = f"  strict   {result['strict_success']:.1%} (the row meets every wish)\n"
+    wrong = f"  wrong    {100 * result['wrong_bookings']:.1f} bookings in 100 dialogues\n"
     low, high = result["success_interval"]
     typer.echo(
         f"{result['policy']} on {result['task']}{noise}: "
         f"{result['dialogues']} dialogues, seed {result['seed']}\n"
         f"  success  {result['success']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
         f"{strict if is_text else ''}"
+        f"{wrong if result['users'] == 'booking' else ''}"
         f"  turns    {result['turns']:.2f}\n"
         f"  reward   {result['reward']:.2f}\n"
         f"  speed    {result['turns_per_second']:,.0f} turns a second"

@@ -47,7 +47,7 @@ def loadtest(
     ] = None,
     processes: Annotated[int, typer.Option(min=1, max=256, help="To share the users.")] = 1,
     ser: ErrorRate = 0.15,
-    users: Literal["benchmark", "varied"] = "benchmark",
+    users: Literal["benchmark", "varied", "booking"] = "benchmark",
     frontend: Literal["nbest", "one-best"] = "nbest",
     seed: Seed = 0,
     html: Annotated[

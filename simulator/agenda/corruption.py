@@ -10,7 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import DONTCARE
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import USER_TYPES, Act, Item
 
 _CHANGE_TYPE = 0.2
@@ -56,14 +56,17 @@ _NEAR_TYPES = Neighbours(USER_TYPES)
 class Corrupter:
     def __init__(self, domain: Domain) -> None:
         self._search_slots = domain.search_slots
-        self._slot_names = tuple(domain.slots)
         self._values = {
             slot.name: (*slot.values, DONTCARE) for slot in domain.slots.values() if slot.vocabulary
         }
-        self._bare_items = {slot: Item(slot) for slot in domain.slots}
+        self._near_values = {slot: Neighbours(values) for slot, values in self._values.items()}
+        self._know_slots(list(domain.slots))
+
+    def _know_slots(self, names: Sequence[str]) -> None:
+        self._slot_names = tuple(dict.fromkeys(names)) or (NAME,)
+        self._bare_items = {slot: Item(slot) for slot in self._slot_names}
         self._requests = [Act("request", (item,)) for item in self._bare_items.values()]
         self._near_slots = Neighbours(self._slot_names)
-        self._near_values = {slot: Neighbours(values) for slot, values in self._values.items()}
 
     def corruptions(self, act: Act, count: int, random: Random) -> list[Act]:
         """They differ from each other, and none is `bye`: noise does not end a dialogue."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import Warnings
@@ -44,15 +44,20 @@ class OneBestFrontend(NBestFrontend):
 
     def request(self, nbest: Sequence[Heard], subtask: str | None, prompt: Act) -> TurnInput:
         act, _, about = likeliest(nbest)
+        return TurnInput(belief=self.believe([(act, about)], subtask, prompt))
+
+    def believe(
+        self, said: Sequence[tuple[Act, str]], subtask: str | None, prompt: Act
+    ) -> dict[str, dict[str, Any]]:
+        """Every domain's belief, once these acts are taken in."""
+        about = [name for _, name in said]
         for name, domain in self._domains.items():
-            if name in (about, subtask):
-                guesses = [([self._reader.cleaned(act, domain)], 1.0)] if name == about else []
+            if name in about or name == subtask:
+                acts = [self._reader.cleaned(act, domain) for act, own in said if own == name]
                 answered = prompt if name == subtask else NULL
-                evidence = Evidence(guesses, domain, answered, has_offer=False)
+                evidence = Evidence([(acts, 1.0)] if acts else [], domain, answered, False)
                 self._beliefs[name] = track(self._beliefs[name], evidence, answered)
-        return TurnInput(
-            belief={name: _plain(own, name == about) for name, own in self._beliefs.items()}
-        )
+        return {name: _plain(own, name in about) for name, own in self._beliefs.items()}
 
 
 def _plain(belief: Belief, just_spoken_of: bool) -> dict[str, object]:

@@ -19,11 +19,15 @@ _SYLLABLES = [consonant + vowel for consonant in "bdfgklmprstvz" for vowel in "a
 
 
 def generate_domain(name: str, random: Random) -> Domain:
+    return Domain(name, Wording(name, name), *generate_table(random))
+
+
+def generate_table(random: Random) -> tuple[list[Slot], list[dict[str, str]]]:
     count = _log_uniform(*_ROWS, random)
     # Mostly the sizes that people write, but now and then up to the limit.
     slot_count = random.randint(1, MAX_SLOTS) if random.random() < 0.5 else random.randint(3, 7)
-    slot_names = _words(slot_count + random.randint(1, 9), random)
-    names = _words(count, random, syllables=(3, 5))
+    slot_names = made_up_words(slot_count + random.randint(1, 9), random)
+    names = made_up_words(count, random, syllables=(3, 5))
     repeats = random.choice((0, 0, 0.1))
     rows = [{NAME: random.choice(names) if random.random() < repeats else own} for own in names]
     kinds = [random.randrange(_KINDS_OF_ROW) for _ in rows]
@@ -44,12 +48,12 @@ def generate_domain(name: str, random: Random) -> Domain:
         slots.append(slot)
         for row, cell in zip(rows, cells, strict=True):
             row[slot_name] = cell
-    return Domain(name, Wording(name, name), slots, rows)
+    return slots, rows
 
 
 def _search_column(name: str, kinds: list[int], random: Random) -> tuple[Slot, list[str]]:
     size = random.randint(2, 7) if random.random() < 0.7 else _log_uniform(8, 300, random)
-    values = ["yes", "no"] if size == 2 and random.random() < 0.7 else _words(size, random)
+    values = ["yes", "no"] if size == 2 and random.random() < 0.7 else made_up_words(size, random)
     skew = random.uniform(0, 1.6)
     weights = list(accumulate(rank**-skew for rank in range(1, size + 1)))
     # Columns go together in real tables: each kind of row has its own favourite values.
@@ -92,7 +96,7 @@ def _quantity_column(
     return Slot(name, name, vocabulary, searchable=True, type=kind, means=means), cells
 
 
-def _words(count: int, random: Random, syllables: tuple[int, int] = (2, 4)) -> list[str]:
+def made_up_words(count: int, random: Random, syllables: tuple[int, int] = (2, 4)) -> list[str]:
     words: dict[str, None] = {}
     while len(words) < count:
         words["".join(random.choices(_SYLLABLES, k=random.randint(*syllables)))] = None

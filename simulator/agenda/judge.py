@@ -1,6 +1,8 @@
 """Whether a subtask succeeded, and what that is worth."""
 
 from collections.abc import Sequence
+from functools import singledispatch
+from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.rows import Row
@@ -14,9 +16,26 @@ from nextact.simulator.agenda.goals import Goal
 TURN_REWARD = -0.05
 SUBTASK_REWARD = 1.0
 REPORT_SCALE = 20
+# For each wrong booking, which also forfeits every reward. So it is always worse than a failure.
+WRONG_BOOKING_REWARD, MENDED_BOOKING_REWARD = -1.0, -0.5
+
+
+class Verdict(NamedTuple):
+    is_met: bool
+    wrong_bookings: int = 0
+
+
+@singledispatch
+def verdict_on(goal: Goal) -> Verdict:
+    """Goals with bookings have a judge of their own."""
+    return Verdict(has_its_row(goal))
 
 
 def goal_is_met(goal: Goal) -> bool:
+    return verdict_on(goal).is_met
+
+
+def has_its_row(goal: Goal) -> bool:
     """The accepted row fits the final goal, and all that the user was told about it is true.
 
     A user who knows the row by its name alone has the benefit of any row of that name.
@@ -29,14 +48,18 @@ def goal_is_met(goal: Goal) -> bool:
     return any(_will_do(goal, catalogue.rows[number]) for number in catalogue.named(venue))
 
 
+def row_fits(goal: Goal, row: Row) -> bool:
+    domain = goal.domain
+    return all(
+        wish_test(domain.slots[slot], wish)(cell_reader(domain, slot)(row[slot]))
+        for slot, wish in goal.constraints.items()
+    ) and all(obeys(domain, row, rule) for rule in domain.rules.only)
+
+
 def _will_do(goal: Goal, row: Row) -> bool:
     domain = goal.domain
     return (
-        all(
-            wish_test(domain.slots[slot], wish)(cell_reader(domain, slot)(row[slot]))
-            for slot, wish in goal.constraints.items()
-        )
-        and all(obeys(domain, row, rule) for rule in domain.rules.only)
+        row_fits(goal, row)
         and all(_is_true(domain, row, slot, told) for slot, told in goal.requests.items())
         and not (goal.preference and _is_beaten(goal, row, goal.preference))
     )
@@ -65,9 +88,14 @@ def _is_beaten(goal: Goal, row: Row, order: Order) -> bool:
 
 def intrinsic_bonus(goal: Goal) -> float:
     """Paid to the low level at the end of a subtask."""
-    return SUBTASK_REWARD * goal_is_met(goal)
+    return extrinsic_bonus([goal])
 
 
-def extrinsic_bonus(goals: list[Goal]) -> float:
+def extrinsic_bonus(goals: Sequence[Goal], bystanders: Sequence[Goal] = ()) -> float:
     """Paid to the top level at the end of the dialogue: all subtasks, or nothing."""
-    return SUBTASK_REWARD * len(goals) * all(map(goal_is_met, goals))
+    verdicts = list(map(verdict_on, (*goals, *bystanders)))
+    penalty = sum(
+        wrong * (MENDED_BOOKING_REWARD if is_met else WRONG_BOOKING_REWARD)
+        for is_met, wrong in verdicts
+    )
+    return penalty or SUBTASK_REWARD * len(goals) * all(each.is_met for each in verdicts)

@@ -7,6 +7,7 @@ from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.inputs import TurnInput
+from nextact.simulator.contracts import NO_EXTRAS, Extras
 from nextact.simulator.evaluation import play_in_lockstep
 from nextact.simulator.load.users import Dialogues
 from nextact.simulator.task import Task
@@ -38,5 +39,7 @@ class _Replay:
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         return self._left.pop()
 
-    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
+    def hear(
+        self, subtask: str | None, act: Act, rows: Sequence[Row] = (), extras: Extras = NO_EXTRAS
+    ) -> None:
         self.over = not self._left

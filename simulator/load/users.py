@@ -11,7 +11,7 @@ from nextact.client.retrying import ServiceError
 from nextact.simulator.contracts import Speaker
 from nextact.simulator.load.pacing import FixedRate, Pace
 from nextact.simulator.load.tally import Tally
-from nextact.simulator.remote import act_input, act_of, rows_of
+from nextact.simulator.remote import act_input, pass_on
 
 # How long after the end a turn that is under way may still be answered.
 GRACE_SECONDS = 5.0
@@ -97,7 +97,7 @@ class Users:
                 self._tally.add_failure("unanswered")
                 raise
             self._tally.add_reply(self._pace.elapsed - due)
-            dialogue.hear(reply.subtask, act_of(reply), rows_of(reply))
+            pass_on(dialogue, reply)
             if dialogue.over:
                 return self._tally.add_verdict(dialogue.success)
             due = await self._pace.next_send_time()

@@ -9,6 +9,7 @@ from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.state.acts import CLOSING_TYPES, Act
 from nextact.dialogue.state.inputs import TurnInput
+from nextact.simulator.contracts import NO_EXTRAS, Extras
 from nextact.simulator.seeding import Purpose, generators
 from nextact.simulator.simdial.noise import mishear
 from nextact.simulator.simdial.speech import speak
@@ -21,6 +22,8 @@ SUCCESS_REWARD = 30.0
 
 class TextEpisode:
     """The greeting is turn 1, and costs nothing. The user's satisfaction ends the dialogue."""
+
+    wrong_bookings = 0
 
     def __init__(self, user: TextUser, domain: Domain, noise: Random, wording: Random) -> None:
         self.user = user
@@ -65,7 +68,9 @@ class TextEpisode:
     def next_input(self, tell_subtask: bool = False) -> TurnInput:
         return TurnInput(text=self.text) if self._log else TurnInput(domains=[self.domain.name])
 
-    def hear(self, subtask: str | None, act: Act, rows: Sequence[Row] = ()) -> None:
+    def hear(
+        self, subtask: str | None, act: Act, rows: Sequence[Row] = (), extras: Extras = NO_EXTRAS
+    ) -> None:
         said = [] if act.type in CLOSING_TYPES else self.user.reply(act)
         self.say(said)
         self._log.append((act, said, self.text))

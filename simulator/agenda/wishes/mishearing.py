@@ -43,17 +43,19 @@ class WishCorrupter(Corrupter):
         if item.op != "=" and random.random() < _FORM_CHANCE:
             return item._replace(op="=" if item.op == "!=" else random.choice(_OPERATORS))
         if is_quantity:
-            return item._replace(value=_another_quantity(slot, value, random))
+            return item._replace(value=another_quantity(slot, value, random))
         return item._replace(value=self._near_values[item.slot].draw(value, random))
 
 
-def _another_quantity(slot: Slot, value: str, random: Random) -> str:
+def another_quantity(slot: Slot, value: str, random: Random, start: int = 0) -> str:
     """Fifteen for fifty, or else one digit for another. Now and then it comes out the same."""
-    alike = [found for found in _WHOLE.finditer(value) if found[0] in _SOUNDS_LIKE]
+    alike = [found for found in _WHOLE.finditer(value, start) if found[0] in _SOUNDS_LIKE]
     if alike and random.random() < 0.5:
         found = random.choice(alike)
         heard = value[: found.start()] + _SOUNDS_LIKE[found[0]] + value[found.end() :]
     else:
-        place = random.choice([n for n, letter in enumerate(value) if letter.isdigit()])
+        place = random.choice(
+            [n for n, letter in enumerate(value[start:], start) if letter.isdigit()]
+        )
         heard = f"{value[:place]}{random.randrange(10)}{value[place + 1 :]}"
     return slot.canonical(heard) or value
