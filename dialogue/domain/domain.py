@@ -75,6 +75,7 @@ class Domain:
         # Those that a policy may ask for.
         self.askable = (*self.search_slots, *self.details)
         self.suggestible = tuple(slot for slot in self.askable if self.all_slots[slot].suggest)
+        self.suggestible_wishes = tuple(slot for slot in self.suggestible if slot in self.slots)
         # Users open with inform(type="restaurant"), unless the domain has a `type` of its own.
         self.noun_slot = "type" if "type" not in map(fold, self.all_slots) else "_type"
         # A taxi has details, and nothing to search.

@@ -1,6 +1,6 @@
 """What one subtask knows of another: references, suggestions, clashes and outdated bookings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import NamedTuple
 
@@ -65,12 +65,12 @@ def linked_value(state: DialogueState, domains: Domains, link: str, firm: bool =
 
 
 def suggestions(
-    state: DialogueState, domains: Domains, domain: Domain, today: date | None
+    state: DialogueState, domains: Domains, domain: Domain, slots: Iterable[str], today: date | None
 ) -> dict[str, str]:
     """For each linked slot, the first value that it can take and that was not proposed before."""
     subtask, found = state.subtasks[domain.name], dict[str, str]()
     draft = subtask.draft
-    for name in domain.suggestible:
+    for name in slots:
         slot, detail = domain.all_slots[name], domain.details.get(name)
         passed = list(subtask.history.confirmed.get(name, ()))
         if detail and draft:

@@ -209,8 +209,9 @@ class Situation:
             row = view.chosen_row() if needs_row else None
             if row is not None or not needs_row:
                 view.booking = BookingView(state, self.domains, domain, draft, row)
-        if domain.suggestible and len(state.subtasks) > 1:
-            view.suggested = suggestions(state, self.domains, domain, self.today)
+        slots = domain.suggestible if view.booking else domain.suggestible_wishes
+        if slots and len(state.subtasks) > 1:
+            view.suggested = suggestions(state, self.domains, domain, slots, self.today)
 
     @property
     def running(self) -> View:
