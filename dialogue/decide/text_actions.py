@@ -10,7 +10,7 @@ from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import Act, Item
 from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.memory import Utterance
-from nextact.dialogue.state.phrasing import fact, fill, with_wishes
+from nextact.dialogue.state.phrasing import Voice, fill
 from nextact.dialogue.state.view import View
 
 
@@ -95,12 +95,13 @@ def _closest_answer(domain: Domain, items: Sequence[Item], row: int | None) -> s
     name = items[0].value or ""
     wishes = [item for item in items[1:] if item.slot in domain.search_slots]
     facts = [item for item in items[1:] if item.slot in domain.info_slots]
-    sentences = [fact(name, domain.slots[slot], value or "") for slot, value, _ in facts]
-    text = " ".join(sentences) or fill(domain.wording.recommendation or "Try {name}.", "", name)
+    voice, own = Voice(domain, domain.locale), domain.wording.recommendation
+    text = " ".join([voice.fact(name, slot, [value or ""]) for slot, value, _ in facts])
+    text = text or (fill(own, "", name) if own else voice.say("recommendation", name=name))
     row_has = domain.catalogue.row_has
     if not all(
         value == DONTCARE or (row is not None and row_has(row, slot, value or ""))
         for slot, value, _ in wishes
     ):
-        text = f"I have no {domain.noun}{with_wishes(domain, wishes)}. This is the closest. {text}"
-    return f"{text} Anything else?"
+        text = f"{voice.say('closest', wanted=voice.wanted(wishes))} {text}"
+    return f"{text} {voice.say('after_inform')}"

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,11 @@ from nextact.dialogue.domain.slots import name_slot as name_slot
 from nextact.dialogue.domain.slots import split_cell as split_cell
 from nextact.dialogue.domain.spelling import Vocabulary, fold, is_blank
 from nextact.dialogue.domain.transactions import Detail, Transaction
+from nextact.dialogue.domain.translations import Translation
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
+from nextact.dialogue.locales import DEFAULT_LOCALE
+from nextact.dialogue.locales.sentences import Sentence
 
 MAX_VALUE_LENGTH = 200
 
@@ -34,6 +37,12 @@ class Wording:
     recommendation: str | None = None
     # Users' phrases by purpose. A domain that has this, even empty, is a text domain.
     users: Mapping[str, Sequence[str]] | None = None
+    # The language of these words, if the file names it.
+    locale: str | None = None
+    gender: str | None = None
+    # In place of the locale's own.
+    sentences: Mapping[str, Sentence] = field(default_factory=dict)
+    translations: Mapping[str, Translation] = field(default_factory=dict)
 
 
 class Domain:
@@ -54,6 +63,7 @@ class Domain:
         self.wording = wording
         self.noun = wording.noun
         self.plural = wording.plural
+        self.locale = wording.locale or DEFAULT_LOCALE
         self.is_text = wording.users is not None
         self.slots = {slot.name: slot for slot in slots}
         self.name_slot = self.slots[NAME]

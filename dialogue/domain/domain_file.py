@@ -15,9 +15,16 @@ from nextact.dialogue.domain.slots import Slot, name_slot, split_cell
 from nextact.dialogue.domain.spelling import Vocabulary, fold, is_blank
 from nextact.dialogue.domain.tables import read_table
 from nextact.dialogue.domain.transactions import Detail, Link, Section, SlotName, Transaction
+from nextact.dialogue.domain.translations import (
+    Sentences,
+    Translation,
+    gender_faults,
+    sentence_faults,
+)
 from nextact.dialogue.domain.wishes import NAME, Order
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
+from nextact.dialogue.locales import find_locale
 
 SUFFIX = ".domain.toml"
 _EXAMPLES = {"number": "12.50", "time": "18:30", "date": "2026-03-01"}
@@ -49,6 +56,7 @@ _Purpose = Literal[
 class _AnySlot(Section):
     column: str | None = None
     label: str | None = None
+    gender: str | None = None
     type: SlotType = "choice"
     unit: str | None = None
 
@@ -66,6 +74,7 @@ class _SearchSlot(_AnySlot):
     values: list[str] = []
     synonyms: dict[str, list[str]] = {}
     question: str | None = None
+    say_choices: bool | None = None
     phrase: _Template | None = None
     phrases: dict[str, str] = {}
     means: Literal["=", "<", "<=", ">", ">="] = "="
@@ -88,6 +97,10 @@ class _DomainFile(Section):
     catalogue: str | None = None
     noun: str = "item"
     plural: str | None = None
+    gender: str | None = None
+    locale: str | None = None
+    wording: Sentences = {}
+    locales: dict[str, Translation] = {}
     greeting: str | None = None
     recommendation: str | None = None
     users: dict[_Purpose, Annotated[list[str], Field(min_length=1)]] | None = None
@@ -120,14 +133,38 @@ def load_domain_file(path: Path) -> Domain:
         name_slot(table.columns[NAME]),
         *(_info_slot(slot, section) for slot, section in spec.info.items()),
     ]
-    users = None if spec.users is None else {str(key): own for key, own in spec.users.items()}
-    plural = spec.plural or f"{spec.noun}s"
-    wording = Wording(spec.noun, plural, spec.greeting, spec.recommendation, users)
+    wording = _wording(path, spec)
     name, rules = path.name[: -len(SUFFIX)], _house_rules(path, spec, table)
     try:
-        return Domain(name, wording, slots, table, source, rules, spec.detail, spec.transaction)
+        domain = Domain(name, wording, slots, table, source, rules, spec.detail, spec.transaction)
     except ValueError as error:
         raise _bad_domain(path, str(error)) from error
+    for place, fault in _wording_faults(domain):
+        raise _bad_domain(path, f"{place}: {fault}")
+    return domain
+
+
+def _wording(path: Path, spec: _DomainFile) -> Wording:
+    try:
+        locale = None if spec.locale is None else find_locale(spec.locale)
+        translations = {find_locale(name): own for name, own in spec.locales.items()}
+    except NextactError as error:
+        raise NextactError(error.code, f"{path}: {error.detail}", **error.fields) from error
+    users = None if spec.users is None else {str(key): own for key, own in spec.users.items()}
+    return Wording(
+        spec.noun, spec.plural or f"{spec.noun}s", spec.greeting, spec.recommendation, users,
+        locale, spec.gender, spec.wording, translations,
+    )  # fmt: skip
+
+
+def _wording_faults(domain: Domain) -> Iterator[tuple[str, str]]:
+    wording, slots = domain.wording, domain.all_slots
+    yield from sentence_faults(wording.sentences, domain.locale)
+    genders = {f"the gender of {name}": slot.gender for name, slot in slots.items()}
+    yield from gender_faults({"gender": wording.gender, **genders}, domain.locale)
+    for locale, translation in wording.translations.items():
+        for place, fault in translation.faults(locale, slots, domain.transactions):
+            yield f"locales.{locale}.{place}", fault
 
 
 def _faults(spec: _DomainFile) -> Iterator[str]:
@@ -233,6 +270,8 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, cells: Sequence[st
         unit=section.unit,
         required=section.required,
         suggest=section.suggest,
+        gender=section.gender,
+        say_choices=section.say_choices,
     )
 
 
@@ -243,6 +282,7 @@ def _info_slot(name: str, section: _InfoSlot) -> Slot:
         answer=section.answer,
         asked_as=section.asked_as,
         checked_as=section.checked_as,
+        gender=section.gender,
         type=section.type,
         unit=section.unit,
     )
@@ -253,4 +293,4 @@ def _label(slot: str, section: _AnySlot) -> str:
 
 
 def _bad_domain(path: Path, cause: str) -> NextactError:
-    return NextactError("invalid_domain", f"{path}: {cause}.")
+    return NextactError("invalid_domain", f"{path}: {cause}{'.' * (cause[-1] != '?')}")

@@ -39,6 +39,10 @@ class Slot:
     required: bool = False
     # Slots of other domains, as "domain.slot", whose values may be proposed for this one.
     suggest: tuple[str, ...] = ()
+    # Of its label, in a language that has genders.
+    gender: str | None = None
+    # Whether its question names the choices when they are few. By default, unless it is its own.
+    say_choices: bool | None = None
 
     @cached_property
     def values(self) -> tuple[str, ...]:

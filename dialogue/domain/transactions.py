@@ -54,6 +54,10 @@ class Detail(Section):
     label: str | None = None
     question: str | None = None
     phrase: Annotated[str, StringConstraints(pattern=r"\{value\}")] | None = None
+    # Words do not tell one simulation from another, so they stay out of `Domain.contents`.
+    phrases: Annotated[dict[str, str], Field(repr=False)] = {}
+    gender: Annotated[str | None, Field(repr=False)] = None
+    say_choices: Annotated[bool | None, Field(repr=False)] = None
     unit: str | None = None
     values: tuple[str, ...] = ()
     min: _Value | None = None
@@ -82,6 +86,8 @@ class Detail(Section):
             self.default = Vocabulary(self.values).find(self.default)
             if self.default not in self.values:
                 raise ValueError("its `default` must be one of its `values`")
+        for value in self.phrases:
+            self._read(value)
         return self
 
     def _read(self, text: str | None) -> str | None:
@@ -138,6 +144,9 @@ class Detail(Section):
             type=_SCALES.get(self.type, "choice"),
             unit=self.unit,
             suggest=self.suggest,
+            phrases={self._read(value) or value: text for value, text in self.phrases.items()},
+            gender=self.gender,
+            say_choices=self.say_choices,
         )
 
     @property
@@ -148,7 +157,7 @@ class Detail(Section):
 class Transaction(Section):
     # Each need is met by any one of its details.
     needs: tuple[_OneOf, ...] = ()
-    # What it does, as it follows "to": "book a table".
+    # What it does, as it follows "to": "book a table at {name}".
     label: str | None = None
     gives: tuple[SlotName, ...] = ()
     allows: tuple[Literal["change", "cancel"], ...] = ()

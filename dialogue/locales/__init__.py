@@ -19,3 +19,12 @@ def load_locale(name: str) -> Mapping[str, Any]:
     if name not in LOCALES:
         raise unknown_name("locale", name, LOCALES)
     return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def find_locale(tag: str) -> str:
+    """`de-AT` and `de_DE` are `de`, unless they have a file of their own."""
+    own = tag.strip().lower().replace("_", "-")
+    for name in (own, own.partition("-")[0]):
+        if name in LOCALES:
+            return name
+    raise unknown_name("locale", tag, LOCALES)

@@ -1,162 +1,189 @@
-"""Plain English for a booking's acts."""
+"""The text of a booking's acts."""
 
 from collections.abc import Mapping, Sequence
 
-from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.respond.transactions import is_another
 from nextact.dialogue.state.acts import Item
-from nextact.dialogue.state.bookings import MAKE, Call, Terms
+from nextact.dialogue.state.bookings import MAKE, Terms
+from nextact.dialogue.state.glossary import in_words
 from nextact.dialogue.state.memory import Utterance
-from nextact.dialogue.state.phrasing import fill, listed, quantity
+from nextact.dialogue.state.phrasing import Voice
 from nextact.dialogue.state.record import Turn
 
-_ANYTHING_ELSE = "Is there anything else that I can help you with?"
-_NOTICES = {
-    "kept": "Your booking stays as it was.",
-    "nothing_booked": "Nothing is booked yet.",
-    "already_booked": "You have that booking already, so this would be another.",
-}
-_KINDS_OF_VALUE = {
-    "integer": "a whole number", "number": "a number", "date": "a date", "time": "a time",
-    "phone": "a phone number", "email": "an email address", "text": "some words",
-}  # fmt: skip
+_CLASHES = {"not_before": "clash_before", "not_after": "clash_after"}
+_MAX_SPOKEN_VALUES = 8
 
 
-def booking_words(turn: Turn, said: Utterance) -> str:
+def booking_words(turn: Turn, said: Utterance, voice: Voice, choices: Sequence[str] = ()) -> str:
     (kind, items), is_last = said.act, said is turn.said
     domain = turn.understood.domains.get(said.subtask or "")
-    more = f" {_ANYTHING_ELSE}" * is_last
     if kind == "call":
-        return "One moment, please."
-    if kind in ("refused", "failed"):
-        return _setback(turn, said, domain, is_last)
-    if kind == "cancelled":
-        has_another = turn.state.ledger.latest_in(said.subtask or "") is not None
-        dropped = "Nothing more is booked." if has_another else "Nothing is booked."
-        is_done = turn.understood.answered is not None and not turn.understood.dropped
-        return (
-            "That booking is cancelled." if items or is_done else f"All right. {dropped}"
-        ) + more
-    if kind == "completed":
-        call = turn.understood.answered
-        done = "That is changed." if call and call.terms.kind != MAKE else "That is booked."
-        return " ".join([done, *_facts(domain, items)]) + more
-    if domain is None:
-        return ""
-    if kind == "answer":
-        return " ".join(_facts(domain, items))
-    if kind == "notice":
-        return _notice(domain, turn.understood.domains, {s: v or "" for s, v, _ in items})
-    if kind == "review" and turn.review:
-        return _review(domain, turn.review, is_another(turn.review, turn.state))
-    return _question(domain, kind, items)
-
-
-def _slot(domain: Domain | None, name: str) -> Slot:
-    """A backend may give facts that the domain does not list."""
-    return (domain and domain.all_slots.get(name)) or Slot(name, name.replace("_", " "))
-
-
-def _facts(domain: Domain | None, items: Sequence[Item]) -> list[str]:
-    slots = [(_slot(domain, name), value or "") for name, value, _ in items]
-    return [f"The {slot.label} is {quantity(slot, value)}." for slot, value in slots]
-
-
-def _detail(domain: Domain | None, name: str, value: str) -> str:
-    slot = _slot(domain, name)
-    spoken = quantity(slot, value)
-    return fill(slot.phrase, spoken) if slot.phrase else f"with {spoken} as the {slot.label}"
-
-
-def _details(domain: Domain | None, details: Mapping[str, str]) -> str:
-    return ", ".join(_detail(domain, *pair) for pair in details.items())
-
-
-def _doing(domain: Domain, transaction: str) -> str:
-    return domain.transactions[transaction].label or transaction.replace("_", " ")
-
-
-def _review(domain: Domain, terms: Terms, another: bool) -> str:
-    what = terms.row[NAME] if terms.row else f"the {domain.noun}"
-    details = _details(domain, terms.details)
-    if terms.kind == MAKE:
-        opening = "This would be another booking. " * another
-        text = f"{opening}Shall I {_doing(domain, terms.transaction)} {what} {details}"
-    elif terms.kind == "change":
-        text = f"Shall I change your booking, so that it is {what} {details}"
+        sentences = [voice.say("call")]
+    elif kind in ("refused", "failed"):
+        sentences = _setback(turn, said, voice, is_last)
+    elif kind in ("completed", "cancelled"):
+        sentences = _outcome(turn, said, voice) + [voice.say("anything_else")] * is_last
+    elif domain is None:
+        sentences = []
+    elif kind == "answer":
+        sentences = _facts(voice, items)
+    elif kind == "notice":
+        sentences = [_notice(turn, domain, voice, {slot: v or "" for slot, v, _ in items})]
+    elif kind == "review" and turn.review:
+        is_new = not any(Item("about", "already_booked") in each.act.items for each in turn.first)
+        another = [voice.say("review_another")] * (is_another(turn.review, turn.state) and is_new)
+        sentences = [*another, _review(voice, turn.review)]
     else:
-        text = f"Shall I cancel your booking of {what} {details}"
-    return f"{text.rstrip()}?"
+        sentences = [_question(turn, domain, voice, choices)]
+    return " ".join(filter(None, sentences))
 
 
-def _question(domain: Domain, kind: str, items: Sequence[Item]) -> str:
-    slot = _slot(domain, items[0].slot)
+def _outcome(turn: Turn, said: Utterance, voice: Voice) -> list[str]:
+    call = turn.understood.answered
+    if said.act.type == "cancelled":
+        if said.act.items or (call is not None and not turn.understood.dropped):
+            return [voice.say("cancelled")]
+        return [voice.say("dropped"), _nothing_booked(turn, voice)]
+    if call and call.terms.kind != MAKE:
+        key = "changed"
+    else:
+        words = in_words(call.terms.transaction).split() if call else ()
+        key = "completed" if any(map(voice.glossary.verb, words)) else "completed_other"
+    return [voice.say(key), *_facts(voice, said.act.items)]
+
+
+def _nothing_booked(turn: Turn, voice: Voice, key: str = "nothing_booked") -> str:
+    """It must not sound as if an earlier booking were gone."""
+    return voice.say("nothing_more_booked" if turn.state.ledger.bookings else key)
+
+
+def _facts(voice: Voice, items: Sequence[Item]) -> list[str]:
+    facts = [(voice.glossary.term(name), value or "") for name, value, _ in items]
+    return [
+        voice.say("booking_fact", label=term.label, value=voice.value(term, v).removesuffix("."))
+        for term, v in facts
+    ]
+
+
+def _details(voice: Voice, details: Mapping[str, str]) -> str:
+    """Those with a phrase run on as a sentence does, and the others follow by their labels."""
+    phrased, others = [], []
+    for name, value in details.items():
+        term = voice.glossary.term(name)
+        if phrase := voice.own_phrase(term, value):
+            phrased.append(phrase)
+        else:
+            spoken = voice.value(term, value)
+            others.append(voice.part("detail_other", value=spoken, label=term.label))
+    first = " ".join(phrased)
+    rest = voice.part("detail_others", details=voice.all_of(others)) if others else ""
+    return voice.part("detail_join", details=first, others=rest) if first and rest else first + rest
+
+
+def _action(voice: Voice, transaction: str, name: str | None) -> str:
+    """What follows "Shall I": "book a table at Lotus Leaf", or "book a taxi"."""
+    label, known = voice.glossary.actions.get(transaction), voice.glossary.verb(transaction)
+    if label and "{name}" in label:
+        return label.replace("{name}", name or voice.part("the_noun"))
+    verb = label or known or in_words(transaction)
+    if name:
+        return voice.part("action_on_row", verb=verb, name=name)
+    if " " in verb:
+        return verb
+    return voice.part("action_on_noun" if label or known else "action_unknown", verb=verb)
+
+
+def _review(voice: Voice, terms: Terms) -> str:
+    name = terms.row[NAME] if terms.row else None
+    details = _details(voice, terms.details)
+    details = details and voice.part("review_details", details=details)
+    if terms.kind == MAKE:
+        return voice.say("review", action=_action(voice, terms.transaction, name), details=details)
+    return voice.say(f"review_{terms.kind}", name=name or voice.part("the_noun"), details=details)
+
+
+def _question(turn: Turn, domain: Domain, voice: Voice, choices: Sequence[str]) -> str:
+    (kind, items), glossary = turn.said.act, voice.glossary
+    term, values = glossary.term(items[0].slot), [item.value or "" for item in items]
     if kind == "request" and len(items) > 1:
-        labels = [f"the {_slot(domain, item.slot).label}" for item in items]
-        return f"What should I change: {listed(labels, 'or')}?"
+        labels = [voice.part("the_label", label=glossary.term(item.slot).label) for item in items]
+        return voice.say("what_to_change", labels=voice.one_of(labels))
     if kind == "request":
-        return slot.question or f"What is the {slot.label}?"
-    if slot.name not in domain.details:
-        doing = [_doing(domain, value or "") for _, value, _ in items]
-        return f"Would you like me to {listed(doing, 'or')}?"
-    return f"Is that {listed([_detail(domain, slot.name, v or '') for _, v, _ in items], 'or')}?"
+        default = "detail_request_choice" if term.slot.vocabulary else "detail_request"
+        return voice.question(term, default, choices)
+    if term.slot.name not in domain.details:
+        name = turn.state.subtasks[domain.name].history.last_name
+        actions = [_action(voice, transaction, name) for transaction in values]
+        return voice.say("which_transaction", actions=voice.one_of(actions))
+    phrases = [phrase for value in values if (phrase := voice.own_phrase(term, value))]
+    if len(phrases) == len(values):
+        return voice.say("detail_confirm", details=voice.one_of(phrases))
+    spoken = voice.one_of([voice.value(term, value) for value in values])
+    return voice.say("detail_confirm_value", label=term.label, values=spoken)
 
 
-def _setback(turn: Turn, said: Utterance, domain: Domain | None, is_last: bool) -> str:
+def _setback(turn: Turn, said: Utterance, voice: Voice, is_last: bool) -> list[str]:
     subtask = turn.state.subtasks.get(said.subtask or "")
     draft = subtask.draft if subtask else None
-    call: Call | None = turn.understood.answered or (draft.setback if draft else None)
+    call = turn.understood.answered or (draft.setback if draft else None)
     result = call.result if call else None
-    reason = f" {result.reason.rstrip('.')}." if result and result.reason else ""
-    stands = _NOTICES["kept"] if call and call.terms.kind != MAKE else "Nothing is booked."
+    is_amendment = call is not None and call.terms.kind != MAKE
+    stands = voice.say("kept") if is_amendment else _nothing_booked(turn, voice)
     if said.act.type == "failed":
-        return f"Sorry, that did not go through. {stands}" + " Shall I try again?" * is_last
-    text = f"Sorry, that is not possible.{reason} {stands}"
-    if not is_last:
-        return text
-    if result and result.alternatives:
-        options = listed([_details(domain, each) for each in result.alternatives], "or")
-        question = "Would that do?" if len(result.alternatives) == 1 else "Which would you like?"
-        return f"{text} It would be possible {options}. {question}"
-    return f"{text} {'What would you like to change?' if draft else _ANYTHING_ELSE}"
+        return [voice.say("failed"), stands] + [voice.say("try_again")] * is_last
+    reason = result.reason.strip().rstrip(".!") if result else ""
+    sentences = [
+        voice.say("refused"),
+        reason and voice.say("refused_reason", reason=reason),
+        stands,
+    ]
+    if is_last and result and result.alternatives:
+        options = [_details(voice, each) for each in result.alternatives]
+        sentences.append(voice.say("alternatives", len(options), options=voice.one_of(options)))
+    elif is_last:
+        sentences.append(voice.say("change_something" if draft else "anything_else"))
+    return sentences
 
 
-def _notice(domain: Domain, domains: Domains, said: Mapping[str, str]) -> str:
+def _notice(turn: Turn, domain: Domain, voice: Voice, said: Mapping[str, str]) -> str:
     about = said["about"]
-    if about in _NOTICES:
-        return _NOTICES[about]
+    if about == "nothing_booked":
+        return _nothing_booked(turn, voice, "nothing_booked_yet")
+    if about in ("kept", "already_booked"):
+        return voice.say(about)
     if about == "not_allowed":
-        return f"Sorry, I cannot {said['kind']} that booking."
-    slot = _slot(domain, said["detail"])
+        return voice.say(f"cannot_{said['kind']}")
+    term = voice.glossary.term(said["detail"])
     if about == "not_known":
-        return f"I do not have the {slot.label}."
+        return voice.say("booking_fact_unknown", label=term.label)
     if about == "invalid":
-        return _invalid(domain, slot, said["reason"])
-    other_name, _, other_slot = said["link"].rpartition(".")
-    other = domains[other_name]
-    linked = f"the {other.noun}'s {_slot(other, other_slot).label}"
-    own, relation = f"{domain.noun}'s {slot.label}", said["kind"].removeprefix("not_")
-    if about == "clash":
-        return f"The {own}, {said['value']}, is {relation} {linked}, {said['linked']}."
-    return f"Your {own} is booked as {said['value']}, but {linked} is now {said['linked']}."
+        return _invalid(domain, voice, said["detail"], said["reason"])
+    name, _, slot = said["link"].rpartition(".")
+    other = Voice(turn.understood.domains[name], voice.locale, voice.today)
+    linked = other.glossary.term(slot)
+    return voice.say(
+        _CLASHES[said["kind"]] if about == "clash" else "link_moved",
+        label=term.label,
+        value=voice.value(term, said["value"]),
+        other_noun=other.glossary.noun,
+        other_label=linked.label,
+        other_value=other.value(linked, said["linked"]),
+    )
 
 
-def _invalid(domain: Domain, slot: Slot, reason: str) -> str:
-    detail = domain.details[slot.name]
-    if reason == "past":
-        return "Sorry, that date is in the past."
-    if reason == "condition":
-        return f"Sorry, I need one exact {slot.label}."
-    if reason == "range":
-        least, most = detail.min, detail.max
-        span = (
-            f"from {least} to {most}"
-            if least and most
-            else f"at most {most}"
-            if most
-            else f"at least {least}"
-        )
-        return f"Sorry, the {slot.label} must be {span}."
-    needed = listed(detail.values, "or") if detail.values else _KINDS_OF_VALUE[detail.type]
-    return f"Sorry, the {slot.label} must be {needed}."
+def _invalid(domain: Domain, voice: Voice, name: str, reason: str) -> str:
+    detail, term = domain.details[name], voice.glossary.term(name)
+    values = {"least": detail.min or "", "most": detail.max or ""}
+    values = {key: voice.value(term, value) for key, value in values.items()}
+    if reason == "range" and not (detail.min and detail.max):
+        is_moment = detail.type in ("date", "time")
+        keys = ("too_late", "too_early") if is_moment else ("too_high", "too_low")
+        reason = keys[detail.min is not None]
+    elif reason == "type" and len(detail.values) > _MAX_SPOKEN_VALUES:
+        reason = "unlisted"
+    elif reason == "type":
+        reason = detail.type
+        values["values"] = voice.one_of([voice.value(term, each) for each in detail.values])
+    return voice.say(f"invalid_{reason}", 0, label=term.label, **values)

@@ -36,7 +36,7 @@ def _reply_of(turn: Turn) -> dict[str, Any]:
         "act": acts[-1],
         "act_string": str(act),
         "acts": acts,
-        "text": words_for(turn),
+        "text": "",
         "entity": None,
         "entities": [],
         "matches": None,
@@ -54,6 +54,7 @@ def _reply_of(turn: Turn) -> dict[str, Any]:
         reply |= _from_the_catalogue(turn.decision.situation.view(subtask), turn.said)
     if act.type in BOOKING_TYPES:
         reply |= _from_the_booking(turn)
+    reply["text"] = words_for(turn, reply["choices"])
     return reply
 
 

@@ -40,7 +40,7 @@ def respond(understood: Understood, decision: Decision) -> Turn:
         said, stuck, idle = Utterance(Act("handoff"), said.subtask), 0, 0
     after = DialogueState(
         seen.turns + 1, seen.subtasks, seen.subtasks_fixed, seen.running,
-        said, stuck, idle, seen.unplaced, seen.ledger, seen.now,
+        said, stuck, idle, seen.unplaced, seen.ledger, seen.now, seen.locale,
     )  # fmt: skip
     return Turn(understood, decision, after, first, reason)
 

@@ -1,196 +1,221 @@
-"""Plain English for every system act. A domain's file may give better words for its slots."""
+"""The text of every system act. The sentences themselves are in the locales and domain files."""
 
 import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.spelling import NOT_AVAILABLE
-from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Order, Wish
 from nextact.dialogue.respond.booking_words import booking_words
 from nextact.dialogue.state.acts import BOOKING_TYPES, Item
 from nextact.dialogue.state.bookings import is_about_booking
 from nextact.dialogue.state.conditions import order_in, wishes_in
-from nextact.dialogue.state.memory import DialogueState, Utterance, row_of
-from nextact.dialogue.state.phrasing import (
-    extreme,
-    fact,
-    has_phrase,
-    listed,
-    phrase,
-    phrases,
-    quantity,
-    wish_phrases,
-    with_wishes,
-)
+from nextact.dialogue.state.glossary import glossary_of, locale_of
+from nextact.dialogue.state.memory import Utterance, row_of
+from nextact.dialogue.state.phrasing import Voice, is_feature
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.state.relaxing import relaxation_of
 from nextact.dialogue.state.view import View
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_GENERAL = {
-    "wait": "Of course. Take your time.",
-    "bye": "Thank you, and goodbye.",
-    "handoff": "I am sorry that I could not help. Let me pass you to someone who can.",
-}
+_QUESTIONS = ("request", "confirm", "select", "review")
+# As many as a listener can keep in mind.
+_MAX_SPOKEN_CHOICES = 4
 
 
-def words_for(turn: Turn) -> str:
-    """All that the turn says."""
-    news = [_earlier_words(turn, each) for each in turn.first]
+def words_for(turn: Turn, choices: Sequence[str] = ()) -> str:
+    """All that the turn says, in one language. `choices` are the answers left to its question."""
+    said = turn.said
+    locale = locale_of(turn.state, turn.understood.domains, said.subtask)
+    sentences = [_earlier_words(turn, each, _voice(turn, each, locale)) for each in turn.first]
+    voice, repeats = _voice(turn, said, locale), _repeats(turn)
+    if repeats and said.act.type in _QUESTIONS and not sentences:
+        voice.repeats = repeats - 1
+        sentences.append(voice.say(_why_again(turn)))
+    voice.repeats = repeats
+    few = choices if 1 < len(choices) <= _MAX_SPOKEN_CHOICES else ()
+    sentences.append(_last_words(turn, voice, few))
     # Values come from callers and from tables, and the text goes to terminals and to speech.
-    return _CONTROL.sub(" ", " ".join([*news, _last_words(turn)]))
+    return _CONTROL.sub(" ", " ".join(filter(None, sentences)))
 
 
-def _earlier_words(turn: Turn, said: Utterance) -> str:
+def _voice(turn: Turn, said: Utterance, locale: str) -> Voice:
+    """An act about no domain is worded by the running one, or by the only one."""
+    state, domains = turn.state, turn.understood.domains
+    name = said.subtask or state.running
+    if name is None and len(offered := state.subtasks or domains) == 1:
+        name = next(iter(offered))
+    domain = domains[name] if name and name in domains else None
+    if domain and domain.is_text:
+        # Its tracker reads one language, and the system's words too.
+        locale = domain.locale
+    return Voice(domain, locale, turn.understood.today)
+
+
+def _repeats(turn: Turn) -> int:
+    """How often running this was said before. Whoever asks for a repeat gets the same words."""
+    if turn.said.act.type == "call" and turn.call:
+        return max(turn.state.turns - 1 - turn.call.turn, 0)
+    if not turn.state.stuck or turn.decision.rule == "repeat":
+        return 0
+    domain = turn.understood.domains.get(turn.said.subtask or "")
+    return 0 if domain and domain.is_text else turn.state.stuck
+
+
+def _why_again(turn: Turn) -> str:
+    heard = turn.understood
+    if heard.is_silent:
+        return "again_silence"
+    is_unheard = any(each["code"] == "not_understood" for each in heard.warnings.found)
+    return "again_unheard" if is_unheard else "again"
+
+
+def _earlier_words(turn: Turn, said: Utterance, voice: Voice) -> str:
     if said.act.type == "nomatch":
-        return f"Sorry, {said.act.items[1].value} is no longer available."
+        return voice.say("gone", name=said.act.items[1].value or "")
     if said.act.type == "answer" and said.row is not None:
-        return words_in(turn.understood.domains[said.subtask or ""], said)
-    return booking_words(turn, said)
+        return _words(voice, turn.understood.domains[said.subtask or ""], said)
+    return booking_words(turn, said, voice)
 
 
-def _last_words(turn: Turn) -> str:
-    state, domains, said = turn.state, turn.understood.domains, turn.said
-    kind = said.act.type
-    if turn.handoff_reason == "asked":
-        return "Of course. Let me pass you to someone who can help."
-    if turn.handoff_reason == "backend":
-        return "I cannot tell whether that went through. Let me pass you to someone who can check."
-    if kind in BOOKING_TYPES or (
-        said.subtask and is_about_booking(said.act, domains[said.subtask])
-    ):
-        return booking_words(turn, said)
-    if kind in _GENERAL:
-        return _GENERAL[kind]
-    if kind == "hello" and len(state.subtasks) == 1:
-        return greeting(domains[next(iter(state.subtasks))])
-    if said.subtask is None or kind == "hello":
-        return _invitation(kind, state, domains)
-    if kind == "reqmore" and len(state.subtasks) > 1:
-        return _anything_else(f" about {domains[said.subtask].plural}")
+def _last_words(turn: Turn, voice: Voice, choices: Sequence[str]) -> str:
+    said, kind = turn.said, turn.said.act.type
+    domain = turn.understood.domains[said.subtask] if said.subtask else None
+    if turn.handoff_reason in ("asked", "backend"):
+        return voice.say(f"handoff_{turn.handoff_reason}")
+    if kind in BOOKING_TYPES or (domain and is_about_booking(said.act, domain)):
+        return booking_words(turn, said, voice, choices)
+    if kind in ("wait", "bye", "handoff"):
+        return voice.say(kind)
+    if kind == "hello" and len(turn.state.subtasks) == 1:
+        return _greeting(voice)
+    if domain is None or kind == "hello":
+        return voice.say("hello" if kind == "hello" else "invitation", topics=_topics(turn, voice))
+    if kind == "reqmore" and len(turn.state.subtasks) > 1:
+        return voice.say("anything_else_about")
     if kind == "list":
-        return _list(turn.decision.situation.view(said.subtask), said)
-    words = words_in(domains[said.subtask], said)
-    if kind == "offer" and (order := (view := turn.decision.situation.view(said.subtask)).order):
+        return _list(voice, turn.decision.situation.view(domain.name), said)
+    words = _words(voice, domain, said, choices)
+    if kind == "offer" and (order := (view := turn.decision.situation.view(domain.name)).order):
         # So that a preference that was misheard can be noticed.
-        is_best = said.row == next(view.domain.catalogue.ordered(view.matches, order), None)
-        if is_best and view.domain.catalogue.cell_value(said.row or 0, order.slot):
-            words += f" That is {extreme(view.domain.slots[order.slot], order.descending)}."
+        is_best = said.row == next(domain.catalogue.ordered(view.matches, order), None)
+        if is_best and domain.catalogue.cell_value(said.row or 0, order.slot):
+            words += " " + voice.say("offer_best", extreme=voice.extreme(order))
     return words
 
 
 def greeting(domain: Domain) -> str:
-    return domain.wording.greeting or _hello(domain.plural)
+    return _greeting(Voice(domain, domain.locale))
+
+
+def _greeting(voice: Voice) -> str:
+    return voice.glossary.greeting or voice.say("hello", topics=voice.glossary.plural)
+
+
+def _topics(turn: Turn, voice: Voice) -> str:
+    """Each domain's plural, unless that would not tell it from another."""
+    subtasks, domains = turn.state.subtasks, turn.understood.domains
+    names = [name for name, subtask in subtasks.items() if not subtask.closed]
+    plurals = [domain.plural for domain in domains.values()]
+    return voice.all_of(
+        [
+            own.name if plurals.count(own.plural) > 1 else glossary_of(own, voice.locale).plural
+            for own in map(domains.__getitem__, names or subtasks or domains)
+        ]
+    )
 
 
 def words_in(domain: Domain, said: Utterance) -> str:
-    """The text of an act about one domain."""
+    """The text of an act about one domain, in that domain's own language."""
+    return _words(Voice(domain, domain.locale), domain, said)
+
+
+def _words(voice: Voice, domain: Domain, said: Utterance, choices: Sequence[str] = ()) -> str:
     kind, items = said.act
     if said.text:
         return said.text
     if kind == "reqmore":
-        return _anything_else()
+        return voice.say("anything_else")
+    if kind == "request" and items:
+        return _request(voice, items[0].slot, choices)
     if not items or kind not in _WORDERS:
-        return "Could you tell me more?"
-    return _WORDERS[kind](domain, items)
+        return voice.say("tell_me_more")
+    return _WORDERS[kind](voice, domain, items)
 
 
-def _hello(topics: str) -> str:
-    return f"Hello! I can help with {topics}. What are you looking for?"
+def _request(voice: Voice, slot: str, choices: Sequence[str]) -> str:
+    term = voice.glossary.terms.get(slot) or voice.glossary.terms[NAME]
+    if not (yes_no := term.slot.vocabulary and term.slot.vocabulary.yes_no):
+        return voice.question(term, "request", choices)
+    return term.question or voice.say("request_yes_no", wish=voice.phrase(term, yes_no[0]))
 
 
-def _anything_else(topic: str = "") -> str:
-    return f"Is there anything else{topic} that I can help you with?"
-
-
-def _invitation(kind: str, state: DialogueState, domains: Domains) -> str:
-    names = [name for name, subtask in state.subtasks.items() if not subtask.closed]
-    topics = listed([_topic(domains[name], domains) for name in names or state.subtasks or domains])
-    if kind == "hello":
-        return _hello(topics)
-    return f"I can help with {topics}. What would you like?"
-
-
-def _topic(domain: Domain, domains: Domains) -> str:
-    """The plural, unless that would not tell the domain from another."""
-    shared = sum(other.plural == domain.plural for other in domains.values()) > 1
-    return domain.name if shared else domain.plural
-
-
-def _request(domain: Domain, items: Sequence[Item]) -> str:
-    slot = domain.slots.get(items[0].slot, domain.name_slot)
-    if slot.question:
-        return slot.question
-    if slot.vocabulary and slot.vocabulary.yes_no:
-        return f"Would you like {phrase(slot, slot.vocabulary.yes_no[0])}?"
-    return f"Which {slot.label} would you like?"
-
-
-def _confirm(domain: Domain, items: Sequence[Item]) -> str:
+def _confirm(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
     if len(items) == 1 and items[0].value == DONTCARE and items[0].slot:
-        return (
-            f"You have no preference about the {domain.slots[items[0].slot].label}, is that right?"
-        )
+        return voice.say("confirm_any", label=voice.glossary.terms[items[0].slot].label)
     order = order_in(items[0], domain)
-    wanted = [extreme(domain.slots[order.slot], order.descending)] if order else []
-    return f"You would like {listed(wanted or wish_phrases(domain, items))}, is that right?"
+    return voice.say("confirm", wishes=voice.extreme(order) if order else voice.wishes(items))
 
 
-def _select(domain: Domain, items: Sequence[Item]) -> str:
-    return f"Would you like {listed(phrases(domain, items), 'or')}?"
+def _select(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
+    return voice.say("select", wishes=voice.one_of(voice.phrases(items)))
 
 
-def _offer(domain: Domain, items: Sequence[Item]) -> str:
-    has, its = [], []
-    for name, value, _ in items[1:]:
-        slot, value = domain.slots[name], value or DONTCARE
-        if value == DONTCARE or has_phrase(slot, value):
-            has.append(phrase(slot, value))
-        elif value != NOT_AVAILABLE:
-            its.append(f"its {slot.label} is {quantity(slot, value)}")
-    sentences = [f"It has {listed(has)}." if has else "", f"I{listed(its)[1:]}." if its else ""]
-    return " ".join(filter(None, [f"How about {items[0].value}?", *sentences]))
-
-
-def _answer(domain: Domain, items: Sequence[Item]) -> str:
-    name = items[0].value or ""
-    sentences = []
-    for slot_name, own in groupby(items[1:], lambda item: item.slot):
-        slot, value = domain.slots[slot_name], listed([item.value or "" for item in own])
-        sentences.append(fact(name, slot, value))
-    return " ".join(sentences) or f"It is called {name}."
-
-
-def _nomatch(domain: Domain, items: Sequence[Item]) -> str:
+def _offer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
+    features, facts = [], []
     for slot, value, _ in items[1:]:
-        if slot == NAME:
-            is_withheld = domain.name_slot.vocabulary and domain.name_slot.vocabulary.find(
-                value or ""
-            )
-            if is_withheld:
-                return f"Sorry, {value} is not available."
-            return f"Sorry, I know of no {domain.noun} called {value}."
+        term, value = voice.glossary.terms[slot], value or DONTCARE
+        if value == NOT_AVAILABLE:
+            continue
+        if value == DONTCARE or is_feature(term, value):
+            features.append(voice.phrase(term, value))
+        else:
+            facts.append(voice.part("offer_fact", label=term.label, value=voice.value(term, value)))
+    sentences = [
+        voice.say("offer", name=items[0].value or ""),
+        voice.say("offer_has", features=voice.all_of(features)) if features else "",
+        voice.say("offer_facts", facts=voice.all_of(facts)) if facts else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _answer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
+    name = items[0].value or ""
+    sentences = [
+        voice.fact(name, slot, [item.value or "" for item in own])
+        for slot, own in groupby(items[1:], lambda item: item.slot)
+    ]
+    return " ".join(sentences) or voice.say("named", name=name)
+
+
+def _nomatch(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
+    for name in (value or "" for slot, value, _ in items[1:] if slot == NAME):
+        is_withheld = domain.name_slot.vocabulary and domain.name_slot.vocabulary.find(name)
+        return voice.say("nomatch_withheld" if is_withheld else "nomatch_name", name=name)
     slots, nearest = relaxation_of(domain, items)
-    sentences = [f"Sorry, there is no {domain.noun}{with_wishes(domain, items)}."]
-    if labels := [domain.slots[slot].label for slot in slots if slot not in nearest]:
-        also = phrases(domain, [Item(*pair) for pair in nearest.items()])
-        sentences.append(f"There would be with {listed([f'a different {listed(labels)}', *also])}.")
+    sentences = [voice.say("nomatch", wanted=voice.wanted(items))]
+    if labels := [voice.glossary.terms[slot].label for slot in slots if slot not in nearest]:
+        changes = [voice.part("relax_slot", label=label) for label in labels]
+        changes += voice.phrases([Item(*pair) for pair in nearest.items()])
+        sentences.append(voice.say("relax", changes=voice.all_of(changes)))
     elif nearest:
         wishes = wishes_in(items)
-        found = [_nearest(domain.slots[s], wishes[s], value) for s, value in nearest.items()]
-        sentences.append(f"T{listed(found)[1:]}. Would that do?")
+        facts = [_nearest(voice, slot, wishes[slot], value) for slot, value in nearest.items()]
+        sentences.append(voice.say("relax_nearest", facts=voice.all_of(facts)))
     return " ".join(sentences)
 
 
-def _nearest(slot: Slot, wish: Wish, value: str) -> str:
-    one_sided = isinstance(wish, Condition) and not (wish.lower and wish.upper)
-    highest = isinstance(wish, Condition) and wish.lower is not None
-    which = extreme(slot, highest) if one_sided else f"the nearest {slot.label}"
-    return f"{which} is {quantity(slot, value)}"
+def _nearest(voice: Voice, slot: str, wish: Wish, value: str) -> str:
+    term = voice.glossary.terms[slot]
+    value = voice.value(term, value)
+    if not isinstance(wish, Condition) or (wish.lower and wish.upper):
+        return voice.part("nearest", label=term.label, value=value)
+    extreme = voice.extreme(Order(slot, descending=wish.lower is not None))
+    return voice.part("nearest_extreme", extreme=extreme, value=value)
 
 
-def _list(view: View, said: Utterance) -> str:
+def _list(voice: Voice, view: View, said: Utterance) -> str:
     """Each name comes with what the rows are ordered by, and with what tells them apart."""
     domain, rows = view.domain, view.domain.catalogue.rows
     shown = [row for key in said.keys if (row := row_of(domain, key)) is not None]
@@ -203,22 +228,20 @@ def _list(view: View, said: Utterance) -> str:
     options = []
     for row in shown:
         facts = [Item(slot, domain.catalogue.spoken_values(row, slot)[0]) for slot in slots]
-        known = [each for each in facts if each.value != NOT_AVAILABLE]
-        options.append(rows[row][NAME] + with_wishes(domain, known))
+        known = [each for each in facts if each.value != NOT_AVAILABLE and each.slot != NAME]
+        name, features = rows[row][NAME], voice.all_of(voice.phrases(known))
+        options.append(voice.part("list_option", name=name, features=features) if known else name)
     count = view.matches.bit_count()
-    if count == len(shown) == 1:
-        return f"There is one {domain.noun}: {options[0]}. Would you like it?"
-    among = ":" if count == len(shown) else ", among them"
-    return f"There are {count:,} {domain.plural}{among} {listed(options)}. Which would you like?"
+    key = "list_of_some" if count != len(shown) else "list" if count > 1 else "list_of_one"
+    return voice.say(key, count, options=voice.all_of(options))
 
 
-def _nomore(domain: Domain, items: Sequence[Item]) -> str:
-    names = listed([value or "" for slot, value, op in items if slot == NAME and op == "!="])
-    return f"Apart from {names}, there is no other {domain.noun}{with_wishes(domain, items)}."
+def _nomore(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
+    names = voice.all_of([value or "" for slot, value, op in items if slot == NAME and op == "!="])
+    return voice.say("nomore", names=names, wanted=voice.wanted(items))
 
 
 _WORDERS = {
-    "request": _request,
     "confirm": _confirm,
     "select": _select,
     "offer": _offer,

@@ -85,6 +85,7 @@ class TurnInput:
     # The service stamps these two, so that the turn needs no clock and no randomness.
     clock: datetime | None = None
     nonce: str = ""
+    locale: str | None = None
 
     @property
     def is_silence(self) -> bool:

@@ -175,6 +175,8 @@ class DialogueState:
     ledger: Ledger = NO_LEDGER
     # The caller's local time, as the frontend last gave it.
     now: datetime | None = None
+    # The language of the session, if the frontend has named one.
+    locale: str | None = None
 
     def copy(self) -> "DialogueState":
         subtasks = self.subtasks.copy()
@@ -182,7 +184,7 @@ class DialogueState:
             subtasks[name] = subtask.copy()
         return DialogueState(
             self.turns, subtasks, self.subtasks_fixed, self.running,
-            self.last, self.stuck, self.idle, self.unplaced, self.ledger, self.now,
+            self.last, self.stuck, self.idle, self.unplaced, self.ledger, self.now, self.locale,
         )  # fmt: skip
 
 

@@ -1,122 +1,202 @@
-"""A domain's values as English phrases, from which replies are made."""
+"""A domain's values, wishes and facts as phrases of one locale, from which replies are made."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from datetime import date
 
-from nextact.dialogue.domain.domain import Domain, Slot
+from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.spelling import NOT_AVAILABLE
-from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
+from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
+from nextact.dialogue.locales import formats
 from nextact.dialogue.state.acts import Item
-from nextact.dialogue.state.conditions import DIRECTIONS, wishes_in
+from nextact.dialogue.state.conditions import wishes_in
+from nextact.dialogue.state.glossary import Term, glossary_of
 
 _PLACEHOLDER = re.compile(r"\{(name|value)\}")
 _BOUNDS = {
-    "number": {"<": "under {}", "<=": "of at most {}", ">": "over {}", ">=": "of at least {}"},
-    "moment": {"<": "before {}", "<=": "of {} or earlier", ">": "after {}", ">=": "of {} or later"},
+    "number": {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"},
+    "moment": {"<": "before", "<=": "or_earlier", ">": "after", ">=": "or_later"},
 }
+# A sentence that opens with one of these leaves its spelling alone: "iPhone", not "IPhone".
+_AS_SPELT = ("{name}", "{value}", "{options}")
 
 
 def fill(template: str, value: str, name: str = "") -> str:
-    """In one pass, so that braces in a name or value stay text."""
+    """A slot's own template. In one pass, so that braces in a name or value stay text."""
     filled = _PLACEHOLDER.sub(lambda found: name if found[1] == "name" else value, template)
     return filled[:1].upper() + filled[1:] if template.startswith("{name}") else filled
 
 
-def fact(name: str, slot: Slot, value: str) -> str:
-    if value == NOT_AVAILABLE:
-        return f"I do not have the {slot.label} of {name}."
-    if slot.answer:
-        return fill(slot.answer, value, name)
-    if has_phrase(slot, value):
-        return f"{name} has {phrase(slot, value)}."
-    return f"The {slot.label} of {name} is {quantity(slot, value).removesuffix('.')}."
+class Voice:
+    """How one reply speaks of one domain. `repeats` counts the times that it was said before."""
+
+    __slots__ = ("glossary", "locale", "repeats", "today")
+
+    def __init__(
+        self, domain: Domain | None, locale: str, today: date | None = None, repeats: int = 0
+    ) -> None:
+        self.glossary = glossary_of(domain, locale)
+        self.locale = locale
+        self.today = today
+        self.repeats = repeats
+
+    def part(self, key: str, count: int = 0, **values: str) -> str:
+        """The locale's or the domain's words of this name, with their placeholders filled."""
+        return self._filled(self._template(key, count), count, values)
+
+    def say(self, key: str, count: int = 0, **values: str) -> str:
+        """The same, as a sentence of its own."""
+        template = self._template(key, count)
+        text = self._filled(template, count, values)
+        if template[:1] != "{" or template.startswith(_AS_SPELT):
+            return text
+        return text[:1].upper() + text[1:]
+
+    def _template(self, key: str, count: int) -> str:
+        sentence = self.glossary.sentences[key]
+        if isinstance(sentence, str):
+            return sentence
+        if isinstance(sentence, list):
+            variant: str = sentence[self.repeats % len(sentence)]
+            return variant
+        assert isinstance(sentence, dict)
+        return self._by_count(sentence, str(count))
+
+    def _by_count(self, table: dict[str, str], number: str) -> str:
+        return table.get(formats.plural_category(self.locale, number), table["other"])
+
+    def _filled(self, template: str, count: int, values: dict[str, str]) -> str:
+        if count:
+            values["count"] = formats.spoken_number(self.locale, str(count), "amount")
+        values["noun"], values["plural"] = self.glossary.noun, self.glossary.plural
+        # Templates are checked when they are loaded. `format` never reads a value as one.
+        return template.format_map(values)
+
+    def all_of(self, parts: Sequence[str]) -> str:
+        return formats.listed(self.locale, parts)
+
+    def one_of(self, parts: Sequence[str]) -> str:
+        return formats.listed(self.locale, parts, "or")
+
+    def value(self, term: Term, value: str) -> str:
+        """As it is said: a date with its weekday, a number with its unit."""
+        slot = term.slot
+        if value in term.values:
+            return term.values[value]
+        if not slot.is_ordered or (own := slot.canonical(value)) is None:
+            return value
+        if slot.type == "date":
+            return formats.spoken_date(self.locale, own, self.today)
+        if slot.type == "time":
+            days, hour = divmod(int(own[:2]), 24)
+            time = formats.spoken_time(self.locale, hour, int(own[3:]))
+            return self.part("next_day", value=time) if days and own != "24:00" else time
+        if not slot.unit:
+            # With no unit to put back, "£40 a night" must stay as it is.
+            return formats.spoken_number(self.locale, own, "bare") if own == value else value
+        is_money = unicodedata.category(slot.unit[-1]) == "Sc"
+        number = formats.spoken_number(self.locale, own, "money" if is_money else "amount")
+        key = "money" if is_money else "percent" if slot.unit == "%" else "measure"
+        return self.part(key, value=number, unit=slot.unit)
+
+    def own_phrase(self, term: Term, value: str) -> str | None:
+        """From the slot's `phrases` or `phrase`, if it has either."""
+        if value in term.phrases:
+            return term.phrases[value]
+        if not (template := term.phrase):
+            return None
+        if not isinstance(template, str):
+            template = self._by_count(dict(template), value)
+        return template.replace("{value}", self.value(term, value))
+
+    def phrase(self, term: Term, value: str) -> str:
+        """A noun phrase that can follow "with", "has" and "would like"."""
+        slot, label = term.slot, term.label
+        if value == DONTCARE:
+            return self.part("value_any", label=label)
+        if own := self.own_phrase(term, value):
+            return own
+        if slot.vocabulary and (yes_no := slot.vocabulary.yes_no) and value in yes_no:
+            return self.part("value_yes" if value == yes_no[0] else "value_no", label=label)
+        if _counts(term, value):
+            return self.part("value_counted", value=value, label=label)
+        key = "value_of" if slot.is_ordered and slot.canonical(value) else "value"
+        return self.part(key, value=self.value(term, value), label=label).lstrip()
+
+    def phrases(self, items: Sequence[Item]) -> list[str]:
+        terms = self.glossary.terms
+        return [self.phrase(terms[slot], value or DONTCARE) for slot, value, _ in items if slot]
+
+    def wishes(self, items: Sequence[Item]) -> str:
+        """One phrase for each slot, however many items its condition takes."""
+        terms = self.glossary.terms
+        return self.all_of([self._wish(terms[s], wish) for s, wish in wishes_in(items).items()])
+
+    def wanted(self, items: Sequence[Item]) -> str:
+        """What follows "there is no restaurant"."""
+        wishes = [item for item in items if item.slot != NAME and item.value != DONTCARE]
+        return self.part("wanted", wishes=self.wishes(wishes)) if wishes else ""
+
+    def _wish(self, term: Term, wish: Wish) -> str:
+        if isinstance(wish, str):
+            return self.phrase(term, wish or DONTCARE)
+        parts = [self.one_of([self.phrase(term, v) for v in wish.any_of])] if wish.any_of else []
+        if bounds := [(b.op, self.value(term, b.value)) for b in (wish.lower, wish.upper) if b]:
+            parts.append(self._within(term, dict(bounds)).lstrip())
+        if wish.none_of:
+            others = self.one_of([self.value(term, value) for value in wish.none_of])
+            parts.append(self.part("value_but", label=term.label, values=others))
+        return self.all_of(parts)
+
+    def _within(self, term: Term, bounds: dict[str, str]) -> str:
+        if [*bounds] != [">=", "<="]:
+            keys = _BOUNDS["number" if term.slot.scale == "number" else "moment"]
+            limits = self.all_of([self.part(keys[op], value=value) for op, value in bounds.items()])
+        elif bounds[">="] == bounds["<="]:
+            return self.part("value_of", label=term.label, value=bounds[">="])
+        else:
+            limits = self.part("between", least=bounds[">="], most=bounds["<="])
+        return self.part("value_within", label=term.label, bounds=limits)
+
+    def extreme(self, order: Order) -> str:
+        term = self.glossary.terms[order.slot]
+        is_moment = term.slot.type in ("time", "date")
+        keys = ("earliest", "latest") if is_moment else ("lowest", "highest")
+        return self.part(keys[order.descending], label=term.label)
+
+    def fact(self, name: str, slot: str, values: Sequence[str]) -> str:
+        term, cell = self.glossary.terms[slot], values[0]
+        if [*values] == [NOT_AVAILABLE]:
+            return self.say("fact_unknown", label=term.label, name=name)
+        value = self.all_of([self.value(term, each) for each in values])
+        if term.answer:
+            return fill(term.answer, value, name)
+        if is_feature(term, cell):
+            feature = self.phrase(term, cell if len(values) == 1 else value)
+            return self.say("fact_has", name=name, feature=feature)
+        return self.say("fact", label=term.label, name=name, value=value.removesuffix("."))
+
+    def question(self, term: Term, default: str, choices: Sequence[str]) -> str:
+        """The slot's own or else the sentence `default`, with the choices if there are any."""
+        question = term.question or self.say(default, label=term.label)
+        if not (choices and term.says_choices and question.endswith("?")):
+            return question
+        spoken = self.one_of([self.value(term, value) for value in choices])
+        return self.part("request_choices", question=question[:-1], choices=spoken)
 
 
-def with_wishes(domain: Domain, items: Sequence[Item]) -> str:
-    wishes = [item for item in items if item.slot != NAME and item.value != DONTCARE]
-    return f" with {listed(wish_phrases(domain, wishes))}" if wishes else ""
-
-
-def phrases(domain: Domain, items: Sequence[Item]) -> list[str]:
-    return [phrase(domain.slots[slot], value or DONTCARE) for slot, value, _ in items if slot]
-
-
-def wish_phrases(domain: Domain, items: Sequence[Item]) -> list[str]:
-    """One for each slot, however many items its condition takes."""
-    return [_wish_phrase(domain.slots[slot], wish) for slot, wish in wishes_in(items).items()]
-
-
-def _wish_phrase(slot: Slot, wish: Wish) -> str:
-    if isinstance(wish, str):
-        return phrase(slot, wish or DONTCARE)
-    parts = [listed([phrase(slot, value) for value in wish.any_of], "or")] if wish.any_of else []
-    if bounds := [bound for bound in (wish.lower, wish.upper) if bound]:
-        words = _BOUNDS["number" if slot.scale == "number" else "moment"]
-        limits = [words[op].format(quantity(slot, value)) for op, value in bounds]
-        if [op for op, _ in bounds] == [">=", "<="]:
-            least, most = (quantity(slot, value) for _, value in bounds)
-            limits = [f"of {least}" if least == most else f"from {least} to {most}"]
-        parts.append(f"{_a_label(slot)} {listed(limits)}")
-    if wish.none_of:
-        others = listed([quantity(slot, value) for value in wish.none_of], "or")
-        parts.append(f"any {slot.label} but {others}")
-    return listed(parts)
-
-
-def extreme(slot: Slot, highest: bool) -> str:
-    words = ("earliest", "latest") if slot.type in ("time", "date") else DIRECTIONS
-    return f"the {words[highest]} {slot.label}"
-
-
-def quantity(slot: Slot, value: str) -> str:
-    """With the slot's unit: a currency's sign goes first, and anything else last."""
-    if not slot.unit or (number := slot.canonical(value)) is None:
-        return value
-    value = number
-    if unicodedata.category(slot.unit[-1]) != "Sc":
-        return f"{value}{' ' * (slot.unit != '%')}{slot.unit}"
-    whole, point, cents = value.partition(".")
-    return f"{slot.unit}{whole}{point}{cents.ljust(2 * len(point), '0')}"
-
-
-def phrase(slot: Slot, value: str) -> str:
-    """A noun phrase that can follow "with", "has" and "would like"."""
-    if value == DONTCARE:
-        return f"any {slot.label}"
-    if value in slot.phrases:
-        return slot.phrases[value]
-    if slot.phrase:
-        return fill(slot.phrase, value)
-    if slot.vocabulary and slot.vocabulary.yes_no and value in slot.vocabulary.yes_no:
-        return slot.label if value == slot.vocabulary.yes_no[0] else f"no {slot.label}"
-    if _counts(slot, value):
-        return f"{value} {slot.label}"
-    if slot.is_ordered and slot.canonical(value):
-        return f"{_a_label(slot)} of {quantity(slot, value)}"
-    return f"{value} as the {slot.label}"
-
-
-def has_phrase(slot: Slot, value: str) -> bool:
+def is_feature(term: Term, value: str) -> bool:
     """Whether a row is better said to have this value than to be it."""
+    slot = term.slot
     yes_no = slot.vocabulary and slot.vocabulary.yes_no
     return bool(
-        slot.phrase or value in slot.phrases or slot.separator or yes_no or _counts(slot, value)
+        term.phrase or value in term.phrases or slot.separator or yes_no or _counts(term, value)
     )
 
 
-def _counts(slot: Slot, value: str) -> bool:
+def _counts(term: Term, value: str) -> bool:
     """As in "4 stars"."""
-    return (
-        slot.type == "number" and not slot.unit and slot.label.endswith("s") and value.isdecimal()
-    )
-
-
-def _a_label(slot: Slot) -> str:
-    return f"{'an' if slot.label[0] in 'aeiou' else 'a'} {slot.label}"
-
-
-def listed(parts: Sequence[str], conjunction: str = "and") -> str:
-    return (
-        f"{', '.join(parts[:-1])} {conjunction} {parts[-1]}" if len(parts) > 1 else "".join(parts)
-    )
+    slot = term.slot
+    is_count = slot.type == "number" and not slot.unit and value.isdecimal()
+    return is_count and term.label == slot.label and slot.label.endswith("s")

@@ -85,6 +85,7 @@ def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Unde
     take_in_last_act(state, given.system_act, domains, warnings)
     if given.now is not None:
         state.now = given.now
+    state.locale = given.locale or state.locale
     if given.result is not None:
         take_result(understood, given.result)
     elif given.belief is not None:

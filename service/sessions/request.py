@@ -20,6 +20,7 @@ from pydantic_core import to_json
 
 from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
 from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
+from nextact.dialogue.locales import find_locale
 from nextact.dialogue.state.acts import OPERATORS
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
 from nextact.dialogue.state.bookings import Result
@@ -162,6 +163,8 @@ class ActRequest(_Strict):
     """The backend's answer to the last reply's `call`."""
     now: AwareDatetime | None = None
     """The caller's local time, with its offset. Remembered. Default: the service's clock."""
+    locale: Annotated[str, Field(max_length=35)] | None = None
+    """The language of `text` and of replies: `en` or `de`. Remembered. Default: the domain's."""
     confidence: float = 1.0
     """How sure the recogniser is of `text`. A neural tracker ignores it."""
     domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
@@ -212,6 +215,7 @@ class ActRequest(_Strict):
             explain=explain,
             result=self.result.plain() if self.result else None,
             now=self.now,
+            locale=None if self.locale is None else find_locale(self.locale),
             clock=datetime.now(timezone),
             nonce=secrets.token_hex(12),
         )

@@ -11,6 +11,7 @@ from typing import Any, Required
 from typing_extensions import TypedDict
 
 from nextact.dialogue.domain.wishes import Order
+from nextact.dialogue.locales import LOCALES
 from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.dialogue.state.belief import NO_BELIEF, Belief, Distribution, ranked
 from nextact.dialogue.state.bookings import NO_LEDGER
@@ -147,6 +148,7 @@ class StoredState(TypedDict, total=False):
     unplaced: list[_Guess]
     ledger: StoredLedger
     now: datetime
+    locale: str
 
 
 def state_to_store(state: DialogueState) -> Any:
@@ -163,6 +165,7 @@ def state_to_store(state: DialogueState) -> Any:
         unplaced=[{"act": act, "confidence": p} for act, p in state.unplaced],
         ledger=state.ledger is not NO_LEDGER and ledger_to_store(state.ledger),
         now=state.now,
+        locale=state.locale,
     )
 
 
@@ -184,6 +187,8 @@ def state_from_store(stored: StoredState) -> DialogueState:
         unplaced=tuple([(each["act"], each["confidence"]) for each in stored.get("unplaced", ())]),
         ledger=ledger_from(stored["ledger"]) if "ledger" in stored else NO_LEDGER,
         now=stored.get("now"),
+        # A replica may lack the file of a locale that another has.
+        locale=locale if (locale := stored.get("locale")) in LOCALES else None,
     )
 
 
