@@ -2,20 +2,21 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 import httpx
 from pydantic_core import from_json
 
+from nextact.client.backends import Backend, check_backend
 from nextact.client.retrying import (
     DEFAULT_URL,
     Answer,
-    Call,
     Replicas,
+    Request,
     ServiceError,
     unreachable,
 )
-from nextact.client.turns import ActInput, RemoteSession
+from nextact.client.turns import ActInput, BlockingSession, RemoteSession
 from nextact.dialogue.respond.reply_types import Reply
 
 
@@ -23,7 +24,7 @@ class Client:
     """Threads may share it. With several URLs, calls take them in turn and fail over.
 
     `api_key` defaults to the variable NEXTACT_API_KEY. `timeout` bounds one try, and no new try
-    begins after `retry_seconds`.
+    begins after `retry_seconds`. `backend` answers each call, within `backend_timeout` if set.
     """
 
     def __init__(
@@ -33,7 +34,12 @@ class Client:
         api_key: str | None = None,
         timeout: float = 5.0,
         retry_seconds: float = 10.0,
+        backend: Backend | None = None,
+        backend_timeout: float | None = None,
     ) -> None:
+        check_backend(backend, backend_timeout)
+        self._backend = backend
+        self._backend_timeout = backend_timeout
         self._replicas = Replicas(url, api_key, retry_seconds)
         self._http = httpx.Client(headers=self._replicas.headers, timeout=timeout)
 
@@ -44,9 +50,11 @@ class Client:
         policy: str | None = None,
         domains: Sequence[str] | None = None,
         turn: int = 0,
+        backend: Backend | None = None,
     ) -> "Session":
         """A new dialogue, or with `turn` one that is under way. The default id is random."""
-        return Session(self, session_id, policy, domains, turn)
+        backend = self._backend if backend is None else backend
+        return Session(self, backend, self._backend_timeout, session_id, policy, domains, turn)
 
     def domains(self) -> list[dict[str, Any]]:
         return self._listed("domains")
@@ -64,18 +72,18 @@ class Client:
         self.close()
 
     def _listed(self, what: str) -> list[dict[str, Any]]:
-        body = self._send(Call("GET", f"/{what}"))
+        body = self._send(Request("GET", f"/{what}"))
         try:
             return list(from_json(body)[what])
         except (ValueError, KeyError, TypeError) as error:
             raise ServiceError(200, "invalid_reply", "That service is not nextact.") from error
 
-    def _send(self, call: Call) -> bytes:
+    def _send(self, request: Request) -> bytes:
         attempts = self._replicas.attempts()
         for pause, url in attempts:
             time.sleep(pause)
             try:
-                sent = self._http.request(call.method, url + call.path, content=call.body)
+                sent = self._http.request(request.method, url + request.path, content=request.body)
             except httpx.TransportError as error:
                 attempts.failed(unreachable(url, error))
                 continue
@@ -86,18 +94,18 @@ class Client:
         return answer.body
 
 
-class Session(RemoteSession):
+class Session(BlockingSession, RemoteSession):
     def __init__(self, client: Client, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._client = client
 
-    def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
+    def _take_turn(self, given: ActInput, explain: bool) -> Reply:
         try:
-            return self._accept(self._client._send(self._act_call(given, explain)))
+            return self._accept(self._client._send(self._act_request(given, explain)))
         except ServiceError as error:
             self._follow(error)
             raise
 
     def delete(self) -> None:
-        self._client._send(Call("DELETE", self._path))
-        self.turn = 0
+        self._client._send(Request("DELETE", self._path))
+        self.turn, self._trip = 0, None

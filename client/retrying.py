@@ -30,7 +30,7 @@ class ServiceError(NextactError):
         return self.status is None or self.status in _PASSING_STATUSES
 
 
-class Call(NamedTuple):
+class Request(NamedTuple):
     method: str
     path: str
     body: bytes | None = None

@@ -3,13 +3,14 @@
 import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict, Unpack
 from urllib.parse import quote
 
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from nextact.client.retrying import Call, ServiceError
+from nextact.client.backends import Backend, RoundTrip, ask, check_backend
+from nextact.client.retrying import Request, ServiceError
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply_types import Reply
 
@@ -46,15 +47,64 @@ class NumberedSession:
         self.turn = turn
         self._policy = policy
         self._domains = domains
+        self._trip: RoundTrip | None = None
 
     def _body(self, given: ActInput) -> bytes:
         first = {"domains": self._domains, "policy": self._policy} if self.turn == 0 else {}
         fields = first | {name: value for name, value in given.items() if value is not None}
-        try:
-            # A tracker's probabilities are often NumPy's.
-            return to_json(fields | {"turn": self.turn}, fallback=float)
-        except (ValueError, TypeError) as error:
-            raise NextactError("invalid_json", f"The input is not JSON data: {error}") from error
+        return _as_json(fields | {"turn": self.turn})
+
+    def _resumed(self, given: ActInput) -> RoundTrip | None:
+        """The round trip that this same input began, and that an error cut short."""
+        return self._trip if self._trip and self._trip.given == _as_json(given) else None
+
+    def _begun(self, given: ActInput, reply: Reply) -> RoundTrip | None:
+        """A call that is repeated keeps the answer that it has."""
+        if reply.call is None:
+            self._trip = None
+        elif self._trip and self._trip.call.id == reply.call.id:
+            self._trip.replies.append(reply)
+            self._trip.given = _as_json(given)
+        else:
+            self._trip = RoundTrip(reply.call, [reply], _as_json(given))
+        return self._trip
+
+
+def _as_json(fields: Mapping[str, Any]) -> bytes:
+    try:
+        # A tracker's probabilities are often NumPy's.
+        return to_json(fields, fallback=float)
+    except (ValueError, TypeError) as error:
+        raise NextactError("invalid_json", f"The input is not JSON data: {error}") from error
+
+
+class BlockingSession(NumberedSession):
+    def __init__(self, backend: Backend | None, timeout: float | None, *arguments: Any) -> None:
+        check_backend(backend, timeout)
+        super().__init__(*arguments)
+        self._backend = backend
+        self._backend_timeout = timeout
+
+    def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
+        """With a backend, a `call` is made and answered here, and the reply is the one after."""
+        if self._backend is None:
+            return self._take_turn(given, explain)
+        if not (trip := self._resumed(given)):
+            reply = self._take_turn(given, explain)
+            if not (trip := self._begun(given, reply)):
+                return reply
+        trip.outcome = trip.outcome or ask(self._backend, trip.call, self._backend_timeout)
+        with trip.posting():
+            try:
+                reply = self._take_turn({"result": trip.outcome.result}, explain)
+            except NextactError as refusal:
+                trip.outcome = trip.outcome.bare(refusal)
+                reply = self._take_turn({"result": trip.outcome.result}, explain)
+        self._trip = None
+        return trip.ending_in(reply)
+
+    def _take_turn(self, given: ActInput, explain: bool) -> Reply:
+        raise NotImplementedError
 
 
 class RemoteSession(NumberedSession):
@@ -62,8 +112,8 @@ class RemoteSession(NumberedSession):
     def _path(self) -> str:
         return f"/sessions/{quote(self.id, safe='')}"
 
-    def _act_call(self, given: ActInput, explain: bool) -> Call:
-        return Call("POST", f"{self._path}/act{'?explain=true' * explain}", self._body(given))
+    def _act_request(self, given: ActInput, explain: bool) -> Request:
+        return Request("POST", f"{self._path}/act{'?explain=true' * explain}", self._body(given))
 
     def _accept(self, body: bytes) -> Reply:
         try:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from nextact.client.turns import ActInput, NumberedSession
+from nextact.client.backends import Backend, check_backend
+from nextact.client.turns import ActInput, BlockingSession
 from nextact.dialogue.domain.folders import Folder, Folders, as_paths
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.respond.reply_types import Reply
@@ -24,7 +25,12 @@ class Manager:
         *,
         builtin: bool = False,
         checkpoints: Folder | None = None,
+        backend: Backend | None = None,
+        backend_timeout: float | None = None,
     ) -> None:
+        check_backend(backend, backend_timeout)
+        self._backend = backend
+        self._backend_timeout = backend_timeout
         checkpoints = None if checkpoints is None else Path(checkpoints)
         self._loaded = Loader(as_paths(domains), builtin, checkpoints).loaded
 
@@ -34,8 +40,12 @@ class Manager:
         *,
         policy: str | None = None,
         domains: Sequence[str] | None = None,
+        backend: Backend | None = None,
     ) -> "LocalSession":
-        return LocalSession(self._loaded, session_id, policy, domains)
+        backend = self._backend if backend is None else backend
+        return LocalSession(
+            self._loaded, backend, self._backend_timeout, session_id, policy, domains
+        )
 
     def domains(self) -> list[dict[str, Any]]:
         return [domain.summary() for domain in self._loaded.domains.values()]
@@ -44,21 +54,23 @@ class Manager:
         return self._loaded.policy_summaries()
 
 
-class LocalSession(NumberedSession):
+class LocalSession(BlockingSession):
     def __init__(
         self,
         loaded: Loaded,
+        backend: Backend | None,
+        backend_timeout: float | None,
         session_id: str | None,
         policy: str | None,
         domains: Sequence[str] | None,
     ) -> None:
-        super().__init__(session_id, policy, domains, turn=0)
+        super().__init__(backend, backend_timeout, session_id, policy, domains, 0)
         self._loaded = loaded
         self._name = loaded.name_for(self.id, policy)
         self._state = DialogueState()
         self._last: Reply | None = None
 
-    def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
+    def _take_turn(self, given: ActInput, explain: bool) -> Reply:
         # Through JSON, so that it is checked and read exactly as the service would.
         heard = parse_request(self._body(given)).turn_input(explain)
         if self._last and heard.result and heard.result.id in self._state.ledger.answered:
@@ -70,4 +82,4 @@ class LocalSession(NumberedSession):
         return self._last
 
     def delete(self) -> None:
-        self._state, self.turn = DialogueState(), 0
+        self._state, self.turn, self._trip = DialogueState(), 0, None

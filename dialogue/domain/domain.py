@@ -124,6 +124,7 @@ class Domain:
             "info_slots": list(self.info_slots),
             "details": {name: detail.type for name, detail in self.details.items()},
             "transactions": list(self.transactions),
+            "gives": {name: list(own.gives) for name, own in self.transactions.items()},
         }
 
     def contents(self) -> object:

@@ -5,21 +5,24 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
 from nextact.commands.common import CatalogueTask, DomainFolders, KeepBuiltin
-from nextact.dialogue.errors import NextactError
+from nextact.dialogue.errors import NextactError, check_choice
 
 if TYPE_CHECKING:
+    from nextact.client.backends import Result
     from nextact.client.blocking import Client
-    from nextact.dialogue.respond.reply_types import Reply
+    from nextact.dialogue.respond.reply_types import Call, Reply
     from nextact.manager import Manager
 
 # A catalogue's cell must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOP_ACTIONS = 3
+# The demonstration backend's, again, so that `--help` need not import the clients.
+_Mode = Literal["accept", "refuse", "fail", "timeout"]
 
 
 def chat(
@@ -37,8 +40,12 @@ def chat(
         float, typer.Option(min=0, max=1, help="How sure the recogniser is of what you type.")
     ] = 1.0,
     explain: Annotated[bool, typer.Option("--explain", help="Show beliefs and scores.")] = False,
+    backend: Annotated[
+        _Mode,
+        typer.Option(help="What the demonstration backend does. Type /backend MODE to change it."),
+    ] = "accept",
 ) -> None:
-    """Talk to a policy, in words or in act strings. Ctrl-D ends it."""
+    """Talk to a policy, in words or in act strings. Nothing is really booked. Ctrl-D ends it."""
     from nextact.client.blocking import Client
     from nextact.manager import Manager
 
@@ -51,10 +58,15 @@ def chat(
             if url
             else Manager(domains or (), builtin=builtin, checkpoints=checkpoints)
         )
-        session = source.session(policy=policy, domains=_on_offer(source, task, policy))
+        demonstration = _Demonstration(backend, source.domains())
+        on_offer = _on_offer(source, task, policy)
+        session = source.session(policy=policy, domains=on_offer, backend=demonstration)
         _show(session.act(), explain=False)
         for line in _lines():
             try:
+                if line.startswith("/backend"):
+                    demonstration.switch(line.removeprefix("/backend").strip())
+                    continue
                 reply = session.act(text=line, confidence=confidence, explain=explain)
             except NextactError as error:
                 _say(f"Error: {error.detail}", err=True)
@@ -62,6 +74,24 @@ def chat(
             _show(reply, explain)
             if reply.done:
                 break
+
+
+class _Demonstration:
+    def __init__(self, mode: _Mode, domains: list[dict[str, Any]]) -> None:
+        self._mode = mode
+        self._domains = {domain["name"]: domain for domain in domains}
+
+    def switch(self, mode: str) -> None:
+        check_choice("mode", mode, _Mode)
+        self._mode = cast(_Mode, mode)
+        _say(f"  [The demonstration backend is set to {mode}.]", dim=True)
+
+    def __call__(self, call: "Call") -> "Result":
+        from nextact.client.demonstration import demonstrate
+
+        result = demonstrate(call, self._mode, self._domains[call.domain])
+        _say(f"  [Demonstration backend: {result['status']}. Nothing is really booked.]", dim=True)
+        return result
 
 
 def _on_offer(source: "Client | Manager", task: str | None, policy: str | None) -> list[str]:

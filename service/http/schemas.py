@@ -36,6 +36,8 @@ class DomainSummary(Body):
     details: dict[str, str]
     """Each with its type."""
     transactions: list[str]
+    gives: dict[str, list[str]]
+    """The facts that a backend returns, by transaction."""
 
 
 class DomainDetail(DomainSummary):

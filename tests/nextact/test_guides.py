@@ -54,7 +54,7 @@ def test_the_guide_leads_from_a_table_to_a_dialogue(tmp_path):
 def test_the_python_pages_code_runs(live):
     code = "\n".join(blocks("docs/python.md", "python")).replace("http://127.0.0.1:8000", live.url)
     result = run("-c", code, program=[sys.executable])
-    assert (result.stderr, len(result.stdout.splitlines())) == ("", 2)
+    assert (result.stderr, len(result.stdout.splitlines())) == ("", 3)
 
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]

@@ -1,0 +1,202 @@
+"""`backend=`: the round trip inside `act`, the demonstration backend, and the SQLite example."""
+
+import asyncio
+import datetime
+import runpy
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+
+from nextact import AsyncClient, Client, Manager, NextactError, ServiceError
+from nextact.client.retrying import unreachable
+from tests.client.test_clients import chat
+from tests.support.bookings import types
+from tests.support.processes import ROOT
+
+WISH = 'inform(name="Badger Larder",date="2090-06-01",time="19:00",people=4)'
+DONE = {"status": "done", "facts": {"reference": "QX71"}}
+
+
+def acts(*said):
+    return {"user_acts": [{"act": said}]}
+
+
+class Awaited:
+    """An async session, called like a blocking one."""
+
+    def __init__(self, runner, session):
+        self._runner, self._session = runner, session
+
+    def act(self, **given):
+        return self._runner.run(self._session.act(**given))
+
+
+@pytest.fixture(params=["manager", "blocking", "async"])
+def at_review(request, live):
+    """Makes a session that has heard its review."""
+    with asyncio.Runner() as runner:
+        clients = []
+
+        def make(backend, **options):
+            if request.param == "manager":
+                system = request.getfixturevalue("manager") if not options else Manager(**options)
+            else:
+                kind = Client if request.param == "blocking" else AsyncClient
+                clients.append(system := kind(live.url, **options))
+            session = system.session(domains=["restaurants"], backend=backend)
+            session = Awaited(runner, session) if request.param == "async" else session
+            assert session.act(**acts(WISH)).act.type == "review"
+            return session
+
+        yield make
+        for client in clients:
+            if closed := client.close():
+                runner.run(closed)
+
+
+def test_the_reply_is_the_one_after_the_result_and_keeps_what_came_before(at_review):
+    calls = []
+    facts = {"reference": "QX71", "until": datetime.date(2090, 6, 2)}
+    session = at_review(lambda call: calls.append(call) or {"status": "done", "facts": facts})
+    guesses = [{"act": "affirm()", "confidence": 0.9}, {"act": "shrug(", "confidence": 0.05}]
+    reply = session.act(user_acts=guesses)
+    assert reply.act_string == 'completed(reference="QX71",until="2090-06-02")'
+    assert (types(reply), reply.call, len(reply.warnings)) == (["completed"], None, 1)
+    assert session.act(**acts("affirm()")).turn == reply.turn + 1
+    assert [call.details["people"] for call in calls] == [4]
+
+
+def test_what_was_heard_stays_in_the_explanation(at_review):
+    reply = at_review(lambda call: DONE).act(text="yes", explain=True)
+    assert (reply.act.type, reply.explain.heard[0].act) == ("completed", ["affirm()"])
+
+
+@pytest.mark.parametrize(
+    "backend",
+    [
+        lambda call: {}["private"],
+        lambda call: None,
+        lambda call: {"status": "ok"},
+        lambda call: DONE | {"id": "c_other"},
+    ],
+)
+def test_a_backend_that_gives_no_result_is_unknown(at_review, backend, caplog):
+    reply = at_review(backend).act(**acts("affirm()"))
+    assert (types(reply), reply.handoff.reason) == (["handoff"], "backend")
+    assert [call.status for call in reply.handoff.summary.transactions] == ["unknown"]
+    assert [warning.code for warning in reply.warnings] == ["backend_error"]
+    assert "gave no result" in caplog.text
+    assert "KeyError: 'private'" not in caplog.text
+
+
+def test_a_backend_that_hangs_is_unknown(at_review):
+    released = threading.Event()
+    session = at_review(lambda call: released.wait(60) and DONE, backend_timeout=0.01)
+    reply = session.act(**acts("affirm()"))
+    released.set()
+    assert (reply.handoff.reason, "TimeoutError" in reply.warnings[0].detail) == ("backend", True)
+
+
+@pytest.mark.parametrize("more", [{"facts": {"map": "x" * 501}}, {"reference": "QX71"}])
+def test_a_result_that_the_service_refuses_keeps_its_status(at_review, more):
+    reply = at_review(lambda call: {"status": "done", **more}).act(**acts("affirm()"))
+    assert (types(reply), reply.warnings[0].code) == (["completed"], "invalid_result")
+
+
+@pytest.mark.parametrize(
+    ("applied", "then", "expected"),
+    [
+        (False, "affirm()", ["completed"]),
+        (True, "affirm()", ["completed"]),
+        (False, "request(phone)", ["completed", "answer"]),
+    ],
+)
+def test_a_result_that_was_lost_on_its_way_is_not_asked_for_again(live, applied, then, expected):
+    calls, losses = [], [1]
+
+    class Lossy(Client):
+        def _send(self, request):
+            if b'"result"' in request.body and losses and losses.pop():
+                if applied:
+                    super()._send(request)
+                raise unreachable(live.url, TimeoutError())
+            return super()._send(request)
+
+    with Lossy(live.url, backend=lambda call: calls.append(call) or DONE) as client:
+        session = client.session(domains=["restaurants"])
+        session.act(**acts(WISH))
+        with pytest.raises(ServiceError) as raised:
+            session.act(**acts("affirm()"))
+        assert raised.value.fields["result"] == DONE | {"id": calls[0].id}
+        assert (types(session.act(**acts(then))), len(calls)) == (expected, 1)
+
+
+def test_an_act_that_is_cancelled_leaves_the_backend_running(live):
+    calls, called, released = [], asyncio.Event(), asyncio.Event()
+
+    async def backend(call):
+        calls.append(call)
+        called.set()
+        await released.wait()
+        return DONE
+
+    async def interrupted():
+        async with AsyncClient(live.url, backend=backend) as client:
+            session = client.session(domains=["restaurants"])
+            await session.act(**acts(WISH))
+            acting = asyncio.create_task(session.act(**acts("affirm()")))
+            await called.wait()
+            acting.cancel()
+            asyncio.get_running_loop().call_later(0.05, released.set)
+            return await session.act(**acts("inform(people=6)"))
+
+    assert (types(asyncio.run(interrupted())), len(calls)) == (["completed", "review"], 1)
+
+
+def test_what_cannot_be_a_backend_is_refused_at_once(manager):
+    async def backend(call):
+        return DONE
+
+    for attempt in (
+        lambda: Client(backend=backend),
+        lambda: manager.session(backend=backend),
+        lambda: AsyncClient(backend="book"),
+        lambda: Client(backend_timeout=0),
+    ):
+        with pytest.raises(NextactError) as raised:
+            attempt()
+        assert raised.value.code == "invalid_backend"
+
+
+def test_the_sqlite_example_books_each_call_once(manager, live, tmp_path, capsys):
+    example, path = runpy.run_path(ROOT / "examples/sqlite_bookings.py"), tmp_path / "tables.db"
+
+    def booked():
+        with closing(sqlite3.connect(path)) as db:
+            return db.execute("SELECT number, time, people FROM bookings").fetchall()
+
+    example["main"](path, live.url)
+    assert "It is full" in capsys.readouterr().out
+    assert booked() == [(1, "19:00", 6), (2, "18:00", 6)]
+    tables = example["Tables"](path)
+    twice = manager.session(domains=["restaurants"], backend=lambda c: tables(c) and tables(c))
+    for said, rows in (
+        (WISH, [(3, "19:00", 4)]),
+        ("change(people=8)", [(3, "19:00", 8)]),
+        ("cancel()", []),
+    ):
+        twice.act(**acts(said))
+        twice.act(**acts("affirm()"))
+        assert booked()[2:] == rows
+
+
+def test_the_chats_backend_is_labelled_and_can_be_switched():
+    lines = [WISH, "yes", "/backend fial", "/backend fail", "choose(option=2)", "yes"]
+    lines += ["/backend accept", "yes", "yes", "/backend timeout", "cancel()", "yes", "unread"]
+    result = chat("\n".join(lines), "--task", "restaurants", "--backend", "refuse")
+    labels = [line.split()[2] for line in result.stdout.splitlines() if "really booked" in line]
+    assert labels == ["refused.", "failed.", "done.", "unknown."]
+    assert "DEMO-" in result.stdout
+    assert "Did you mean 'fail'?" in result.stderr
