@@ -1,13 +1,15 @@
-"""`domain check`: what in a loaded domain's catalogue is probably a mistake."""
+"""`domain check`: what in a loaded domain is probably a mistake."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any
 
 from rapidfuzz import fuzz, process
 
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.domain_file import SUFFIX
 from nextact.dialogue.domain.importing.words import is_link
 from nextact.dialogue.domain.quantities import canonical
 from nextact.dialogue.domain.spelling import fold, is_blank
@@ -18,6 +20,7 @@ _MANY_VALUES = 500
 _NEARLY_ALL = 0.9
 _LIKELY_TYPO = 85
 _TYPOS_SHOWN = 5
+_WHEN = ("date", "time")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
 _THREE_DIGITS_LAST = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 
@@ -26,7 +29,7 @@ Finding = dict[str, Any]
 
 def findings_of(domain: Domain, loaded: Sequence[Domain] = ()) -> list[Finding]:
     """Each has a `code`, `detail`, `file` and `column`, and the first `row` that shows it."""
-    findings = list(_broken_links(domain, loaded))
+    findings = [*_broken_links(domain, loaded), *_idle_details(domain), *_idle_terms(domain)]
     if not domain.has_catalogue:
         return findings
     if cause := _why_useless(domain):
@@ -57,6 +60,41 @@ def _broken_links(domain: Domain, loaded: Sequence[Domain]) -> Iterator[Finding]
         if other and not (other.find_slot(target) or target in other.details):
             detail = f"It links to {link}, but {other.name} has no {quoted(target)}."
             yield _finding(domain, "broken_link", slot, None, detail)
+        elif other and slot in domain.details and (own := domain.details[slot]).type in _WHEN:
+            theirs = other.find_any_slot(target)
+            if theirs and theirs.type != own.type and not any(map(own.accepted, theirs.values)):
+                detail = f"It is a {own.type}, and {link} is not, so that link does nothing."
+                yield _finding(domain, "broken_link", slot, None, detail)
+
+
+def _idle_details(domain: Domain) -> Iterator[Finding]:
+    today = date.today().isoformat()
+    for name, own in domain.details.items():
+        if not domain.transactions:
+            cause = "There is no [transaction], so it is never used."
+        elif own.type == "date" and min(own.max or today, own.default or today) < today:
+            cause = f"Its `{'max' if own.max and own.max < today else 'default'}` is in the past."
+        elif (len(own.values) == 1 or (own.min and own.min == own.max)) and own.default is None:
+            cause = "It has one value, so asking is no use. Give it a `default`?"
+        else:
+            continue
+        yield _finding(domain, "useless_detail", name, None, cause)
+
+
+def _idle_terms(domain: Domain) -> Iterator[Finding]:
+    for name, own in domain.transactions.items():
+        causes = [
+            f"gives {fact!r}, which is also the name of a column or a detail"
+            for fact in own.gives
+            if fact in domain.slots or fact in own.needed
+        ]
+        for need in (need for need in own.needs if len(need) > 1):
+            if met := next((each for each in need if domain.details[each].default), None):
+                causes.append(f"never asks for {' or '.join(need)}, as {met} has a default")
+        if not domain.details_of(name):
+            causes += ["allows a change, but has no detail to change"] * ("change" in own.allows)
+        for cause in causes:
+            yield _finding(domain, "useless_terms", None, None, f"transaction.{name} {cause}.")
 
 
 def _why_useless(domain: Domain) -> str | None:
@@ -89,7 +127,11 @@ def _finding(
 ) -> Finding:
     """Rows count as in the file, which also has the withheld ones."""
     number = None if row is None else domain.source_rows[row] + 1
-    place = {"file": str(domain.source or domain.name), "row": number, "column": column}
+    place = {
+        "file": str(domain.source or f"{domain.name}{SUFFIX}"),
+        "row": number,
+        "column": column,
+    }
     return {"code": code, "detail": detail, **place}
 
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from nextact.commands.common import AsJson, print_json
+from nextact.dialogue.errors import NextactError
 
 if TYPE_CHECKING:
     from nextact.dialogue.domain.domain import Domain
+    from nextact.dialogue.domain.transactions import Detail, Transaction
 
 app = typer.Typer(help="Make a domain from a table, and check one.", no_args_is_help=True)
 
@@ -19,8 +21,9 @@ _VALUES_SHOWN = 5
 @app.command()
 def init(
     file: Annotated[
-        Path, typer.Argument(help="CSV, TSV, xlsx, SQLite, or a JSON array of objects.")
-    ],
+        Path | None,
+        typer.Argument(help="CSV, TSV, xlsx, SQLite, or a JSON array. A --schema may need none."),
+    ] = None,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder of domains to add to.")
     ] = Path("domains"),
@@ -53,28 +56,35 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Propose a domain for a table, and write it as a file that you can edit."""
-    from nextact.dialogue.domain.importing.importer import import_table
+    from nextact.dialogue.domain.domain_file import load_domain_file
+    from nextact.dialogue.domain.importing.importer import import_service, import_table
 
     columns = [each for each in search.split(",") if each.strip()] if search else None
-    made = import_table(
-        file,
-        out,
-        name,
-        columns,
-        name_column,
-        sheet,
-        encoding,
-        overwrite,
-        table=table,
-        decimal=decimal and {"comma": ",", "point": "."}[decimal],
-        dates=dates,
-        schema=schema,
-        service=service,
-    )
+    if file is None and schema:
+        made = import_service(schema, out, name, service, overwrite)
+    elif file is None:
+        raise NextactError("invalid_domain", "Give a table, or the --schema of a service.")
+    else:
+        made = import_table(
+            file,
+            out,
+            name,
+            columns,
+            name_column,
+            sheet,
+            encoding,
+            overwrite,
+            table=table,
+            decimal=decimal and {"comma": ",", "point": "."}[decimal],
+            dates=dates,
+            schema=schema,
+            service=service,
+        )
     roles = [
         {"column": r.column.header, "slot": r.column.slot, "role": r.kind, "reason": r.reason}
         for r in made.roles
     ]
+    loaded = load_domain_file(made.domain_file) if schema else None
     if as_json:
         print_json(
             {
@@ -83,14 +93,17 @@ def init(
                 "withheld": made.withheld,
                 "file": str(made.domain_file),
                 "columns": roles,
+                "transactions": list(loaded.transactions) if loaded else [],
                 "notes": made.notes,
             }
         )
         return
     typer.echo(_heading(made.name, made.rows, made.withheld))
-    width = max(len(role["slot"]) for role in roles)
+    width = max((len(role["slot"]) for role in roles), default=0)
     for role in roles:
         typer.echo(f"  {role['role']:<7} {role['slot']:<{width}}  {role['reason']}")
+    if loaded:
+        _show_bookings(loaded)
     for note in made.notes:
         typer.echo(f"Note: {note}")
     typer.echo(f"Wrote {made.domain_file}. Serve it with: nextact serve --domains {out}")
@@ -114,20 +127,52 @@ def check(
         for slot, count in report["search_slots"].items():
             examples = ", ".join(map(repr, domain.slots[slot].values[:_VALUES_SHOWN]))
             typer.echo(f"  search {slot} ({count}): {examples}{', ...' * (count > _VALUES_SHOWN)}")
-        typer.echo(f"  info   {', '.join(report['info_slots'])}")
+        if domain.has_catalogue:
+            typer.echo(f"  info   {', '.join(report['info_slots'])}")
+        _show_bookings(domain)
         if domain.rules.only:
             typer.echo(f"  only   {', '.join(map(str, domain.rules.only))}")
         for link in report["idle_links"]:
             typer.echo(f"Note: {link['slot']} links to {link['link']}, which is not loaded: idle.")
         for each in report["warnings"]:
             row = f", row {each['row']}" if each["row"] else ""
-            column = f", column {each['column']}" if each["column"] else ""
+            kind = "detail" if each["column"] in domain.details else "column"
+            column = f", {kind} {each['column']}" if each["column"] else ""
             typer.echo(f"Warning: {each['file']}{row}{column}: {each['detail']}")
+
+
+def _show_bookings(domain: "Domain") -> None:
+    for name, detail in domain.details.items():
+        is_needed = any(name in own.needed for own in domain.transactions.values())
+        typer.echo(f"  detail {name}: {_described(detail, is_needed)}")
+    for name, transaction in domain.transactions.items():
+        typer.echo(f"  transaction {name}: {_terms(transaction)}")
+
+
+def _described(detail: "Detail", is_needed: bool) -> str:
+    parts = [
+        " or ".join(map(repr, detail.values)) or detail.type,
+        detail.min and f"at least {detail.min}",
+        detail.max and f"at most {detail.max}",
+        detail.not_before and f"not before {detail.not_before}",
+        detail.not_after and f"not after {detail.not_after}",
+        detail.default and f"by default {detail.default}",
+        detail.suggest and f"suggested by {' or '.join(detail.suggest)}",
+        detail.private and "private",
+        not is_needed and "never asked for, as no transaction needs it",
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str))
+
+
+def _terms(transaction: "Transaction") -> str:
+    needs = [" or ".join(need) for need in transaction.needs] or ["no detail"]
+    parts = {"needs": needs, "gives": transaction.gives, "allows": transaction.allows}
+    return "; ".join(f"{verb} {', '.join(names)}" for verb, names in parts.items() if names)
 
 
 def _heading(name: str, rows: int, withheld: int) -> str:
     never = f", of which {withheld:,} withheld by the `only` rules" if withheld else ""
-    return f"{name}: {rows:,} rows{never}"
+    return f"{name}: {rows:,} rows{never}" if rows else f"{name}: no rows"
 
 
 def _report(domain: "Domain", loaded: Sequence["Domain"]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from nextact.dialogue.domain.importing.columns import Column, read_columns
 from nextact.dialogue.domain.importing.layout import find_columns
 from nextact.dialogue.domain.importing.naming import guess_name, guess_noun
 from nextact.dialogue.domain.importing.proposal import Role, find_column, propose
-from nextact.dialogue.domain.importing.raw import slug, unused
+from nextact.dialogue.domain.importing.raw import slug, some, unused
 from nextact.dialogue.domain.importing.schedules import as_sessions
 from nextact.dialogue.domain.importing.schemas import Sections, Service, read_service
 from nextact.dialogue.domain.importing.shops import as_goods, is_shop_export
@@ -56,6 +56,9 @@ def import_table(
 ) -> Import:
     """`decimal` is the decimal mark, and `service` the name of one in `schema`."""
     name = name or slug(table or source.stem).removesuffix("_db")
+    # Its table may well be empty.
+    if schema and service and not read_service(schema, service, set(), []).searches:
+        return import_service(schema, out, name, service, overwrite, unused_table=source)
     domain_file, catalogue = _free_paths(out, name, overwrite)
     notes: list[str] = []
     raws = find_columns(source, read_records(source, sheet or table, encoding, notes), notes)
@@ -67,8 +70,10 @@ def import_table(
     if service and not schema:
         raise NextactError("invalid_domain", "A --service needs the --schema that it is in.")
     guide = read_service(schema, service, {c.slot for c in columns}, notes) if schema else None
+    if schema and guide and not guide.searches:
+        return import_service(schema, out, name, guide.service_name, overwrite, unused_table=source)
     if guide:
-        columns = [column for column in columns if not guide.is_detail(column.slot)] or columns
+        columns = [column for column in columns if not guide.is_of_bookings(column)] or columns
     named = (
         (find_column(columns, name_column), "as you asked") if name_column else guess_name(columns)
     )
@@ -76,16 +81,17 @@ def import_table(
     noun, plural = guess_noun(guide.service_name if guide else name, names, is_shop)
     asked = {find_column(columns, each): "as you asked" for each in search or ()}
     if guide and not asked:
-        searched = guide.search_columns(columns, notes)
-        # Names that do not repeat are looked up, and not searched.
-        asked = {c: why for c, why in searched.items() if c is not names or c.repeats}
+        asked = guide.search_columns(columns, names, notes)
     gates = find_gates([each for each in columns if each is not names and each not in asked], notes)
     roles = propose(columns, names, noun, asked, gates)
     for role in roles:
         if role.column.slot == NAME:
             role.column.raw.slot = unused(NAME, {each.slot for each in columns})
 
-    sections = _slot_sections(roles, noun, names, guide)
+    sections = _slot_sections(roles, noun, guide)
+    if guide:
+        taken = {NAME, *(role.column.slot for role in roles), *([names.slot] if names else [])}
+        sections |= guide.sections(taken, noun, notes)
     if only := [rule for gate in gates for rule in gate.only]:
         sections["rules"] = {"only": only}
     top = {"noun": noun, "plural": "" if plural == f"{noun}s" else plural}
@@ -98,6 +104,36 @@ def import_table(
         roles.insert(0, Role(named[0], "name", named[1]))
     withheld = {row for gate in gates for row in gate.withheld}
     return Import(name, len(row_names), roles, notes, domain_file, len(withheld))
+
+
+def import_service(
+    schema: Path,
+    out: Path,
+    name: str | None = None,
+    service: str | None = None,
+    overwrite: bool = False,
+    *,
+    unused_table: Path | None = None,
+) -> Import:
+    """A domain with no rows: the service's transactions alone, with all that they take."""
+    notes: list[str] = []
+    guide = read_service(schema, service, set(), notes)
+    if not guide.transactions:
+        detail = f"{guide.service_name} has no transaction. Give a table of rows for it to search."
+        raise NextactError("invalid_domain", detail)
+    if unused_table:
+        notes.append(f"{guide.service_name} searches nothing, so {unused_table.name} is not used.")
+    if guide.searches:
+        searches = some(intent.name for intent in guide.searches)
+        notes.append(
+            f"With no table, {searches} is left out, and users give every slot themselves."
+        )
+    name = name or slug(guide.service_name)
+    domain_file, _ = _free_paths(out, name, overwrite)
+    noun = guide.thing or guess_noun(guide.service_name, None, is_shop=False)[0]
+    text = domain_text(schema.name, {"noun": noun}, guide.sections(set(), noun, notes), {})
+    write_atomically(domain_file, text.encode())
+    return Import(name, 0, [], notes, domain_file)
 
 
 def _free_paths(out: Path, name: str, overwrite: bool) -> tuple[Path, Path]:
@@ -114,9 +150,7 @@ def _free_paths(out: Path, name: str, overwrite: bool) -> tuple[Path, Path]:
     return paths
 
 
-def _slot_sections(
-    roles: Sequence[Role], noun: str, names: Column | None, guide: Service | None
-) -> Sections:
+def _slot_sections(roles: Sequence[Role], noun: str, guide: Service | None) -> Sections:
     slots = [role for role in roles if role.kind in ("search", "info")]
     labels = labels_of([role.column for role in slots])
     sections = {}
@@ -127,9 +161,6 @@ def _slot_sections(
             keys["values"] = (
                 guide.values_of(role.column.slot) if role.column.type == "choice" else []
             )
-    if guide:
-        taken = {NAME, *(role.column.slot for role in roles), *([names.slot] if names else [])}
-        sections |= guide.sections(taken)
     return sections
 
 

@@ -39,7 +39,8 @@ def catalogue_text(names: Sequence[str], roles: Sequence[Role]) -> str:
 def domain_text(
     source: str, top: Mapping[str, str], sections: Sections, reasons: Mapping[str, str]
 ) -> str:
-    lines = [f"# Proposed from {source!r}.", _HINTS, *_keys({"format": FORMAT, **top})]
+    hints = _HINTS if "catalogue" in top else _HINTS[: _HINTS.index(" To ask")]
+    lines = [f"# Proposed from {source!r}.", hints, *_keys({"format": FORMAT, **top})]
     for name, keys in sections.items():
         kind, _, slot = name.partition(".")
         path = name if slot.isascii() else f"{kind}.{_toml(slot)}"

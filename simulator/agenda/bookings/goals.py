@@ -108,6 +108,11 @@ def refusal_of(order: Order, values: Values, random: Random) -> Refusal:
 def _wishes(domain: Domain, random: Random) -> dict[str, Wish]:
     catalogue = domain.catalogue
     row = random.randrange(len(catalogue.rows))
+    required = [catalogue.facets[slot] for slot in domain.required_slots]
+    if not all(facet[row] for facet in required):
+        # No search finds a row that lacks a required value, so nobody could have it.
+        findable = [n for n in range(len(catalogue.rows)) if all(f[n] for f in required)]
+        row = random.choice(findable or [row])
     name = catalogue.rows[row][NAME]
     can_be_named = not domain.required_slots and name not in domain.repeated_names
     if can_be_named and random.random() < _NAMING_CHANCE:

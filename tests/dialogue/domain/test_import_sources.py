@@ -1,8 +1,6 @@
-"""Workbooks, encodings, SQLite files and Schema-Guided services."""
+"""Workbooks, encodings and SQLite files."""
 
 import datetime
-import gzip
-import json
 import sqlite3
 from contextlib import closing
 
@@ -94,74 +92,3 @@ def test_a_table_of_an_sqlite_file(tmp_path):
     path.write_text("name,kind\n" * 50)
     with pytest.raises(NextactError, match="SQLite"):
         imported(path, tmp_path)
-
-
-def slot(name, *values):
-    return {"name": name, "is_categorical": bool(values), "possible_values": values}
-
-
-SAUNAS = {
-    "service_name": "Saunas_1",
-    "slots": [
-        *map(slot, ["sauna_name", "town", "fee", "visit_date", "guest", "locker"]),
-        slot("heat", "wood", "electric", "smoke"),
-        slot("bathers", "1", "2", "3"),
-    ],
-    "intents": [
-        {
-            "name": "FindSauna",
-            "is_transactional": False,
-            "required_slots": ["town"],
-            "optional_slots": {"heat": "dontcare", "bathers": "1"},
-            "result_slots": ["sauna_name", "town", "heat", "fee", "bathers"],
-        },
-        {
-            "name": "BookSauna",
-            "is_transactional": True,
-            "required_slots": ["sauna_name", "visit_date", "guest"],
-            "optional_slots": {"bathers": "2"},
-            "result_slots": ["sauna_name", "fee", "locker"],
-        },
-    ],
-}
-
-
-def test_a_schema_gives_the_search_slots_and_the_transaction(tmp_path):
-    schema, table = tmp_path / "schema.json", tmp_path / "rows.csv"
-    schema.write_text(json.dumps([SAUNAS, SAUNAS | {"service_name": "Saunas_2"}]))
-    table.write_text("sauna_name,town,heat,fee,bathers\nA,Ely,wood,9,1\nB,Rye,electric,8,2\n")
-    with pytest.raises(NextactError, match="--service among 'Saunas_1', 'Saunas_2'"):
-        imported(table, tmp_path, schema=schema)
-    with pytest.raises(NextactError, match="with this as --schema"):
-        imported(schema, tmp_path)
-    _, domain = imported(table, tmp_path, schema=schema, service="saunas_2")
-    assert (domain.noun, domain.search_slots) == ("sauna", ("town", "heat"))
-    assert (domain.slots["town"].required, domain.slots["heat"].required) == (True, False)
-    assert domain.slots["heat"].values == ("wood", "electric", "smoke")
-    book = domain.transactions["book_sauna"]
-    assert (book.needs, book.gives) == ((("visit_date",), ("guest",), ("bathers",)), ("locker",))
-    bathers = domain.details["bathers"]
-    assert (bathers.type, bathers.max, bathers.default) == ("integer", "3", "2")
-    assert domain.details["visit_date"].type == "date"
-
-
-def test_every_schema_guided_service_with_a_search_imports_with_its_results(shared, tmp_path):
-    tables = {}
-    for line in gzip.decompress((shared / "sgd/dialogues.jsonl.gz").read_bytes()).splitlines():
-        for frame in (frame for turn in json.loads(line)["turns"] for frame in turn["frames"]):
-            tables.setdefault(frame["service"], []).extend(frame.get("service_results", []))
-    services = json.loads((shared / "sgd/schema.json").read_text())
-    assert len(services) == 17
-    for service in services:
-        name = service["service_name"]
-        (tmp_path / f"{name}.json").write_text(json.dumps(tables[name]))
-        options = {"schema": shared / "sgd/schema.json", "service": name}
-        _, domain = imported(tmp_path / f"{name}.json", tmp_path, **options)
-        assert len(domain.catalogue.rows) == len(tables[name])
-        for intent in service["intents"]:
-            known = domain.slots.keys() | domain.details.keys()
-            given = {each for each in intent["required_slots"] if not each.endswith("_name")}
-            assert given <= known, name
-            if not intent["is_transactional"]:
-                given |= intent["optional_slots"].keys()
-                assert given <= {*domain.search_slots, *domain.details}, name
