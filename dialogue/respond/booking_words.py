@@ -119,7 +119,7 @@ def _question(turn: Turn, domain: Domain, voice: Voice, choices: Sequence[str]) 
         return voice.say("which_transaction", actions=voice.one_of(actions))
     phrases = [phrase for value in values if (phrase := voice.own_phrase(term, value))]
     if len(phrases) == len(values):
-        return voice.say("detail_confirm", details=voice.one_of(phrases))
+        return voice.say(f"detail_{kind}", details=voice.one_of(phrases))
     spoken = voice.one_of([voice.value(term, value) for value in values])
     return voice.say("detail_confirm_value", label=term.label, values=spoken)
 
@@ -134,11 +134,7 @@ def _setback(turn: Turn, said: Utterance, voice: Voice, is_last: bool) -> list[s
     if said.act.type == "failed":
         return [voice.say("failed"), stands] + [voice.say("try_again")] * is_last
     reason = result.reason.strip().rstrip(".!") if result else ""
-    sentences = [
-        voice.say("refused"),
-        reason and voice.say("refused_reason", reason=reason),
-        stands,
-    ]
+    sentences = [voice.say("refused_because" if reason else "refused", reason=reason), stands]
     if is_last and result and result.alternatives:
         options = [_details(voice, each) for each in result.alternatives]
         sentences.append(voice.say("alternatives", len(options), options=voice.one_of(options)))

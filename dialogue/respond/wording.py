@@ -164,7 +164,8 @@ def _select(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
 
 def _offer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
     features, facts = [], []
-    for slot, value, _ in items[1:]:
+    runs_on, others = voice.running_on(items[1:])
+    for slot, value, _ in others:
         term, value = voice.glossary.terms[slot], value or DONTCARE
         if value == NOT_AVAILABLE:
             continue
@@ -173,7 +174,7 @@ def _offer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
         else:
             facts.append(voice.part("offer_fact", label=term.label, value=voice.value(term, value)))
     sentences = [
-        voice.say("offer", name=items[0].value or ""),
+        voice.say("offer", name=f"{items[0].value}{runs_on}"),
         voice.say("offer_has", features=voice.all_of(features)) if features else "",
         voice.say("offer_facts", facts=voice.all_of(facts)) if facts else "",
     ]
@@ -228,8 +229,10 @@ def _list(voice: Voice, view: View, said: Utterance) -> str:
     options = []
     for row in shown:
         facts = [Item(slot, domain.catalogue.spoken_values(row, slot)[0]) for slot in slots]
-        known = [each for each in facts if each.value != NOT_AVAILABLE and each.slot != NAME]
-        name, features = rows[row][NAME], voice.all_of(voice.phrases(known))
+        runs_on, known = voice.running_on(
+            [each for each in facts if each.value != NOT_AVAILABLE and each.slot != NAME]
+        )
+        name, features = rows[row][NAME] + runs_on, voice.all_of(voice.phrases(known))
         options.append(voice.part("list_option", name=name, features=features) if known else name)
     count = view.matches.bit_count()
     key = "list_of_some" if count != len(shown) else "list" if count > 1 else "list_of_one"

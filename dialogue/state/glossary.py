@@ -29,6 +29,8 @@ class Term:
     phrase: str | Mapping[str, str] | None
     phrases: Mapping[str, str]
     answer: str | None
+    # In place of a phrase, it follows a row's name or the noun: "from {value}".
+    runs_on: str | None
     # What each value is called.
     values: Mapping[str, str]
     # The value that each of the translation's names and synonyms stands for.
@@ -89,7 +91,7 @@ class Glossary:
         given = translated or SlotWords()
         own = slot if is_own else Slot(slot.name, slot.label)
         # A neural tracker has learnt a text domain's replies as they are.
-        usual = {} if self._is_plain else _usual_words(self.locale, slot.label, detail_type)
+        usual = {} if self._is_plain else _usual_words(self.locale, slot, detail_type)
         keeps_label = self.locale == DEFAULT_LOCALE and slot.label != slot.name.replace("_", " ")
         label = given.label or (None if keeps_label else usual.get("label")) or slot.label
         gender = usual.get("gender") if label == usual.get("label") else None
@@ -100,12 +102,13 @@ class Glossary:
         return Term(
             slot,
             self._noun(label, gender),
-            question or usual.get("question"),
+            question or usual.get("question", "").replace("{noun}", self.noun),
             not self._is_plain and (not question if slot.say_choices is None else slot.say_choices),
             phrase or usual.get("phrase"),
             _by_value(slot, {} if phrase else usual.get("phrases", {}), exactly=True)
             | {**own.phrases, **_by_value(slot, given.phrases)},
             given.answer or own.answer or usual.get("answer"),
+            None if phrase or own.phrases or given.phrases else usual.get("runs_on"),
             _by_value(slot, self._wording["values"], exactly=True) | values,
             {fold(name): value for value, name in values.items()}
             | {fold(name): value for value, names in synonyms.items() for name in names},
@@ -128,10 +131,11 @@ def _by_value(slot: Slot, table: Mapping[str, Any], exactly: bool = False) -> di
     return {v: own for v, key, own in found if v and (not exactly or fold(v) == key)}
 
 
-def _usual_words(locale: str, label: str, detail_type: str | None) -> Mapping[str, Any]:
+def _usual_words(locale: str, slot: Slot, detail_type: str | None) -> Mapping[str, Any]:
+    kind = detail_type or slot.type
     entries = _by_label(locale, "slots" if detail_type is None else "details")
-    for entry in entries.get(in_words(label), ()):
-        if detail_type in entry.get("types", [detail_type]):
+    for entry in entries.get(in_words(slot.label), ()):
+        if kind in entry.get("types", [kind]):
             return entry
     return {}
 

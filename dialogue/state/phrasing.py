@@ -136,7 +136,20 @@ class Voice:
     def wanted(self, items: Sequence[Item]) -> str:
         """What follows "there is no restaurant"."""
         wishes = [item for item in items if item.slot != NAME and item.value != DONTCARE]
-        return self.part("wanted", wishes=self.wishes(wishes)) if wishes else ""
+        text, others = self.running_on(wishes)
+        return text + (self.part("wanted", wishes=self.wishes(others)) if others else "")
+
+    def running_on(self, items: Sequence[Item]) -> tuple[str, list[Item]]:
+        """What follows a name, as " from York on Friday" does, and the items that do not."""
+        text, others = "", []
+        for item in items:
+            term, value = self.glossary.terms[item.slot], item.value or DONTCARE
+            is_plain = item.op == "=" and value not in (DONTCARE, NOT_AVAILABLE)
+            if term.runs_on and is_plain and sum(each.slot == item.slot for each in items) == 1:
+                text += " " + term.runs_on.replace("{value}", self.value(term, value))
+            else:
+                others.append(item)
+        return text, others
 
     def _wish(self, term: Term, wish: Wish) -> str:
         if isinstance(wish, str):
