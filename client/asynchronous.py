@@ -50,11 +50,12 @@ class AsyncClient:
         policy: str | None = None,
         domains: Sequence[str] | None = None,
         turn: int = 0,
+        locale: str | None = None,
         backend: AsyncBackend | None = None,
     ) -> "AsyncSession":
         check_backend(backend, None, may_be_async=True)
         backend = self._backend if backend is None else backend
-        return AsyncSession(self, backend, session_id, policy, domains, turn)
+        return AsyncSession(self, backend, session_id, policy, domains, turn, locale)
 
     async def close(self) -> None:
         if self._http:

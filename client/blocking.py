@@ -50,11 +50,14 @@ class Client:
         policy: str | None = None,
         domains: Sequence[str] | None = None,
         turn: int = 0,
+        locale: str | None = None,
         backend: Backend | None = None,
     ) -> "Session":
         """A new dialogue, or with `turn` one that is under way. The default id is random."""
         backend = self._backend if backend is None else backend
-        return Session(self, backend, self._backend_timeout, session_id, policy, domains, turn)
+        return Session(
+            self, backend, self._backend_timeout, session_id, policy, domains, turn, locale
+        )
 
     def domains(self) -> list[dict[str, Any]]:
         return self._listed("domains")

@@ -29,6 +29,7 @@ class ActInput(TypedDict, total=False):
     text: str | None
     result: Mapping[str, Any] | None
     now: datetime | str | None
+    locale: str | None
     confidence: float
     domains: Sequence[str] | None
     active: str | None
@@ -40,17 +41,26 @@ class NumberedSession:
     """It numbers its turns, so that a resent one is applied only once. Use it from one thread."""
 
     def __init__(
-        self, session_id: str | None, policy: str | None, domains: Sequence[str] | None, turn: int
+        self,
+        session_id: str | None,
+        policy: str | None,
+        domains: Sequence[str] | None,
+        turn: int,
+        locale: str | None = None,
     ) -> None:
         self.id = uuid.uuid4().hex if session_id is None else session_id
         # The number of the next turn.
         self.turn = turn
         self._policy = policy
         self._domains = domains
+        # The service remembers it, so it goes with the first turn that is taken here.
+        self._locales = dict.fromkeys((0, turn), locale) if locale is not None else {}
         self._trip: RoundTrip | None = None
 
     def _body(self, given: ActInput) -> bytes:
         first = {"domains": self._domains, "policy": self._policy} if self.turn == 0 else {}
+        if self.turn in self._locales:
+            first["locale"] = self._locales[self.turn]
         fields = first | {name: value for name, value in given.items() if value is not None}
         return _as_json(fields | {"turn": self.turn})
 

@@ -40,11 +40,12 @@ class Manager:
         *,
         policy: str | None = None,
         domains: Sequence[str] | None = None,
+        locale: str | None = None,
         backend: Backend | None = None,
     ) -> "LocalSession":
         backend = self._backend if backend is None else backend
         return LocalSession(
-            self._loaded, backend, self._backend_timeout, session_id, policy, domains
+            self._loaded, backend, self._backend_timeout, session_id, policy, domains, locale
         )
 
     def domains(self) -> list[dict[str, Any]]:
@@ -63,8 +64,9 @@ class LocalSession(BlockingSession):
         session_id: str | None,
         policy: str | None,
         domains: Sequence[str] | None,
+        locale: str | None,
     ) -> None:
-        super().__init__(backend, backend_timeout, session_id, policy, domains, 0)
+        super().__init__(backend, backend_timeout, session_id, policy, domains, 0, locale)
         self._loaded = loaded
         self._name = loaded.name_for(self.id, policy)
         self._state = DialogueState()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError, Warnings
+from nextact.dialogue.state.glossary import locale_of
 from nextact.dialogue.state.inputs import Passage, Reader, Request, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.understand.context import join, set_subtasks, take_in_last_act
@@ -42,6 +43,13 @@ def _passage(state: DialogueState, given: TurnInput, domains: Domains) -> Passag
     active = None if given.active is None else domains.require(given.active).name
     if active is not None and not join(state, active):
         raise not_on_offer(active)
+    state.locale = given.locale or state.locale
     return Passage(
-        given.text or "", given.text_confidence, state, domains, active, given.local_time(state)
+        given.text or "",
+        given.text_confidence,
+        state,
+        domains,
+        active,
+        given.local_time(state),
+        locale_of(state, domains, active),
     )

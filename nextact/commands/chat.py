@@ -40,6 +40,9 @@ def chat(
         float, typer.Option(min=0, max=1, help="How sure the recogniser is of what you type.")
     ] = 1.0,
     explain: Annotated[bool, typer.Option("--explain", help="Show beliefs and scores.")] = False,
+    locale: Annotated[
+        str | None, typer.Option(metavar="en|de", help="The language.", show_default="the domain's")
+    ] = None,
     backend: Annotated[
         _Mode,
         typer.Option(help="What the demonstration backend does. Type /backend MODE to change it."),
@@ -60,7 +63,9 @@ def chat(
         )
         demonstration = _Demonstration(backend, source.domains())
         on_offer = _on_offer(source, task, policy)
-        session = source.session(policy=policy, domains=on_offer, backend=demonstration)
+        session = source.session(
+            policy=policy, domains=on_offer, locale=locale, backend=demonstration
+        )
         _show(session.act(), explain=False)
         for line in _lines():
             try:
