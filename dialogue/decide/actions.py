@@ -167,11 +167,19 @@ def owes_answer(view: View) -> bool:
     """Whether the user has clearly named a new row, or clearly asked about the one at hand."""
     if view.named and view.surely_named not in ("", view.history.last_name):
         return True
+    if view.named and view.subtask.verdicts.refused and _asks_for_the_refused_row(view):
+        return True
     # PyDial never drops a request for the name.
     asks = any(p >= SURE and slot != NAME for slot, p in view.belief.requested.items())
     if not asks or view.mode == BY_ALTERNATIVES:
         return False
     return bool(view.surely_named) if view.named else view.offer_stands
+
+
+def _asks_for_the_refused_row(view: View) -> bool:
+    """A no may have been misheard, or thought better of. The answer puts the row back on offer."""
+    is_asking = view.surely_named and view.mode == BY_NAME and not view.subtask.dealt_with
+    return bool(is_asking) and view.last_row is not None and view.is_refused(view.last_row)
 
 
 def _benchmark_mask(view: View) -> list[bool]:

@@ -333,3 +333,11 @@ def test_no_to_anything_else_ends_the_call_after_two_bookings(system, policy):
     caller.book(ROW, DETAILS, domain="restaurants")
     caller.book('inform(name="Alder Grand",arrival="2030-06-01",nights=2,people=4)')
     assert caller.say("negate()", "thankyou()").act.type == "bye"
+
+
+def test_a_refused_row_can_be_booked_once_it_is_asked_for_by_name(system, policy):
+    caller = Caller(system, policy, ["restaurants"])
+    offer = caller.say('inform(food="caribbean",area="centre",pricerange="cheap")', "begin(book)")
+    assert caller.say("negate()").act.type == "nomore"
+    caller.say(f'inform(name="{offer.entity["name"]}")')
+    assert caller.say(DETAILS).review.row == offer.entity
