@@ -73,7 +73,7 @@ class BookingCaller:
                     )
                 )
             ):
-                reactions[errand] = speech
+                reactions.setdefault(errand, speech)
         last, self._last_heard = self._last_heard, (subtask, act)
         is_off_track = addressed is not None and not self._follows_into(addressed, called)
         is_repeat = not called and not extras.first and last[0] == subtask and last[1].same_as(act)

@@ -140,7 +140,10 @@ def _order(domain: Domain, name: str, values: Mapping[str, Values], random: Rand
     ):
         own = values[detail := random.choice(need)]
         takes_default = own.detail.default is not None and random.random() < _DEFAULT_CHANCE
-        details[detail] = own.detail.default or "" if takes_default else own.draw(random)
+        # A taxi's two places differ.
+        taken = list(details.values()) if own.detail.type == "text" else []
+        value = own.detail.default if takes_default else own.other_than(taken, random)
+        details[detail] = value or own.draw(random)
     return Order(name, details, dict.fromkeys(transaction.gives))
 
 

@@ -1,6 +1,8 @@
 """A user's search for the row to book. It knows of a row only what the system has said."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 
 from nextact.dialogue.domain.rows import Row, each_row
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
@@ -17,15 +19,23 @@ from nextact.simulator.agenda.bookings.habits import (
 from nextact.simulator.agenda.cells import cell_of, wish_test
 
 
+@dataclass(slots=True)
+class _Impression:
+    """What the user has gathered of the row last spoken of."""
+
+    name: str | None
+    cells: dict[str, list[str]] = field(default_factory=dict)
+    # Of the wishes that the system was silent about: those taken for met, and those said again.
+    assumed: set[str] = field(default_factory=set)
+    said_again: set[str] = field(default_factory=set)
+
+
 class Seeker:
     def __init__(self, goal: BookingGoal, habits: Habits) -> None:
         self._goal = goal
         self._habits = habits
         self._unsaid = list(goal.constraints)
-        # The row last spoken of, and the wishes that it is known or assumed to meet.
-        self._at_hand: str | None = None
-        self._met: set[str] = set()
-        self._said_again: set[str] = set()
+        self._at_hand = _Impression(None)
         # Once a row is booked, no other is of interest.
         self.is_committed = False
 
@@ -62,7 +72,7 @@ class Seeker:
         goal = self._goal
         if not (asked := goal.venue and self._habits.some_of(goal.open_requests)):
             return ()
-        named = [Item(NAME, goal.venue)] if self._at_hand != goal.venue else []
+        named = [Item(NAME, goal.venue)] if self._at_hand.name != goal.venue else []
         return (Act("request", (*named, *map(Item, asked))),)
 
     def answer(self, slot: str) -> Speech:
@@ -80,23 +90,24 @@ class Seeker:
         """An offer, an answer, or the name in a review. It says nothing if the row will do."""
         goal, name = self._goal, heard.items[0].value or ""
         is_twin = row is not None and goal.shown.get(name, row) != row
-        is_new, self._at_hand = is_twin or name != self._at_hand, name
+        if is_twin or name != self._at_hand.name:
+            self._at_hand = _Impression(name)
         if self.is_committed:
             if name == goal.venue and not is_twin:
                 self._note_answers(heard)
             return ()
-        if is_new:
-            self._met, self._said_again = set(), set()
         if is_twin or name != goal.venue:
             goal.forget_answers()
         if row is not None:
             goal.shown[name] = row
         if faults := self._faults_in(heard):
+            goal.forget_answers()
             return self._habits.correction(self._say(faults))
         if goal.venue is None:
-            unknown = [slot for slot in goal.constraints if slot not in self._met]
-            self._met.update(slot for slot in unknown if self._overlooks(slot))
-            if unknown := [slot for slot in unknown if slot not in self._met]:
+            cells, assumed = self._at_hand.cells, self._at_hand.assumed
+            unknown = [slot for slot in goal.constraints if slot not in cells]
+            assumed.update([slot for slot in unknown if self._overlooks(slot)])
+            if unknown := [slot for slot in unknown if slot not in assumed]:
                 return self._make_sure(unknown, heard.type == "review")
             if goal.second_choice is not None:
                 return self._fall_back()
@@ -119,11 +130,10 @@ class Seeker:
         names = [item.value for item in heard.items[1:] if item.slot == NAME]
         if NAME in goal.constraints or self.is_committed or not names:
             return ()
-        name = self._at_hand if self._at_hand in names else names[0]
-        if name != self._at_hand:
-            self._at_hand, self._met = name, set()
-        self._met.update(item.slot for item in stated if item.value != DONTCARE)
-        return (inform([Item(NAME, name)]),)
+        if self._at_hand.name not in names:
+            self._at_hand = _Impression(names[0])
+        self._at_hand.assumed.update(item.slot for item in stated if item.value != DONTCARE)
+        return (inform([Item(NAME, self._at_hand.name)]),)
 
     def choose_from(self, heard: Act) -> Speech:
         if self._unsaid or NAME in self._goal.constraints:
@@ -137,25 +147,27 @@ class Seeker:
 
     def _make_sure(self, slots: list[str], is_late: bool) -> Speech:
         """The system was silent about these wishes. It says them again, and then it asks."""
-        if self._said_again.issuperset(slots) or (is_late and not self._unsaid):
+        if self._at_hand.said_again.issuperset(slots) or (is_late and not self._unsaid):
             return (Act("request", tuple(map(Item, slots))),)
-        said = self._habits.some_of([slot for slot in slots if slot not in self._said_again])
-        self._said_again.update(slot for slot in said if slot not in self._unsaid)
+        said = self._habits.some_of(
+            [slot for slot in slots if slot not in self._at_hand.said_again]
+        )
+        self._at_hand.said_again.update(slot for slot in said if slot not in self._unsaid)
         return (inform(self._say(said)),)
 
     def _overlooks(self, slot: str) -> bool:
         return slot not in self._unsaid and self._habits.chance(OVERLOOK_SILENCE)
 
     def _faults_in(self, heard: Act) -> list[str]:
-        faults = []
-        for slot, wish in self._goal.constraints.items():
-            if values := [value for name, value, _ in heard.items if name == slot and value]:
-                own = self._goal.domain.slots[slot]
-                if wish_test(own, wish)(cell_of(own, values)):
-                    self._met.add(slot)
-                else:
-                    faults.append(slot)
-        return faults
+        """In all that it has heard of the row."""
+        cells, slots = self._at_hand.cells, self._goal.domain.slots
+        for slot, items in groupby(heard.items, lambda item: item.slot):
+            cells[slot] = [item.value for item in items if item.value]
+        return [
+            slot
+            for slot, wish in self._goal.constraints.items()
+            if slot in cells and not wish_test(slots[slot], wish)(cell_of(slots[slot], cells[slot]))
+        ]
 
     def _note_answers(self, heard: Act) -> None:
         requests = self._goal.requests
@@ -168,7 +180,7 @@ class Seeker:
         assert goal.second_choice is not None
         first, goal.constraints, goal.second_choice = goal.constraints, goal.second_choice, None
         changed = [s for s in first | goal.constraints if first.get(s) != goal.constraints.get(s)]
-        self._met = set()
+        self._at_hand.assumed.clear()
         items = [item for slot in changed for item in self._in_place_of(slot, first.get(slot))]
         return (inform(items),) if items else ()
 
