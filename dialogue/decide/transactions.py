@@ -87,12 +87,12 @@ def owed_in_booking(view: View) -> Ruling | None:
     return None
 
 
-def form_filling(view: View, booking: BookingView, trusted: float = _TRUSTED) -> Ruling:
+def form_filling(view: View, booking: BookingView) -> Ruling:
     """For policies that have no actions for bookings."""
     history = view.history
     for slot, value in booking.values.items():
         best, probability = booking.draft.best(slot)
-        if best == value and probability < trusted and not proposes(view, slot):
+        if best == value and probability < _TRUSTED and not proposes(view, slot):
             is_checked = value in history.confirmed.get(slot, ())
             if not is_checked:
                 return "confirm_a_doubtful_detail", Move("confirm", slot)

@@ -15,15 +15,12 @@ from nextact.dialogue.decide.actions import (
     OFFER,
     REQMORE,
     REQUEST,
-    REVIEW,
     SELECT,
     SLOT_KINDS,
-    later_action,
-    slot_action,
     split_slot_action,
 )
 from nextact.dialogue.decide.policy import Policy
-from nextact.dialogue.decide.transactions import form_filling
+from nextact.dialogue.decide.tuned_bookings import BOOKING_RULES, Proposals, asking
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.belief import BY_ALTERNATIVES
 from nextact.dialogue.state.conditions import items_for
@@ -33,7 +30,7 @@ from nextact.dialogue.state.view import SURE, Situation, View
 # The evidence that it takes to change subtask, and to go back to one that has had its offer.
 _SWITCH_FROM, _RETURN_FROM = 0.5, 0.7
 # A wish that is less likely than this is confirmed.
-_TRUSTED, _TRUSTED_DETAIL = 0.6, 0.8
+_TRUSTED = 0.6
 # The search needs no more questions at this many matches, or at this many wishes.
 _FEW_MATCHES, _MANY_WISHES = 4, 4
 _MAX_ASKS = 2
@@ -45,11 +42,9 @@ _RISK_IF_OPEN, _RISK_IF_DONTCARE = 0.08, 0.12
 # After this many turns in a subtask, an offer is worth more than a question, or than a check.
 _ASK_UNTIL, _CHECK_UNTIL = 12, 18
 
-Proposals = Iterator[int]
-
 
 class TunedRulePolicy(Policy):
-    version = "rules-tuned-1"
+    version = "rules-tuned-2"
     actions = BOOKING_ACTIONS
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
@@ -74,16 +69,20 @@ def _unless_weakly_heard(situation: Situation, latest: Choice) -> Choice:
 def _choose(view: View, allowed: Sequence[bool]) -> Choice:
     if sum(allowed) == 1:
         return Choice(allowed.index(True), rule="keep_a_guarantee")
-    if view.booking:
-        name, (kind, slot) = form_filling(view, view.booking, _TRUSTED_DETAIL)
-        if kind == "review":
-            return Choice(later_action(view.domain, REVIEW), rule=name)
-        return Choice(_asking(view, slot, REQUEST if kind == "request" else CONFIRM), rule=name)
-    for rule in _RULES:
-        for action in rule(view):
-            if allowed[action] and not _says_it_again(view, action):
-                return Choice(action, rule=rule.__name__.lstrip("_"))
+    for rule, action, may_repeat in _proposals(view):
+        if allowed[action] and (may_repeat or not _says_it_again(view, action)):
+            return Choice(action, rule=rule.lstrip("_"))
     return Choice(allowed.index(True), rule="nothing_new_to_say")
+
+
+def _proposals(view: View) -> Iterator[tuple[str, int, bool]]:
+    if (booking := view.booking) is None:
+        return ((rule.__name__, action, False) for rule in _RULES for action in rule(view))
+    return (
+        (rule.__name__, action, may_repeat)
+        for rule, may_repeat in BOOKING_RULES
+        for action in rule(view, booking)
+    )
 
 
 def _answer_question(view: View) -> Proposals:
@@ -105,7 +104,7 @@ def _offer_another(view: View) -> Proposals:
 def _check_doubtful_wish(view: View) -> Proposals:
     for slot in _wishes(view):
         if slot in view.accepted and view.belief.best(slot)[1] < _TRUSTED:
-            yield _asking(view, slot, CONFIRM)
+            yield asking(view, slot, CONFIRM)
 
 
 def _narrow_the_search(view: View) -> Proposals:
@@ -119,7 +118,7 @@ def _narrow_the_search(view: View) -> Proposals:
         slots += [slot for slot in left_open if _is_half_heard(view, slot)]
     for slot in slots:
         if view.history.asked.get(slot, 0) < _MAX_ASKS and (is_broad or _is_half_heard(view, slot)):
-            yield _asking(view, slot, REQUEST)
+            yield asking(view, slot, REQUEST)
 
 
 def _check_before_offering(view: View) -> Proposals:
@@ -137,8 +136,8 @@ def _check_before_offering(view: View) -> Proposals:
         if risk > (_RISK_IF_DONTCARE if slot in view.accepted else _RISK_IF_OPEN):
             risks[slot] = risk
     for slot in sorted(risks, key=lambda slot: -risks[slot]):
-        yield _asking(view, slot, SELECT)
-        yield _asking(view, slot, CONFIRM)
+        yield asking(view, slot, SELECT)
+        yield asking(view, slot, CONFIRM)
 
 
 def _present_result(view: View) -> Proposals:
@@ -153,10 +152,10 @@ def _ask_what_else(view: View) -> Proposals:
 def _ask_again(view: View) -> Proposals:
     least_sure = sorted(view.domain.search_slots, key=lambda slot: view.belief.best(slot)[1])
     for slot in _open_slots(view):
-        yield _asking(view, slot, REQUEST)
+        yield asking(view, slot, REQUEST)
     for slot in least_sure:
-        yield _asking(view, slot, REQUEST)
-        yield _asking(view, slot, CONFIRM)
+        yield asking(view, slot, REQUEST)
+        yield asking(view, slot, CONFIRM)
 
 
 _RULES = (
@@ -188,10 +187,6 @@ def _open_slots(view: View) -> list[str]:
     return sorted(slots, key=lambda s: (not _is_half_heard(view, s), asked.get(s, 0), -entropy[s]))
 
 
-def _asking(view: View, slot: str, kind: int) -> int:
-    return slot_action(view.domain.askable.index(slot), kind)
-
-
 def _says_it_again(view: View, action: int) -> bool:
     kind, items = view.history.last_act
     said = {item.slot for item in items} - {NAME}
@@ -207,5 +202,5 @@ def _says_it_again(view: View, action: int) -> bool:
         return kind == "answer" and said == set(view.requested) - {NAME}
     if action == REQMORE:
         return kind == "reqmore"
-    index, asking = split_slot_action(action)
-    return kind == SLOT_KINDS[asking] and view.domain.search_slots[index] in said
+    index, how = split_slot_action(action)
+    return kind == SLOT_KINDS[how] and view.domain.askable[index] in said

@@ -78,3 +78,30 @@ def test_a_faint_guess_does_not_change_the_subject(chat):
     chat.say("inform(food=thai)", domains=["restaurants", "hotels"])
     assert chat.say("inform(stars=4)", 0.3)["subtask"] == "restaurants"
     assert chat.say("inform(stars=4)", 0.6)["subtask"] == "hotels"
+
+
+def booking_reply(client, people):
+    chat = Conversation(client, TUNED)
+    chat.believe(slots=THAI)
+    details = {"date": "2099-06-01", "time": "19:00", "people": people}
+    return chat.believe(slots=THAI | details)
+
+
+@pytest.mark.parametrize(
+    ("people", "expected"),
+    [
+        ({"4": 0.75}, ("review", "review")),
+        ({"4": 0.75, "5": 0.2}, ("check_risky_detail", "confirm")),
+        ({"4": 0.45}, ("check_risky_detail", "confirm")),
+        ({"4": 0.2}, ("fill_a_need", "request")),
+    ],
+)
+def test_a_detail_is_checked_by_its_risk_and_not_by_its_probability(client, people, expected):
+    assert outcome(booking_reply(client, people)) == expected
+
+
+def test_a_question_stands_once_the_users_own_is_answered(chat):
+    chat.believe(slots=THAI)
+    asked = chat.say("begin(book)")["act"]
+    reply = chat.say("request(phone)")
+    assert ([act["type"] for act in reply["acts"]], reply["act"]) == (["answer", "request"], asked)
