@@ -35,7 +35,7 @@ def run_jobs(
 ) -> Iterator[tuple[str, Any]]:
     """Each job's name and result, as they finish. Results are reused only if `versions` and
     the installed code and domains are the same."""
-    source = _source_digest()
+    source = source_digest()
     paths = {job.name: job.result_path(folder, [versions, source]) for job in jobs}
     waiting = []
     for job in jobs:
@@ -93,9 +93,9 @@ def _on_ray(jobs: Sequence[Job], address: str, source: str) -> Iterator[tuple[st
         ray.shutdown()
 
 
-def _source_digest() -> str:
+def source_digest(*more_packages: str) -> str:
     digest = hashlib.sha256()
-    for package in ("dialogue", "models", "simulator", "training"):
+    for package in ("dialogue", "models", "simulator", "training", *more_packages):
         for path in sorted(Path(str(files(f"nextact.{package}"))).rglob("*")):
             if path.suffix in (".py", ".toml", ".csv"):
                 digest.update(path.read_bytes())
@@ -106,7 +106,7 @@ def _source_digest() -> str:
 
 
 def _run_if_same_source(job: Job, source: str) -> tuple[str, str]:
-    if _source_digest() != source:
+    if source_digest() != source:
         detail = "A node of the cluster has another version of nextact. Install this one on each."
         raise NextactError("cluster_failed", detail)
     return _run(job)

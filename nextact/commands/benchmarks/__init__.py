@@ -3,6 +3,7 @@
 import typer
 
 from nextact.commands.benchmarks import (
+    bookings,
     calibration,
     costs,
     generalist,
@@ -26,6 +27,7 @@ for command in (
     costs.speed,
     costs.scale,
     serving.serving,
+    bookings.bookings,
     limits.limits,
 ):
     app.command()(command)

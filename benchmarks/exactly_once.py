@@ -1,0 +1,146 @@
+"""Bookings through the clients, while two replicas on one Redis are frozen and killed."""
+
+import asyncio
+import os
+import signal
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+from nextact.benchmarks.launching import SERVICE, Worker, redis_server, worker
+from nextact.benchmarks.sweep import Job
+from nextact.client.asynchronous import AsyncClient
+from nextact.client.backends import Result
+from nextact.client.blocking import Client
+from nextact.client.retrying import ServiceError
+from nextact.dialogue.respond.reply_types import Call, Reply
+
+_CALLERS = 16
+_TRY_SECONDS, _FROZEN_SECONDS, _RETRY_SECONDS = 1.0, 1.5, 120.0
+# Shares of a round's bookings.
+_FREEZE_AT, _KILL_AT = 0.2, 0.6
+# Of so many callers, one uses the blocking client, and one's yes reaches two frontends at once.
+_BLOCKING_EVERY, _TWICE_EVERY = 10, 7
+_FIRST_DAY = date(2100, 1, 1)
+_MAX_TURNS = 8
+_YES = [{"act": "affirm()"}]
+
+Act = Callable[..., Awaitable[Reply]]
+
+
+def rounds(bookings: int, size: int) -> Iterator[Job]:
+    for number, first in enumerate(range(0, bookings, size)):
+        count = min(size, bookings - first)
+        arguments = {"first": first, "count": count, "kills_the_frozen": number % 2 == 0}
+        yield Job(f"round-{number}", play_round, arguments)
+
+
+def play_round(first: int, count: int, kills_the_frozen: bool) -> dict[str, Any]:
+    """The backend's records, and what each caller was told. Each round has servers of its own."""
+    with ExitStack() as stack:
+        url = stack.enter_context(redis_server())
+        replicas = [stack.enter_context(worker(SERVICE, redis=url)) for _ in range(2)]
+        own = _Round(range(first, first + count), [replica.url for replica in replicas])
+        asyncio.run(own.play(frozen=replicas[0], killed=replicas[not kills_the_frozen]))
+    figures = {"intended": [first, count], "failed_tries": own.failed_tries}
+    return figures | {"calls": own.calls, "told": own.told}
+
+
+def tally(played: Iterable[Mapping[str, Any]]) -> dict[str, int]:
+    """A backend books once for each id, so each intended booking must have exactly one."""
+    figures = dict.fromkeys(["bookings", "once", "never", "more_than_once", "misinformed"], 0)
+    figures |= dict.fromkeys(["calls", "failed_tries", "rounds"], 0)
+    for each in played:
+        first, count = each["intended"]
+        ids, told = defaultdict(set), dict(each["told"])
+        for number, call_id in each["calls"]:
+            ids[number].add(call_id)
+        for number in {*range(first, first + count), *ids}:
+            # A booking that nobody intended is one too many.
+            made = len(ids[number]) + (not first <= number < first + count)
+            figures[("never", "once", "more_than_once")[min(made, 2)]] += 1
+            figures["misinformed"] += told.get(number) not in (ids[number] or {None})
+        figures["bookings"] += count
+        figures["calls"] += len(each["calls"])
+        figures["failed_tries"] += each["failed_tries"]
+        figures["rounds"] += 1
+    return figures
+
+
+class _Round:
+    def __init__(self, numbers: range, urls: list[str]) -> None:
+        self._numbers = numbers
+        self._urls = urls
+        # Every call that reached the backend: its booking's number, and its id.
+        self.calls: list[tuple[int, str]] = []
+        # The reference that each caller heard.
+        self.told: list[tuple[int, str | None]] = []
+        self.failed_tries = 0
+        self._finished = 0
+
+    def _backend(self, call: Call) -> Result:
+        """Each intended booking is for a day of its own."""
+        number = (date.fromisoformat(str(call.details["date"])) - _FIRST_DAY).days
+        self.calls.append((number, call.id))
+        return {"status": "done", "facts": {"reference": call.id}}
+
+    def _note_failure(self, _: ServiceError) -> None:
+        self.failed_tries += 1
+
+    async def play(self, frozen: Worker, killed: Worker) -> None:
+        options: dict[str, Any] = {"timeout": _TRY_SECONDS, "retry_seconds": _RETRY_SECONDS}
+        options["backend"], waiting = self._backend, iter(self._numbers)
+        client = AsyncClient(self._urls, on_failed_try=self._note_failure, **options)
+
+        async def keep_calling(blocking: Client) -> None:
+            for number in waiting:
+                await self._book(number, client, blocking)
+                self._finished += 1
+
+        with Client(self._urls, **options) as blocking:
+            async with client:
+                callers = [keep_calling(blocking) for _ in range(_CALLERS)]
+                await asyncio.gather(self._break(frozen, killed), *callers)
+
+    async def _break(self, frozen: Worker, killed: Worker) -> None:
+        """The frozen one wakes with requests in hand that the other has long since answered."""
+        await self._reach(_FREEZE_AT)
+        os.kill(frozen.pid, signal.SIGSTOP)
+        await asyncio.sleep(_FROZEN_SECONDS)
+        os.kill(frozen.pid, signal.SIGCONT)
+        await self._reach(_KILL_AT)
+        os.kill(killed.pid, signal.SIGKILL)
+
+    async def _reach(self, share: float) -> None:
+        while self._finished < share * len(self._numbers):
+            await asyncio.sleep(0.01)
+
+    async def _book(self, number: int, client: AsyncClient, blocking: Client) -> None:
+        name, day = f"booking-{number}", _FIRST_DAY + timedelta(number)
+        act: Act = client.session(name, domains=["restaurants"]).act
+        if number % _BLOCKING_EVERY == 0:
+            act = partial(asyncio.to_thread, blocking.session(name, domains=["restaurants"]).act)
+        wish = f'inform(name="Badger Larder",date="{day}",time="19:00",people=2)'
+        reply = await act(user_acts=[{"act": wish}])
+        while reply.act.type != "completed" and reply.turn < _MAX_TURNS:
+            acts = [act]
+            if number % _TWICE_EVERY == 0 and reply.review:
+                acts.append(client.session(name, turn=reply.turn + 1).act)
+            reply, *_ = await asyncio.gather(*map(_say_yes, acts))
+        facts = {item.slot: item.value for item in reply.act.items}
+        self.told.append((number, facts.get("reference")))
+        # One yes too many must book nothing more.
+        await _say_yes(act)
+
+
+async def _say_yes(act: Act) -> Reply:
+    try:
+        return await act(user_acts=_YES)
+    except ServiceError as error:
+        if error.code != "turn_conflict":
+            raise
+        # The other frontend has been quicker.
+        return Reply.model_validate(error.fields["last_reply"])
