@@ -134,6 +134,12 @@ class AsyncSession(RemoteSession):
             self._follow(error)
             raise
 
+    async def outcome(
+        self, success: bool, score: float | None = None, note: str | None = None
+    ) -> None:
+        """How the dialogue ended, for the decision log. Post it before `delete`."""
+        await self._client._send(self._outcome_request(success, score, note))
+
     async def delete(self) -> None:
         await self._client._send(Request("DELETE", self._path))
         self.turn, self._trip = 0, None

@@ -109,6 +109,10 @@ class Session(BlockingSession, RemoteSession):
             self._follow(error)
             raise
 
+    def outcome(self, success: bool, score: float | None = None, note: str | None = None) -> None:
+        """How the dialogue ended, for the decision log. Post it before `delete`."""
+        self._client._send(self._outcome_request(success, score, note))
+
     def delete(self) -> None:
         self._client._send(Request("DELETE", self._path))
         self.turn, self._trip = 0, None

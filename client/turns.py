@@ -125,6 +125,10 @@ class RemoteSession(NumberedSession):
     def _act_request(self, given: ActInput, explain: bool) -> Request:
         return Request("POST", f"{self._path}/act{'?explain=true' * explain}", self._body(given))
 
+    def _outcome_request(self, success: bool, score: float | None, note: str | None) -> Request:
+        outcome = {"success": success, "score": score, "note": note}
+        return Request("POST", f"{self._path}/outcome", to_json(outcome, fallback=float))
+
     def _accept(self, body: bytes) -> Reply:
         try:
             reply = Reply.model_validate_json(body)

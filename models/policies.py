@@ -43,6 +43,12 @@ def load_policy(checkpoint: Checkpoint) -> Policy:
     return _LOADERS[kind](checkpoint)
 
 
+def find_policy(name_or_path: str) -> Policy:
+    if name_or_path in HAND_WRITTEN:
+        return HAND_WRITTEN[name_or_path]
+    return load_policy(find_checkpoint(name_or_path, list(HAND_WRITTEN)))
+
+
 def find_tracker(name_or_path: str | None) -> TextTracker:
     """A tracker, or the one inside a text policy: by default, the bundled one's."""
     checkpoint = find_checkpoint(name_or_path or _BUNDLED_TEXT_POLICY)

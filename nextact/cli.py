@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from nextact.commands import benchmarks, chat, corpus, domain, evaluate, loadtest, serve, train
+from nextact.commands import (
+    benchmarks,
+    chat,
+    corpus,
+    domain,
+    evaluate,
+    loadtest,
+    logs,
+    serve,
+    train,
+)
 from nextact.dialogue.errors import NextactError
 
 app = typer.Typer(
@@ -20,6 +30,7 @@ app.add_typer(train.app, name="train")
 app.command()(evaluate.evaluate)
 app.command()(loadtest.loadtest)
 app.add_typer(domain.app, name="domain")
+app.add_typer(logs.app, name="logs")
 app.command()(corpus.corpus)
 app.add_typer(benchmarks.app, name="benchmark")
 

@@ -85,3 +85,6 @@ class LocalSession(BlockingSession):
 
     def delete(self) -> None:
         self._state, self.turn, self._trip = DialogueState(), 0, None
+
+    def outcome(self, success: bool, score: float | None = None, note: str | None = None) -> None:
+        """So that one program can use either this or a client. A manager keeps no log."""

@@ -46,6 +46,8 @@ class Metrics:
         self.store_errors = counter("store_errors", "Requests the store failed.", "policy").labels
         self.reloads = counter("reloads", "By each worker: `done` or `failed`.", "outcome").labels
         self.evictions = counter("evictions", "Sessions dropped from a full memory store.")
+        self.outcomes = counter("outcomes", "Outcomes posted.", "policy", "success").labels
+        self.log_losses = counter("decision_log_lost", "Lines that could not be written.")
         ProcessCollector(registry=registry)
 
     def exposition(self) -> bytes:

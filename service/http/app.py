@@ -14,11 +14,11 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from nextact.service.decisions.log import DecisionLog
 from nextact.service.http.act import ActRoute, describe_act
 from nextact.service.http.failures import ANY_ROUTE_STATUSES, handle_failures
 from nextact.service.http.gateway import OPEN_PATHS, STATIC_PATH, Gateway
 from nextact.service.http.routes import errors, health_routes, loaded_routes, session_routes
-from nextact.service.logs import DecisionLog
 from nextact.service.metrics import Metrics
 from nextact.service.registry.loader import Loader, OnFailure
 from nextact.service.registry.watching import Registry
@@ -61,7 +61,8 @@ def create_app(
     watched = settings.domains or settings.checkpoints
     registry = Registry(loader, settings.reload_seconds if watched else 0, metrics)
     store = _store(settings, metrics)
-    decision_log = DecisionLog(settings.decision_log) if settings.decision_log else None
+    log_path = settings.decision_log
+    decision_log = DecisionLog(log_path, metrics.log_losses.inc) if log_path else None
     timezone = ZoneInfo(settings.timezone) if settings.timezone else None
     sessions = Sessions(store, registry, metrics, settings.max_pending, decision_log, timezone)
 
@@ -72,9 +73,7 @@ def create_app(
         yield
         for task in tasks:
             task.cancel()
-        await store.close()
-        if decision_log:
-            decision_log.close()
+        await sessions.close()
 
     app = _Service(
         title="nextact",

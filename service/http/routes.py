@@ -6,17 +6,19 @@ from itertools import islice
 from typing import Annotated, Any
 from urllib.parse import unquote
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import Order, Wish
 from nextact.dialogue.errors import NextactError, Warnings, unknown_name
+from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply_types import PolicyInfo
 from nextact.dialogue.state.acts import OPERATORS, Item
 from nextact.dialogue.state.conditions import DIRECTIONS, MAX_LISTED, wishes_in
 from nextact.dialogue.understand.items import ItemReader, read_order
+from nextact.service.http.bodies import read_body
 from nextact.service.http.schemas import (
     DomainDetail,
     DomainList,
@@ -30,6 +32,7 @@ from nextact.service.http.schemas import (
 )
 from nextact.service.metrics import Metrics
 from nextact.service.registry.watching import Registry
+from nextact.service.sessions.request import Outcome
 from nextact.service.sessions.sessions import SESSION_ID, Sessions
 
 _OPERATOR = re.compile(f"({'|'.join(OPERATORS)})")
@@ -55,6 +58,25 @@ def session_routes(sessions: Sessions) -> APIRouter:
             policy=PolicyInfo(name=record.policy, version=record.policy_version),
             recent_acts=record.recent,
         )
+
+    # The body is read here, and not by FastAPI, so that its limit holds.
+    body = {
+        "required": True,
+        "content": {"application/json": {"schema": Outcome.model_json_schema()}},
+    }
+
+    @router.post(
+        "/{session_id}/outcome",
+        status_code=204,
+        responses=errors(409, 413),
+        openapi_extra={"requestBody": body},
+    )
+    async def post_outcome(session_id: _SessionId, request: Request) -> None:
+        """Say how the dialogue ended, for the decision log. Post it before the session goes."""
+        content = await read_body(request.scope, request.receive)
+        with validating("Outcome", "invalid_request"):
+            outcome = Outcome.model_validate_json(content)
+        await sessions.note_outcome(unquote(session_id), outcome)
 
     @router.delete("/{session_id}", status_code=204)
     async def forget_session(session_id: _SessionId) -> None:

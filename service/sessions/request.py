@@ -221,6 +221,15 @@ class ActRequest(_Strict):
         )
 
 
+class Outcome(_Strict):
+    """How a dialogue ended for its user. A later one replaces it."""
+
+    success: bool
+    score: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    """On any scale, such as a rating from 1 to 5."""
+    note: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
+
+
 def parse_request(body: bytes) -> ActRequest:
     """An empty body is silence."""
     check_body(body)

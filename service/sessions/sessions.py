@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Coroutine
 from datetime import tzinfo
+from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -15,13 +16,15 @@ from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.record import Turn
-from nextact.service.logs import DecisionLog, Trace, current_trace
+from nextact.service.decisions.log import DecisionLog
+from nextact.service.logs import Trace, current_trace
 from nextact.service.metrics import Metrics
 from nextact.service.registry.snapshot import Loaded
 from nextact.service.registry.watching import Registry
 from nextact.service.sessions.deciding import TurnTaker
+from nextact.service.sessions.doubts import Doubts
 from nextact.service.sessions.refitting import refit
-from nextact.service.sessions.request import ActRequest
+from nextact.service.sessions.request import ActRequest, Outcome
 from nextact.service.sessions.stored import SessionRecord
 from nextact.service.sessions.stores import DEADLINE_SECONDS, Store, StoreUnavailableError
 
@@ -46,6 +49,7 @@ class Sessions:
         self._metrics = metrics
         self._room = max_pending
         self._decision_log = decision_log
+        self._doubts = Doubts(store)
         self._turns = TurnTaker()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -60,6 +64,18 @@ class Sessions:
         if stored is None:
             raise _not_found(session_id)
         return SessionRecord.load(stored)
+
+    async def note_outcome(self, session_id: str, outcome: Outcome) -> None:
+        record = await self.read(session_id)
+        self._metrics.outcomes(record.policy, str(outcome.success).lower()).inc()
+        if self._decision_log:
+            self._decision_log.write_outcome(session_id, record, outcome)
+
+    async def close(self) -> None:
+        await self._doubts.close()
+        await self._store.close()
+        if self._decision_log:
+            self._decision_log.close()
 
     async def forget(self, session_id: str) -> None:
         _check_id(session_id)
@@ -90,6 +106,7 @@ class Sessions:
             while True:
                 stored = await self._store.get(session_id)
                 record = None if stored is None else SessionRecord.load(stored)
+                self._doubts.settle(session_id, record)
                 if record:
                     trace.policy = record.policy
                     if record.repeats_last(request.turn, fingerprint) or (
@@ -98,18 +115,29 @@ class Sessions:
                         self._metrics.repeats(record.policy).inc()
                         return to_json(record.last_reply)
                 self._check_turn(session_id, record, request.turn)
-                loaded, turn, reply = await self._take_turn(session_id, record, request, explain)
+                loaded, policy, turn, reply = await self._take_turn(
+                    session_id, record, request, explain
+                )
                 following = SessionRecord.after(
                     record, turn.state, loaded.domains_version, fingerprint, reply
                 )
-                if await self._store.replace(session_id, stored, following.dump()):
-                    self._note(turn, reply, following.policy)
+                line = None
+                if log := self._decision_log:
+                    line = log.line_for(request, turn, policy, reply, record, following)
+                note = partial(self._note, following.policy, turn.said.act.type, line)
+                try:
+                    is_stored = await self._store.replace(session_id, stored, following.dump())
+                except (StoreUnavailableError, asyncio.CancelledError):
+                    self._doubts.add(session_id, following, note)
+                    raise
+                if is_stored:
+                    note(True)
                     return following.reply_json
                 self._metrics.conflicts(following.policy, "race").inc()
 
     async def _take_turn(
         self, session_id: str, record: SessionRecord | None, request: ActRequest, explain: bool
-    ) -> tuple[Loaded, Turn, dict[str, Any]]:
+    ) -> tuple[Loaded, Policy, Turn, dict[str, Any]]:
         if record and not is_unchanged(record, self._registry.loaded):
             await self._registry.catch_up(record.domains_version, record.policy_version)
         while True:
@@ -130,7 +158,7 @@ class Sessions:
         if record and name != record.policy:
             detail = f"{record.policy!r} can no longer hold this dialogue. {name!r} carries on."
             turn.understood.warnings.found.append({"code": "policy_changed", "detail": detail})
-        return loaded, turn, reply_body(session_id, turn, name, policy.version)
+        return loaded, policy, turn, reply_body(session_id, turn, name, policy.version)
 
     def _check_turn(self, session_id: str, record: SessionRecord | None, turn: int | None) -> None:
         if turn is None or turn == (record.state.turns if record else 0):
@@ -147,12 +175,12 @@ class Sessions:
             last_reply=record.last_reply,
         )
 
-    def _note(self, turn: Turn, reply: dict[str, Any], policy: str) -> None:
-        self._metrics.acts(policy, turn.said.act.type).inc()
-        if turn.said.act.type == "handoff":
+    def _note(self, policy: str, kind: str, line: bytes | None, is_confirmed: bool) -> None:
+        self._metrics.acts(policy, kind).inc(is_confirmed)
+        if kind == "handoff" and is_confirmed:
             self._metrics.handoffs(policy).inc()
         if self._decision_log:
-            self._decision_log.write(turn, reply)
+            self._decision_log.write(line, is_confirmed)
 
 
 def _trace() -> Trace:

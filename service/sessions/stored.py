@@ -3,7 +3,8 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from random import getrandbits
 from typing import Any, Literal, NotRequired
 
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +22,7 @@ from nextact.service.sessions.stored_state import (
 
 FORMAT = 2
 _RECENT_ACTS = 5
+_RECENT_STAMPS = 16
 _COMPRESS_FROM_BYTES = 4000
 # The JSON has no other line break, so a turn can leave the last reply unparsed.
 _BEFORE_THE_REPLY = b',\n"last_reply":'
@@ -41,6 +43,9 @@ class _Stored(TypedDict):
     state: StoredState
     recent: list[RecentAct]
     last_request: str
+    dialogue: NotRequired[str]
+    stamps: NotRequired[list[str]]
+    stand_ins: NotRequired[dict[str, str]]
     # Always last, and on a line of its own.
     last_reply: NotRequired[dict[str, Any]]
 
@@ -61,6 +66,12 @@ class SessionRecord:
     # Together they answer a retry of the last turn.
     last_request: str
     reply_json: bytes
+    # Unlike the session's id, it is never used again.
+    dialogue: str = ""
+    # One for each recent write, so that a worker can tell whether its own took effect.
+    stamps: list[str] = field(default_factory=list)
+    # Each private value's label in the decision log.
+    stand_ins: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def after(
@@ -85,6 +96,9 @@ class SessionRecord:
             recent=[*(old.recent if old else ()), latest][-_RECENT_ACTS:],
             last_request=request,
             reply_json=to_json(reply),
+            dialogue=(old and old.dialogue) or f"{getrandbits(64):016x}",
+            stamps=[*(old.stamps if old else ()), f"{getrandbits(24):06x}"][-_RECENT_STAMPS:],
+            stand_ins=old.stand_ins if old else {},
         )
 
     @property
@@ -107,6 +121,9 @@ class SessionRecord:
             state=state_to_store(self.state),
             recent=self.recent,
             last_request=self.last_request,
+            dialogue=self.dialogue,
+            stamps=self.stamps,
+            stand_ins=self.stand_ins,
         )
         plain = b"".join((to_json(stored)[:-1], _BEFORE_THE_REPLY, self.reply_json, b"}"))
         return plain if len(plain) < _COMPRESS_FROM_BYTES else zlib.compress(plain, level=1)
@@ -126,6 +143,9 @@ class SessionRecord:
             recent=stored["recent"],
             last_request=stored["last_request"],
             reply_json=reply_json,
+            dialogue=stored.get("dialogue", ""),
+            stamps=stored.get("stamps", []),
+            stand_ins=stored.get("stand_ins", {}),
         )
 
 

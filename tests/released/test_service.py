@@ -7,6 +7,7 @@ import pytest
 from nextact import Client, NextactError, Reply
 from tests.released.releases import RELEASES, cut_to, read_json, read_lines, roughly
 from tests.released.surface import http_facts, losses
+from tests.support.logs import lines_in
 
 # Their weights and built-in domains may change, so only some things must hold.
 BUNDLED = ("comnet", "embedding", "embedding-text")
@@ -129,7 +130,9 @@ def test_released_domain_files_give_the_same_values_and_rows(release, service):
 
 @pytest.mark.parametrize("name", ["tiny-comnet-acts", "tiny-comnet-belief"])
 def test_the_decision_log_keeps_its_fields(release, service, decision_log, name, turns):
+    before = len(read_lines(decision_log))
     check_dialogue(service, turns)
+    lines_in(decision_log, before + len(turns))
     released, today = (
         [entry for entry in read_lines(log) if entry.get("session_id") == name][-len(turns) :]
         for log in (release / "decisions.jsonl", decision_log)

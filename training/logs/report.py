@@ -1,0 +1,249 @@
+"""What a set of decision logs says of the calls in it, as JSON data. DuckDB does the reading."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import duckdb
+
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.state.acts import parse_act
+from nextact.service.decisions.log import FORMAT
+from nextact.service.decisions.private_slots import common_words
+from nextact.simulator.evaluation import Z_95, Score
+from nextact.training.logs.reading import is_gzipped, lines_of, no_log, too_new
+
+OUTCOMES = ("success", "completed", "found", "failure", "handoff", "abandoned")
+_LISTED = 25
+_WORST = 10
+_LONGEST_TRANSCRIPT = 60
+# Of each unknown value, so many dialogues are read to see what callers went on to.
+_FOLLOWED = 50
+# What does not fit goes to disk. Nothing is ever fetched.
+_SETTINGS: dict[str, Any] = {
+    "memory_limit": "512MB",
+    "threads": 2,
+    "preserve_insertion_order": False,
+    "autoinstall_known_extensions": False,
+}
+_FIGURES = f"""
+    count(*) AS dialogues, count(*) FILTER (succeeded) AS successes,
+    count(*) FILTER (NOT inferred) AS posted, count(*) FILTER (handed_off) AS handoffs,
+    avg(turns) AS mean_turns, round(coalesce(stddev_samp(turns), 0), 6) AS deviation,
+    round(avg(score), 6) AS mean_score,
+    {", ".join(f"count(*) FILTER (outcome = '{kind}') AS n_{kind}" for kind in OUTCOMES)}
+"""
+
+Row = dict[str, Any]
+
+
+def report_on(paths: Sequence[Path]) -> dict[str, Any]:
+    with _database(paths) as database:
+        return _Reporter(database, paths).report()
+
+
+@contextmanager
+def _database(paths: Sequence[Path]) -> Iterator[duckdb.DuckDBPyConnection]:
+    with TemporaryDirectory(prefix="nextact-") as name:
+        folder = Path(name)
+        plain = [str(_plain(path, folder / f"{n}.jsonl")) for n, path in enumerate(paths)]
+        with duckdb.connect(folder / "report.db", config=_SETTINGS) as database:
+            database.execute("SET enable_progress_bar = false")
+            database.execute("SET VARIABLE files = ?", [plain])
+            try:
+                database.execute(files(__package__).joinpath("tables.sql").read_text())
+            except (duckdb.InvalidInputException, duckdb.IOException) as error:
+                raise NextactError("invalid_log", f"The logs cannot be read: {error}") from error
+            yield database
+
+
+def _plain(path: Path, place: Path) -> Path:
+    """DuckDB takes a file's name for a pattern, and refuses all of a gzip that is cut off."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(2)
+        if not is_gzipped(start) and start.isascii():
+            place.symlink_to(path.resolve())
+            return place
+    with place.open("wb") as copy:
+        copy.writelines(lines_of(path))
+    return place
+
+
+class _Reporter:
+    def __init__(self, database: duckdb.DuckDBPyConnection, paths: Sequence[Path]) -> None:
+        self._database = database
+        self._paths = paths
+
+    def _rows(self, query: str, *parameters: object) -> list[Row]:
+        found = self._database.execute(query, parameters)
+        names = [column[0] for column in found.description]
+        return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
+
+    def report(self) -> dict[str, Any]:
+        (extent,) = self._rows("""
+            SELECT (SELECT count(*) FROM chosen) AS turns, max(format) AS format,
+                strftime(min(time), '%Y-%m-%dT%H:%M:%SZ') AS since,
+                strftime(max(time), '%Y-%m-%dT%H:%M:%SZ') AS until,
+                (SELECT count(*) FROM lines) - count(*) AS unreadable_lines
+            FROM sound""")
+        if (found := extent.pop("format") or 0) > FORMAT:
+            raise too_new(found)
+        if not extent["turns"]:
+            raise no_log(self._paths)
+        policies = self._groups("policy, version", "dialogues")
+        in_domains = """(SELECT DISTINCT id, subtask AS domain FROM turns WHERE subtask IS NOT NULL)
+            JOIN dialogues USING (id)"""
+        return {
+            **extent,
+            **_figures(self._rows(f"SELECT {_FIGURES} FROM dialogues")[0]),
+            "policies": [each | _against(each, policies[0]) for each in policies],
+            "domains": self._groups("domain, policy, version", in_domains),
+            "lengths": self._rows("""
+                SELECT least(turns, 40) AS turns, count(*) FILTER (succeeded) AS succeeded,
+                    count(*) FILTER (NOT succeeded) AS failed
+                FROM dialogues GROUP BY ALL ORDER BY 1"""),
+            "left": self._commonest("""
+                SELECT left_in AS domain, left_after AS after, outcome, handoff AS reason,
+                    count(*) AS dialogues
+                FROM dialogues WHERE NOT succeeded"""),
+            "no_match": self._commonest(r"""
+                SELECT subtask AS domain, coalesce(wishes, replace(
+                    regexp_extract(act_string, 'none,(.*)\)', 1), '"', '')) AS wishes,
+                    count(DISTINCT id) AS dialogues
+                FROM turns WHERE type = 'nomatch'"""),
+            "unknown_values": self._unknown_values(),
+            "unknown_words": self._unknown_words(),
+            "worst": self._worst(),
+        }
+
+    def _groups(self, by: str, source: str) -> list[Row]:
+        query = f"SELECT {by}, {_FIGURES} FROM {source} GROUP BY {by} ORDER BY dialogues DESC, {by}"
+        return list(map(_figures, self._rows(query)))
+
+    def _commonest(self, query: str, *parameters: object) -> list[Row]:
+        ordered = f"SELECT * FROM ({query} GROUP BY ALL) ORDER BY dialogues DESC, COLUMNS(*)"
+        return self._rows(f"{ordered} LIMIT {_LISTED}", *parameters)
+
+    def _unknown_values(self) -> list[Row]:
+        found = self._commonest(f"""
+            SELECT domain, slot, value, mode(nearest) AS nearest, count(DISTINCT id) AS dialogues,
+                min((id, turn), {_FOLLOWED}) AS places
+            FROM warned WHERE code = 'unknown_value' AND value IS NOT NULL""")
+        for each, sequels in zip(found, self._sequels(found), strict=True):
+            _add_synonym(each, each["value"], sequels, each["slot"])
+        return found
+
+    def _unknown_words(self) -> list[Row]:
+        found = self._commonest(
+            rf"""
+            SELECT word, count(DISTINCT id) AS dialogues, mode(subtask) AS domain,
+                min(said) AS example, min((id, turn), {_FOLLOWED}) AS places
+            FROM (
+                SELECT *, unnest(regexp_extract_all(lower(said), '[\pL\pM]{{2,}}')) AS word
+                FROM warned WHERE code = 'not_understood' AND said NOT LIKE '%[private%'
+            ) ANTI JOIN (SELECT unnest(?) AS word) USING (word)""",
+            common_words(),
+        )
+        for each, sequels in zip(found, self._sequels(found), strict=True):
+            asked = Counter(
+                acts[0] for acts in sequels if re.fullmatch(r"request\([^,]+\)", acts[0])
+            )
+            each["slot"] = parse_act(asked.most_common(1)[0][0]).items[0].slot if asked else None
+            _add_synonym(each, each["word"], sequels, each["slot"])
+        return found
+
+    def _sequels(self, found: Sequence[Row]) -> list[list[list[str]]]:
+        """For each place of each row: the system's act before it, and all those after it."""
+        places = [each.pop("places") for each in found]
+        wanted = list({str(key) for own in places for key, _ in own})
+        acts: dict[int, dict[int, str]] = {}
+        query = "SELECT id, turn, act_string FROM turns WHERE id IN (SELECT unnest(?::UBIGINT[]))"
+        for row in self._rows(f"{query} ORDER BY turn", wanted):
+            acts.setdefault(row["id"], {})[row["turn"]] = row["act_string"]
+        return [
+            [
+                [acts[key].get(turn - 1, ""), *[act for n, act in acts[key].items() if n > turn]]
+                for key, turn in own
+            ]
+            for own in places
+        ]
+
+    def _worst(self) -> list[Row]:
+        worst = self._rows(f"""
+            SELECT id, session_id, policy, outcome, inferred, turns, score, note FROM dialogues
+            WHERE NOT succeeded
+            ORDER BY inferred, score NULLS LAST, turns DESC, session_id LIMIT {_WORST}""")
+        transcripts: dict[int, list[Row]] = {}
+        query = """SELECT id, turn, said AS user, act_string AS system FROM turns
+            WHERE id IN (SELECT unnest(?::UBIGINT[])) ORDER BY turn"""
+        for row in self._rows(query, [str(each["id"]) for each in worst]):
+            transcripts.setdefault(row.pop("id"), []).append(row)
+        for each in worst:
+            each["transcript"] = transcripts[each.pop("id")][-_LONGEST_TRANSCRIPT:]
+        return worst
+
+
+def _figures(row: Row) -> Row:
+    outcomes = {kind: row.pop(f"n_{kind}") for kind in OUTCOMES}
+    score = Score(row["dialogues"], row.pop("successes"))
+    posted = Score(row.pop("posted"), outcomes["success"])
+    margin = Z_95 * row.pop("deviation") / math.sqrt(score.dialogues)
+    return row | {
+        "outcomes": outcomes,
+        "inferred": score.dialogues - posted.dialogues,
+        "success": score.success,
+        "success_interval": score.success_interval,
+        "posted_success": posted.success if posted.dialogues else None,
+        "posted_success_interval": posted.success_interval if posted.dialogues else None,
+        "mean_turns_interval": (max(row["mean_turns"] - margin, 1), row["mean_turns"] + margin),
+    }
+
+
+def _against(one: Row, base: Row) -> Row:
+    """Its success less that of the most used policy, with Newcombe's 95% interval."""
+    if one is base:
+        return {"difference": None, "difference_interval": None}
+    (low, high), (base_low, base_high) = one["success_interval"], base["success_interval"]
+    own, other = one["success"], base["success"]
+    below, above = (
+        math.hypot(own - low, base_high - other),
+        math.hypot(high - own, other - base_low),
+    )
+    difference = own - other
+    return {
+        "difference": difference,
+        "difference_interval": (difference - below, difference + above),
+    }
+
+
+def _add_synonym(row: Row, said: str, sequels: Sequence[Sequence[str]], slot: str | None) -> None:
+    """The value that most of its callers went on to, or else the one that is spelt most like it."""
+    settled = Counter(_settled_on(acts[1:], slot, said) for acts in sequels)
+    del settled[None]
+    value, count = next(iter(settled.most_common(1)), (None, 0))
+    is_agreed = count > settled.total() / 2 and (count > 1 or not row.get("nearest"))
+    row["means"] = means = value if is_agreed else row.get("nearest")
+    row["synonym"] = None
+    if means and slot != "name":
+        known, new = (json.dumps(text, ensure_ascii=False) for text in (means, said))
+        row["synonym"] = f"[search.{slot}] synonyms = {{ {known} = [{new}] }}"
+
+
+def _settled_on(acts: Sequence[str], slot: str | None, said: str) -> str | None:
+    for text in acts:
+        if text.startswith(("inform(", "confirm(")):
+            try:
+                values = [v for s, v, op in parse_act(text).items if s == slot and op == "="]
+            except NextactError:
+                continue
+            if values and values[0] not in (said, "dontcare"):
+                return values[0]
+    return None
