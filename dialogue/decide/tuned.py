@@ -112,6 +112,8 @@ def _narrow_the_search(view: View) -> Proposals:
     if view.history.turns > _ASK_UNTIL or view.order:
         return
     is_broad = view.matches.bit_count() > _FEW_MATCHES and len(_wishes(view)) < _MANY_WISHES
+    # Whoever is about to book looks hard at an offer, so one costs less than more questions.
+    is_broad &= view.subtask.draft is None
     slots = _open_slots(view)
     if is_broad:
         left_open = (slot for slot, wish in view.accepted.items() if wish == DONTCARE)
