@@ -82,6 +82,9 @@ def owed_in_booking(view: View) -> Ruling | None:
         return "settle_the_clash", Move("request", booking.clash.detail)
     if draft.kind == CANCEL:
         return "review_the_cancellation", Move("review")
+    if booking.is_stale and draft.alternatives and not draft.doubted:
+        # A question or a mishearing must not take them off the table.
+        return "propose_the_alternatives", Move("alternatives")
     if draft.doubted or booking.is_stale:
         return "ask_what_to_change", Move("what_to_change")
     return None

@@ -22,6 +22,8 @@ DetailType = Literal["choice", "integer", "number", "date", "time", "text", "pho
 _SCALES: dict[str, SlotType] = {
     "integer": "number", "number": "number", "date": "date", "time": "time",
 }  # fmt: skip
+# As many as every JSON reader keeps.
+_EXACT_DIGITS = 15
 _PHONE = re.compile(r"\+?(?:[ ()./-]{0,3}[0-9]){5,15}")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(?:\.[^@\s.]+)+")
 # TOML has dates and times of its own.
@@ -113,13 +115,22 @@ class Detail(Section):
 
     def read(self, text: str, today: date | None = None) -> str:
         """Its one spelling of a value that it takes."""
-        if (value := self._spelt(text)) is None:
+        if (value := self._spelt(text)) is None or not self._can_be_sent(value):
             raise InvalidDetailError("type")
         if self.precedes(value, self.min) or self.precedes(self.max, value):
             raise InvalidDetailError("range")
         if self.type == "date" and today and value < today.isoformat():
             raise InvalidDetailError("past")
         return value
+
+    def _can_be_sent(self, value: str) -> bool:
+        """A number reaches the backend as it was reviewed. A day ends an hour after midnight."""
+        if self.type == "time":
+            return self.max is not None or value < "25:00"
+        digits = (
+            sum(map(str.isdigit, value.lstrip("-0."))) if self.type in ("integer", "number") else 0
+        )
+        return digits <= _EXACT_DIGITS
 
     def accepted(self, text: str, today: date | None = None) -> str | None:
         try:

@@ -65,6 +65,10 @@ def _from_the_booking(turn: Turn) -> dict[str, Any]:
         review = terms._asdict() | {"another": is_another(terms, turn.state)}
         return {"review": review, "entity": terms.row}
     answered = turn.understood.answered
+    if turn.said.act.type == "refused" and (
+        own := turn.state.subtasks.get(turn.said.subtask or "")
+    ):
+        answered = answered or (own.draft.setback if own.draft else None)
     if answered is None or answered.result is None:
         return {}
     return {"entity": answered.terms.row, "alternatives": list(answered.result.alternatives)}

@@ -1,20 +1,22 @@
 """A booking's acts, and what saying them does to the draft and the ledger."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 from itertools import islice
 
+from nextact.dialogue.domain.spelling import is_blank
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.respond.grounding import ground
 from nextact.dialogue.state.acts import Act, Item
 from nextact.dialogue.state.belief import CANCEL
 from nextact.dialogue.state.booking_view import BookingView
-from nextact.dialogue.state.bookings import DONE, MAKE, UNKNOWN, Call, Terms
+from nextact.dialogue.state.bookings import DONE, MAKE, REFUSED, UNKNOWN, Call, Details, Terms
 from nextact.dialogue.state.memory import DialogueState, Utterance, key_of, notice
 from nextact.dialogue.state.record import Move, Understood
 from nextact.dialogue.state.view import Situation, View
 
-_OWN_MOVES = ("review", "what_to_change", "which")
+_OWN_MOVES = ("review", "what_to_change", "which", "alternatives")
 
 
 def is_booking_move(view: View, move: Move) -> bool:
@@ -27,10 +29,15 @@ def ground_in_booking(view: View, booking: BookingView, move: Move) -> Utterance
     if kind == "review" and booking.terms:
         draft, row = booking.draft, booking.row
         subtask.draft = draft._replace(reviewed=booking.terms, reviews=draft.reviews + 1)
+        if row is None and view.history.last_name != view.named == booking.terms.name != "":
+            # The user named an earlier booking's row, so that is the one at hand from now on.
+            row = view.row_named(view.named)
         keys = () if row is None else (key_of(domain, row),)
         return Utterance(Act("review", booking.terms.items), domain.name, row, keys)
     if kind == "which":
         act = Act("select", tuple(Item("transaction", name) for name in domain.transactions))
+    elif kind == "alternatives":
+        act = _setback(REFUSED, booking.draft.alternatives)
     elif kind == "what_to_change":
         subtask.draft = booking.draft._replace(doubted=False)
         act = _what_to_change(booking)
@@ -41,6 +48,10 @@ def ground_in_booking(view: View, booking: BookingView, move: Move) -> Utterance
             kind, values = "confirm", [booking.values.get(slot) or values[0]]
         act = Act(kind, tuple(Item(slot, value) for value in values))
     return Utterance(act, domain.name)
+
+
+def _setback(status: str, alternatives: Sequence[Details]) -> Act:
+    return Act(status, tuple(Item(*pair) for each in alternatives for pair in each.items()))
 
 
 def _what_to_change(booking: BookingView) -> Act:
@@ -68,7 +79,11 @@ def _new_call(state: DialogueState, view: View) -> Call:
     terms = draft.reviewed
     # Only from what was stored with the review, so every replica and every retry agrees.
     seed = f"{state.ledger.nonce}/{state.turns}/{terms.domain}/{terms.kind}"
-    numbers = tuple(name for name in terms.details if details[name].type in ("integer", "number"))
+    if terms.kind == CANCEL and (booking := state.ledger.booking(terms.previous)):
+        # As it was made, whatever the domain's details are now.
+        numbers = booking.numbers
+    else:
+        numbers = tuple(s for s in terms.details if details[s].type in ("integer", "number"))
     view.subtask.draft = draft._replace(setback=None)
     return Call(f"c_{sha256(seed.encode()).hexdigest()[:24]}", terms, numbers, state.turns)
 
@@ -78,8 +93,7 @@ def outcomes(heard: Understood) -> list[Utterance]:
     said = []
     if (call := heard.answered) and call.result and call.status != UNKNOWN:
         if call.status != DONE:
-            proposed = (pair for each in call.result.alternatives for pair in each.items())
-            act = Act(call.status, tuple(Item(*pair) for pair in proposed))
+            act = _setback(call.status, call.result.alternatives)
         elif call.terms.kind == CANCEL:
             act = Act("cancelled", call.terms.items)
         else:
@@ -111,13 +125,18 @@ def answers(heard: Understood, situation: Situation, said: Utterance) -> list[Ut
 
 def _booking_facts(heard: Understood, view: View) -> list[Utterance]:
     name, draft = view.domain.name, view.subtask.draft
-    booked = heard.state.ledger.latest_in(name, view.history.last_name)
+    booked = heard.state.ledger.latest_in(name, view.subtask.name_at_hand)
     known = {**booked.terms.details, **booked.facts} if booked and booked.status == DONE else {}
     if draft and draft.is_live and draft.kind == MAKE:
         known |= {slot: draft.best(slot)[0] for slot in view.domain.details}
     just_told = heard.answered.facts if heard.answered else {}
     asked = [slot for slot in view.subtask.owed.facts if slot not in just_told]
+    if booked and booked.terms.row:
+        cells = booked.terms.row
+        known = {s: cells[s] for s in asked if not is_blank(cells.get(s, ""))} | known
     items = tuple(Item(slot, known[slot]) for slot in asked if known.get(slot))
+    if booked and any(item.slot in view.domain.slots for item in items):
+        items = (Item(NAME, booked.terms.name), *[item for item in items if item.slot != NAME])
     lacking = [slot for slot in asked if not known.get(slot)]
     said = [
         notice(name, "not_known" if booked else "nothing_booked", detail=s) for s in lacking[:1]

@@ -1,7 +1,7 @@
 """A subtask's booking as policies see it: how far its draft is from a review."""
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.state.bookings import MAKE, REFUSED, Draft, Terms
+from nextact.dialogue.state.bookings import REFUSED, Draft, Terms
 from nextact.dialogue.state.links import Clash, clashes
 from nextact.dialogue.state.memory import DialogueState
 
@@ -45,7 +45,7 @@ class BookingView:
         if self.missing or self.clash:
             return
         cells = self.amended.terms.row if self.amended else None
-        if draft.kind == MAKE and row is not None:
+        if row is not None:
             cells = dict(domain.catalogue.rows[row])
         self.terms = Terms(
             domain.name, draft.transaction, draft.kind, draft.previous, cells, self.values
@@ -53,7 +53,8 @@ class BookingView:
         if draft.setback and draft.setback.status == REFUSED:
             self.is_stale = self.terms.same_as(draft.setback.terms, domain)
         if self.amended and draft.kind == "change":
-            self.is_stale |= self.values == self.amended.terms.details
+            booked = self.amended.terms
+            self.is_stale |= self.values == booked.details and booked.is_for(cells, domain)
 
     def _fill(self, domain: Domain) -> None:
         best = {name: self.draft.best(name) for name in self.details}

@@ -34,8 +34,12 @@ class Terms(NamedTuple):
     details: Details
 
     @property
+    def name(self) -> str:
+        return self.row[NAME] if self.row else ""
+
+    @property
     def items(self) -> tuple[Item, ...]:
-        named = [Item(NAME, self.row[NAME])] if self.row else []
+        named = [Item(NAME, self.name)] if self.row else []
         return (*named, *[Item(*detail) for detail in self.details.items()])
 
     def is_for(self, row: Mapping[str, str] | None, domain: Domain) -> bool:
@@ -98,6 +102,17 @@ class Draft(NamedTuple):
     setback: Call | None = None
     # The user cancelled it while its call was out.
     withdrawn: bool = False
+    # It is a change to another row.
+    moves: bool = False
+
+    @property
+    def needs_row(self) -> bool:
+        return self.kind == MAKE or self.moves
+
+    @property
+    def alternatives(self) -> tuple[Details, ...]:
+        """What the backend proposed, unless the user has turned that down."""
+        return self.setback.result.alternatives if self.setback and self.setback.result else ()
 
     @property
     def is_live(self) -> bool:
@@ -128,7 +143,7 @@ class Ledger(NamedTuple):
     def latest_in(self, domain: str, name: str = "") -> Call | None:
         """The one at the row of this name, if there is one."""
         own = [call for call in self.bookings if call.terms.domain == domain]
-        named = [call for call in own if call.terms.row and call.terms.row[NAME] == name]
+        named = [call for call in own if name and call.terms.name == name]
         return (named or own)[-1] if own else None
 
     def with_booking(self, call: Call) -> "Ledger":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.dialogue.state.belief import NO_BELIEF, Belief, Distribution
 from nextact.dialogue.state.bookings import NO_LEDGER, Draft, Ledger
@@ -148,6 +148,12 @@ class Subtask:
     @property
     def started(self) -> bool:
         return self.moved_at != NEVER
+
+    @property
+    def name_at_hand(self) -> str:
+        """Of the row that the user has named, or else of the one on offer."""
+        named = self.belief.name
+        return self.history.last_name if named in ("", DONTCARE, self.name_aside) else named
 
     def copy(self) -> "Subtask":
         return Subtask(

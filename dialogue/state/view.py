@@ -8,7 +8,6 @@ from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME
 from nextact.dialogue.state.booking_view import BookingView
-from nextact.dialogue.state.bookings import MAKE
 from nextact.dialogue.state.conditions import followed_by
 from nextact.dialogue.state.links import suggestions
 from nextact.dialogue.state.memory import DialogueState, Subtask, key_of
@@ -205,7 +204,7 @@ class Situation:
         state, domain = self.state, self.domains[name]
         view = self._views[name] = View(domain, state.subtasks[name])
         if (draft := view.subtask.draft) and draft.is_live:
-            needs_row = draft.kind == MAKE and domain.has_catalogue
+            needs_row = draft.needs_row and domain.has_catalogue
             row = view.chosen_row() if needs_row else None
             if row is not None or not needs_row:
                 view.booking = BookingView(state, self.domains, domain, draft, row)

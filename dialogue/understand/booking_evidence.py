@@ -7,9 +7,9 @@ from datetime import date
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.transactions import InvalidDetailError
 from nextact.dialogue.domain.wishes import DONTCARE
-from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.state.acts import NAMING_TYPES, Act, Item
 from nextact.dialogue.state.belief import CANCEL, CHANGE, Belief, Distribution
-from nextact.dialogue.state.bookings import Details, Draft, is_about_booking
+from nextact.dialogue.state.bookings import Details, Draft, Terms, is_about_booking
 from nextact.dialogue.understand.changes import MIN_EVIDENCE
 from nextact.dialogue.understand.nbest import Guess
 from nextact.dialogue.understand.tracker import add_to
@@ -42,6 +42,8 @@ class BookingEvidence:
     begins: Distribution = field(default_factory=dict)
     states_a_detail: float = 0.0
     change: float = 0.0
+    # The search slots, and the name, that came with the change.
+    rewished: set[str] = field(default_factory=set)
     cancel: float = 0.0
     # With no reservation, and with no correction.
     yes: float = 0.0
@@ -53,6 +55,21 @@ class BookingEvidence:
         asked = max(self.asked.values(), default=0.0)
         begins = sum(self.begins.values())
         return min(max(self.states_a_detail, begins, self.change, self.cancel, asked), 1.0)
+
+    @property
+    def stated(self) -> dict[str, str]:
+        """The likeliest value of each detail that it gives."""
+        given = (self.told | self.revised).items()
+        return {slot: max(own, key=own.__getitem__) for slot, own in given if own}
+
+    @property
+    def _reviewed(self) -> Terms | None:
+        return self.draft.reviewed if self.draft and self.prompt.type == "review" else None
+
+    @property
+    def _echo(self) -> set[str]:
+        """In "yes, cancel it", to that very question, the cancelling is no reservation."""
+        return {self._reviewed.kind} if self._reviewed else set()
 
     @property
     def answers_booking(self) -> bool:
@@ -77,22 +94,37 @@ class BookingEvidence:
                 add_to(self.begins, next((s for s, v, _ in items if v is None), ""), confidence)
                 items = tuple(item for item in items if item.value is not None)
             others = tuple(i for i in items if not self._take_item(kind, i, stated, confidence))
-            if kind == CHANGE and (not others or stated):
-                self.change += confidence
+            if kind == CHANGE and confidence > 0.5:
+                self.rewished.update(item.slot for item in others if item.value)
+            elif kind == CHANGE and others and not stated:
+                # Too faint to move a booking, so it is only a wish.
+                kinds.discard(CHANGE)
             left.append(Act("inform" if kind in _OWN_TYPES else kind, others))
+        if "affirm" in kinds:
+            kinds -= self._echo
+        self.change += confidence * (CHANGE in kinds)
         self.cancel += confidence * (CANCEL in kinds)
         agrees = "affirm" in kinds and not kinds & _RESERVATIONS
-        if agrees and own:
-            implied = implied or self._proposed()
+        denies = kinds - {"thankyou"} == {"negate"} and not any(act.items for act in acts)
+        if own and (agrees or denies):
+            implied = implied or self._yes_or_no(agrees) or (self._proposed() if agrees else {})
         values = {slot: self._state(item, confidence) for slot, item in stated.items()}
         for slot in implied.keys() - stated.keys():
             add_to(self.told.setdefault(slot, {}), implied[slot], confidence)
         self.states_a_detail += confidence * bool(stated or implied)
         if own and agrees and self._is_as_reviewed(values, left):
             self.yes += confidence
-        elif own and kinds <= {"negate", "thankyou"} and "negate" in kinds and not stated:
-            self.no += confidence * (not any(act.items for act in left))
+        elif own and denies and not implied:
+            self.no += confidence
         return left
+
+    def _yes_or_no(self, yes: bool) -> Details:
+        """The answer to a question such as "With breakfast?"."""
+        kind, items = self.prompt
+        slot = self.domain.booking_slots.get(items[0].slot) if len(items) == 1 else None
+        if kind == "request" and slot and slot.vocabulary and slot.vocabulary.yes_no:
+            return {slot.name: slot.vocabulary.yes_no[not yes]}
+        return {}
 
     def _take_item(self, kind: str, item: Item, stated: dict[str, Item], confidence: float) -> bool:
         slot, asking = item.slot, self.prompt.items[0].slot if self.prompt.items else ""
@@ -129,8 +161,7 @@ class BookingEvidence:
             return None
 
     def _is_as_reviewed(self, values: Mapping[str, str | None], others: Sequence[Act]) -> bool:
-        reviewed = self.draft.reviewed if self.draft and self.prompt.type == "review" else None
-        if reviewed is None:
+        if (reviewed := self._reviewed) is None:
             return True
         row = reviewed.row or {}
         return all(v and reviewed.details.get(s) == v for s, v in values.items()) and all(
@@ -141,8 +172,8 @@ class BookingEvidence:
 
     def _options(self) -> Sequence[Details]:
         kind, items = self.prompt
-        if kind == "refused" and self.draft and self.draft.setback and self.draft.setback.result:
-            return self.draft.setback.result.alternatives
+        if kind == "refused" and self.draft:
+            return self.draft.alternatives
         return [{s: v or ""} for s, v, _ in items] if kind in ("select", "confirm") else ()
 
     def _proposed(self) -> Details:
@@ -163,7 +194,7 @@ class BookingEvidence:
         read = ((s, details[s].accepted(v, self.today)) for s, v in option.items() if s in details)
         return {slot: value for slot, value in read if value}
 
-    def take_belief(self, old: Belief, new: Belief) -> Belief:
+    def take_belief(self, old: Belief, new: Belief, is_new_row: bool) -> Belief:
         """Only what has changed is news, so nothing lingers. Returns the search's part."""
         before, now = old.details or {}, new.details or {}
         asking = self.prompt.items if self.prompt.type == "request" else ()
@@ -171,16 +202,25 @@ class BookingEvidence:
             was, values = before.get(slot, {}), now.get(slot, {})
             moved = [values.get(v, 0.0) - was.get(v, 0.0) for v in was.keys() | values.keys()]
             is_lacking = Item(slot) in asking and not (self.draft and self.draft.best(slot)[0])
-            if is_lacking or max(map(abs, moved)) >= MIN_EVIDENCE:
+            # A tracker may come round to another value in steps that are each too small to count.
+            is_new = _leading(values) not in ("", _leading(was))
+            if is_lacking or is_new or max(map(abs, moved)) >= MIN_EVIDENCE:
                 own = self.revised[slot] = {}
                 for text, probability in values.items():
                     if value := self._read(slot, text, probability):
                         add_to(own, value, probability)
-                if is_lacking or max(moved) >= MIN_EVIDENCE:
+                if is_lacking or is_new or max(moved) >= MIN_EVIDENCE:
                     self.states_a_detail = max(self.states_a_detail, sum(values.values()))
         self.begins = _risen(old.transaction or {}, new.transaction or {})
         methods = _risen(old.method, new.method)
+        if new.says("affirm"):
+            methods = {method: p for method, p in methods.items() if method not in self._echo}
+            if is_new_row and not self.draft and self.prompt.type in NAMING_TYPES:
+                # A `transaction` that was never taken back has no other way to begin again.
+                self.begins = dict(new.transaction or {})
         self.change, self.cancel = methods.get(CHANGE, 0.0), methods.get(CANCEL, 0.0)
+        if self.change > 0.5:
+            self.rewished = {s for s in new.slots if new.leading(s) not in ("", old.leading(s))}
         requested = {s: p for s, p in new.requested.items() if s in self.domain.slots}
         self.asked = {s: p for s, p in new.requested.items() if s not in requested}
         if not self.answers_booking:
@@ -200,6 +240,10 @@ class BookingEvidence:
         )
         for slot in implied.keys() - self.revised.keys() if sure else ():
             self.told[slot] = {implied[slot]: sure}
+
+
+def _leading(values: Distribution) -> str:
+    return next((value for value, probability in values.items() if probability > 0.5), "")
 
 
 def _risen(old: Distribution, new: Distribution) -> Distribution:

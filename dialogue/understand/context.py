@@ -91,7 +91,8 @@ def _remember(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     history.last_act = act
     if subtask.owed != NOTHING_OWED:
         subtask.owed = _still_owed(subtask.owed, act)
-    if act.type == "answer" and is_about_booking(act, domain):
+    is_from_booking = subtask.dealt_with and said.row is None
+    if act.type == "answer" and (is_from_booking or is_about_booking(act, domain)):
         history.told = tuple(dict.fromkeys((*history.told, *[item.slot for item in act.items])))
     elif act.type in NAMING_TYPES or (act.type == "review" and said.row is not None):
         _remember_name(subtask, said, domain)

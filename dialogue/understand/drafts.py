@@ -1,12 +1,23 @@
 """From evidence to a draft: beginning, filling, doubting, changing and dropping a transaction."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.wishes import DONTCARE
+from nextact.dialogue.state.acts import Item
 from nextact.dialogue.state.belief import CANCEL, CHANGE, Distribution, ranked
 from nextact.dialogue.state.bookings import MAKE, Call, Draft, change_of
 from nextact.dialogue.state.memory import Subtask, notice
 from nextact.dialogue.state.record import Understood
+from nextact.dialogue.understand.amending import (
+    asks_to_move,
+    differences,
+    implies_change,
+    is_at_row_of,
+    may,
+    meant_booking,
+)
 from nextact.dialogue.understand.booking_evidence import BookingEvidence
 from nextact.dialogue.understand.changes import MIN_EVIDENCE
 from nextact.dialogue.understand.reactions import affirm, refuse_offer
@@ -31,20 +42,20 @@ class Drafter:
         self._heard = heard
         self._domain = domain = heard.domain
         self._subtask = found.state.subtasks[domain.name]
-        name = self._subtask.belief.name or self._subtask.history.last_name
-        self._booked = found.state.ledger.latest_in(domain.name, name)
+        self._booked = meant_booking(found.state.ledger, self._subtask, heard)
+        self._begins = sum(heard.begins.values())
 
     def take_in(self) -> None:
         heard, subtask, found = self._heard, self._subtask, self._found
         before, pending = subtask.draft, found.state.ledger.pending
-        if asked := [slot for slot, p in heard.asked.items() if p > 0.5]:
+        if asked := [
+            slot for slot, p in (heard.asked | self._about_a_gone_row()).items() if p > 0.5
+        ]:
             facts = tuple(dict.fromkeys((*subtask.owed.facts, *asked)))
             subtask.owed = subtask.owed._replace(facts=facts)
             found.changed |= not {*asked} <= {*subtask.history.told}
         if pending and pending.terms.domain == self._domain.name:
-            # What it means depends on the result.
-            draft = self._filled(before or change_of(pending, 1.0, pending.terms.kind))
-            subtask.draft = draft._replace(withdrawn=draft.withdrawn or heard.cancel > 0.5)
+            self._hold(pending)
         elif heard.cancel > 0.5:
             self._cancel()
         elif begun := self._begun():
@@ -60,14 +71,37 @@ class Drafter:
             subtask.closed = True
             found.just_closed.append(self._domain.name)
 
+    def _about_a_gone_row(self) -> Distribution:
+        """A row may leave the catalogue by being booked. The booking still has its cells."""
+        subtask, booked = self._subtask, self._booked
+        asked = subtask.belief.requested
+        if not (asked and booked and booked.terms.row and is_at_row_of(booked, subtask)):
+            return {}
+        if self._domain.catalogue.named(booked.terms.name):
+            return {}
+        subtask.belief = replace(subtask.belief, requested={})
+        return asked
+
     def _say(self, about: str, **more: str) -> None:
         self._found.notices += (notice(self._domain.name, about, **more),)
+
+    def _hold(self, pending: Call) -> None:
+        """What it means depends on the result. A draft that was never reviewed is the next one."""
+        terms, subtask = pending.terms, self._subtask
+        if terms.transaction not in self._domain.transactions:
+            return
+        draft = subtask.draft or change_of(pending, 1.0, terms.kind)._replace(reviewed=terms)
+        withdrawn = draft.withdrawn or self._heard.cancel > 0.5
+        is_elsewhere = terms.kind == CANCEL or subtask.name_at_hand not in ("", terms.name)
+        if self._begins > 0.5 and is_elsewhere and draft.reviewed and not withdrawn:
+            draft = Draft(self._meant(), wanted=self._begins)
+        subtask.draft = self._filled(draft)._replace(withdrawn=withdrawn)
 
     def _cancel(self) -> None:
         draft = self._subtask.draft
         if draft and draft.is_live and draft.kind != CANCEL:
             self._drop(draft)
-        elif not (draft and draft.is_live):
+        elif not (draft and draft.is_live) or self._is_for_another_booking(draft):
             self._subtask.draft = self._amending(CANCEL, 1.0)
 
     def _drop(self, draft: Draft) -> None:
@@ -81,58 +115,88 @@ class Drafter:
         if self._booked and may(self._domain, self._booked, kind):
             return change_of(self._booked, wanted, kind)
         if wanted > 0.5 and self._booked:
-            self._say("not_allowed", kind=kind)
+            if kind == CANCEL or self._asks_for_a_change(self._booked):
+                self._say("not_allowed", kind=kind)
         elif wanted > 0.5:
             self._say("nothing_booked")
         return None
 
+    def _asks_for_a_change(self, booking: Call) -> bool:
+        """And does not merely say what is booked."""
+        heard = self._heard
+        differs = heard.states_a_detail > 0.5 and differences(heard.stated, booking)
+        return heard.change > 0.5 or bool(differs)
+
+    def _is_for_another_booking(self, draft: Draft) -> bool:
+        return bool(draft.previous and self._booked and self._booked.id != draft.previous)
+
     def _begun(self) -> Draft | None:
         """The draft that the evidence is about, with how much it is wanted now."""
-        heard, draft, domain = self._heard, self._subtask.draft, self._domain
-        begins = sum(heard.begins.values())
-        named = max(heard.begins, key=heard.begins.__getitem__, default="")
-        if draft and draft.is_live and (draft.kind != CANCEL or max(begins, heard.change) <= 0.5):
-            if begins > 0.5 and draft.kind == MAKE:
-                # Asked for again, even what was refused is tried again.
-                setback = draft.setback if heard.states_a_detail else None
-                return draft._replace(transaction=named or draft.transaction, setback=setback)
-            return draft._replace(transaction=draft.transaction or self._meant(named))
-        amends = heard.change or (heard.states_a_detail and self._is_at_booked_row())
-        if amends and self._booked and begins <= max(heard.change, 0.5):
+        heard, subtask, booked = self._heard, self._subtask, self._booked
+        draft = subtask.draft
+        if not (draft and draft.is_live):
+            draft = self._opened(draft, bool(booked and is_at_row_of(booked, subtask)))
+        elif draft.kind == CANCEL and (
+            self._begins > 0.5 or (booked and self._asks_for_a_change(booked))
+        ):
+            # "No, make it two instead."
+            subtask.draft = None
+            draft = self._opened(None, is_at_booking=True)
+        elif self._is_for_another_booking(draft):
+            draft = self._turned_to_the_other(draft)
+        elif self._begins > 0.5 and draft.kind == MAKE:
+            # Asked for again, even what was refused is tried again.
+            setback = draft.setback if heard.states_a_detail else None
+            draft = draft._replace(transaction=self._named() or draft.transaction, setback=setback)
+        if draft and draft.kind == CHANGE and booked and asks_to_move(heard, booked, subtask):
+            draft = draft._replace(moves=True)
+        return draft and draft._replace(transaction=draft.transaction or self._meant())
+
+    def _opened(self, faint: Draft | None, is_at_booking: bool) -> Draft | None:
+        """A change or a new transaction. Evidence that was too `faint` before adds to it."""
+        heard, domain, booked = self._heard, self._domain, self._booked
+        is_implied = heard.states_a_detail and is_at_booking
+        amends = booked and (heard.change or (is_implied and implies_change(heard, booked)))
+        if amends and self._begins <= max(heard.change, 0.5):
             wanted, kind = max(heard.change, heard.states_a_detail), CHANGE
         else:
             is_plain = len(domain.transactions) == 1 or not domain.has_catalogue
-            wanted, kind = max(begins, heard.states_a_detail * is_plain), MAKE
-        if heard.change > 0.5 and not (self._booked or heard.states_a_detail):
+            wanted, kind = max(self._begins, heard.states_a_detail * is_plain), MAKE
+        if heard.change > 0.5 and not (booked or heard.states_a_detail or heard.rewished):
             self._say("nothing_booked")
         if not (wanted or heard.states_a_detail):
             return None
-        if draft and draft.kind == kind:
-            draft = draft._replace(wanted=1 - (1 - draft.wanted) * (1 - wanted))
+        draft: Draft | None
+        if faint and faint.kind == kind and not self._is_for_another_booking(faint):
+            draft = faint._replace(wanted=1 - (1 - faint.wanted) * (1 - wanted))
         else:
             draft = self._amending(kind, wanted) if kind == CHANGE else Draft("", wanted=wanted)
-        if draft and draft.is_live and kind == MAKE and self._is_at_booked_row():
-            self._say("already_booked")
-        return draft and draft._replace(transaction=draft.transaction or self._meant(named))
+        if draft and draft.is_live and kind == MAKE and booked and is_at_booking:
+            is_alike = booked.terms.row or not differences(heard.stated, booked)
+            if is_alike and self._meant() == booked.terms.transaction:
+                self._say("already_booked")
+        return draft
 
-    def _is_at_booked_row(self) -> bool:
-        row = self._booked and self._booked.terms.row
-        subtask = self._subtask
-        if not row:
-            return self._booked is not None
-        named = subtask.belief.name
-        is_at = named in ("", subtask.name_aside, row["name"])
-        return subtask.dealt_with and is_at and subtask.history.last_name in ("", row["name"])
+    def _turned_to_the_other(self, draft: Draft) -> Draft | None:
+        """After "no, the other one", what was to be changed still is."""
+        earlier = self._found.state.ledger.booking(draft.previous)
+        held = earlier.terms.details if earlier else {}
+        changes = {s: own for s, own in draft.details.items() if draft.best(s)[0] != held.get(s)}
+        self._subtask.draft = None
+        other = self._amending(draft.kind, draft.wanted)
+        return other and other._replace(details={**other.details, **changes})
 
-    def _meant(self, named: str) -> str:
+    def _named(self) -> str:
+        return max(self._heard.begins, key=self._heard.begins.__getitem__, default="")
+
+    def _meant(self) -> str:
         """The transaction that was named, or else the only one that takes the details stated."""
-        stated = self._heard.told.keys() | self._heard.revised.keys()
-        domain = self._domain
+        stated, domain = self._heard.stated.keys(), self._domain
         fitting = [name for name in domain.transactions if stated <= {*domain.details_of(name)}]
-        return named or (fitting[0] if len(fitting) == 1 else "")
+        return self._named() or (fitting[0] if len(fitting) == 1 else "")
 
     def _filled(self, draft: Draft) -> Draft:
-        heard, details = self._heard, {**draft.details, **self._heard.revised}
+        heard, details = self._heard, {**draft.details, **self._revised(draft)}
         denied = dict(heard.denied)
         if heard.no and heard.prompt.type == "confirm":
             slot, value, _ = heard.prompt.items[0]
@@ -145,10 +209,32 @@ class Drafter:
             details[slot] = self._less_invalid(slot, reasons, details.get(slot, {}))
         for slot, values in heard.told.items():
             details[slot] = focus_on(details.get(slot, {}), values)
+            sure = sum(p for value, p in values.items() if value != DONTCARE)
+            for other in self._replaced_by(slot, draft):
+                details[other] = {v: p * (1 - sure) for v, p in details.get(other, {}).items()}
         kept = {
             slot: dict(list(ranked(own).items())[:_VALUES_KEPT]) for slot, own in details.items()
         }
         return draft._replace(details={slot: own for slot, own in kept.items() if own})
+
+    def _needs(self, draft: Draft) -> Sequence[tuple[str, ...]]:
+        return self._domain.transactions[draft.transaction].needs if draft.transaction else ()
+
+    def _revised(self, draft: Draft) -> dict[str, Distribution]:
+        """A belief that drops what a booking cannot do without is sending only the change."""
+        revised, needs = self._heard.revised, self._needs(draft)
+        dropped = {s for s, own in revised.items() if not own and s not in self._heard.invalid}
+        if draft.previous and any(dropped.issuperset(need) for need in needs):
+            return {slot: own for slot, own in revised.items() if slot not in dropped}
+        return revised
+
+    def _replaced_by(self, slot: str, draft: Draft) -> list[str]:
+        """Where any one of several will do, "no, leave at six" takes back the time to arrive."""
+        heard = self._heard
+        others = [o for need in self._needs(draft) if slot in need for o in need]
+        corrects = heard.change > 0.5 or self._found.says("negate")
+        asked = heard.prompt.items if heard.prompt.type == "request" else ()
+        return [o for o in others if o not in heard.told and (corrects or Item(o) in asked)]
 
     def _less_invalid(self, slot: str, reasons: Distribution, held: Distribution) -> Distribution:
         """Whoever gives a value that cannot be taken no longer wants the old one."""
@@ -172,24 +258,15 @@ class Drafter:
     def _take_verdict(self, draft: Draft, was_live: bool) -> None:
         heard, found, subtask = self._heard, self._found, self._subtask
         kind = heard.prompt.type
+        says_what = heard.states_a_detail or (heard.rewished and draft.needs_row)
         if draft.kind == CHANGE and heard.states_a_detail and self._changes_nothing(draft):
             # An echo of what is booked, or a correction back to it.
             subtask.draft = None
             if was_live or heard.change > 0.5:
                 self._say("kept")
-        elif heard.no > 0.5 and (kind == "failed" or (draft.kind != MAKE and kind != "confirm")):
-            self._drop(draft)
-        elif (
-            heard.no > 0.5 and kind == "review" and not (draft.reviewed and draft.reviewed.details)
-        ):
-            self._turn_down(draft)
-        elif heard.no > 0.5 and kind == "request" and len(heard.prompt.items) > 1:
-            # Nothing is to be changed after all.
-            if draft.setback:
-                self._drop(draft)
-        elif (heard.no > 0.5 and kind == "review") or (
-            heard.change > 0.5 and not heard.states_a_detail and draft.details
-        ):
+        elif heard.no > 0.5:
+            self._take_a_no(draft)
+        elif heard.change > 0.5 and not says_what and draft.details:
             subtask.draft = draft._replace(doubted=True)
         elif kind == "review" and draft.transaction:
             # Not after a `wait`, nor when the frontend says that the user heard something else.
@@ -199,15 +276,31 @@ class Drafter:
         elif kind == "confirm" and heard.yes > 0.5:
             found.changed |= affirm(subtask, heard.prompt, self._domain.rules.confirm)
 
+    def _take_a_no(self, draft: Draft) -> None:
+        (kind, items), subtask, setback = self._heard.prompt, self._subtask, draft.setback
+        if kind == "failed" or (draft.kind != MAKE and kind != "confirm"):
+            self._drop(draft)
+        elif kind == "review" and draft.reviewed and draft.reviewed.details:
+            subtask.draft = draft._replace(doubted=True)
+            self._found.changed |= draft.reviews == 1
+        elif kind == "review":
+            # With no details, a no can only be to the row.
+            refuse_offer(subtask, self._domain)
+            self._drop(draft)
+        elif kind == "refused" and setback and setback.result:
+            result = setback.result._replace(alternatives=())
+            subtask.draft = draft._replace(setback=setback._replace(result=result))
+        elif kind == "request" and setback and len(items) > 1:
+            # Nothing else will do.
+            self._drop(draft)
+        elif kind == "request" and self._booked and not draft.details:
+            # No second booking was meant.
+            self._drop(draft)
+
     def _changes_nothing(self, draft: Draft) -> bool:
         booking = self._found.state.ledger.booking(draft.previous)
-        return bool(booking and not self._heard.invalid and is_as_called(draft, booking))
-
-    def _turn_down(self, draft: Draft) -> None:
-        """With no details, a no can only be to the row."""
-        if self._domain.has_catalogue:
-            refuse_offer(self._subtask, self._domain)
-        self._drop(draft)
+        is_plain = not (self._heard.invalid or draft.moves)
+        return bool(booking and is_plain and is_as_called(draft, booking))
 
 
 def is_as_called(draft: Draft, call: Call) -> bool:
@@ -218,11 +311,6 @@ def is_as_called(draft: Draft, call: Call) -> bool:
         or (p <= 0.5 and (slot not in called or slot not in draft.details))
         for slot, (value, p) in best.items()
     )
-
-
-def may(domain: Domain, booking: Call, kind: str) -> bool:
-    transaction = domain.transactions.get(booking.terms.transaction)
-    return transaction is not None and kind in transaction.allows
 
 
 def end_draft(subtask: Subtask, domain: Domain) -> None:

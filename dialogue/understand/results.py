@@ -20,7 +20,8 @@ from nextact.dialogue.state.bookings import (
 from nextact.dialogue.state.links import links_of
 from nextact.dialogue.state.memory import Subtask, notice
 from nextact.dialogue.state.record import Understood
-from nextact.dialogue.understand.drafts import end_draft, is_as_called, may
+from nextact.dialogue.understand.amending import may
+from nextact.dialogue.understand.drafts import end_draft, is_as_called
 from nextact.dialogue.understand.items import booking_slot
 
 _MAX_ALTERNATIVES = 5
@@ -58,6 +59,12 @@ def _entered(ledger: Ledger, call: Call) -> Ledger:
 
 def _carry_on(found: Understood, subtask: Subtask, domain: Domain, call: Call) -> None:
     draft, kind = subtask.draft or change_of(call, 1.0, call.terms.kind), call.terms.kind
+    is_next = subtask.draft is not None and draft.reviewed is None
+    if is_next or call.terms.transaction not in domain.transactions:
+        end_draft(subtask, domain)
+        if is_next and not draft.withdrawn:
+            subtask.draft = draft
+        return
     draft = draft._replace(previous=call.terms.previous)
     if call.status == FAILED or (call.status == REFUSED and kind != CANCEL):
         subtask.draft, subtask.observed = draft._replace(setback=call), None
@@ -82,8 +89,11 @@ def _cleaned(result: Result, call: Call, domain: Domain | None, found: Understoo
     if result.status == DONE:
         return Result(result.id, DONE, result.facts)
     alternatives: list[Details] = []
+    row = call.terms.row or {}
     for given in result.alternatives if domain and result.status == REFUSED else ():
-        own = _alternative(given, domain, found) if domain else {}
+        # A backend may well say the row again.
+        news = {name: text for name, text in given.items() if row.get(name) != text}
+        own = _alternative(news, domain, found) if domain else {}
         is_new = any(call.terms.details.get(slot) != value for slot, value in own.items())
         if is_new and own not in alternatives:
             alternatives.append(own)

@@ -40,6 +40,7 @@ def read_system_act(
     if tagged and tagged not in on_offer:
         raise not_on_offer(tagged.name)
     same_words = act.type not in INFORM_TYPES and str(act) == str(state.last.act)
+    same_words |= act.type == "review" and act.same_as(state.last.act)
     if same_words and (not tagged or tagged.name == state.last.subtask):
         return state.last
     if act.type in BOOKING_TYPES:

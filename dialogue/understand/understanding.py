@@ -289,7 +289,7 @@ class _Listener:
                 or belief_touches_booking(new, self._domains[name])
             ):
                 booking = bookings[name] = self._booking_evidence(name)
-                pairs[name] = old, booking.take_belief(old, new)
+                pairs[name] = old, booking.take_belief(old, new, not subtask.dealt_with)
         return bookings
 
     def _less_denied(self, name: str, given: Mapping[str, GivenBelief]) -> Belief:

@@ -45,6 +45,7 @@ class StoredDraft(TypedDict, total=False):
     doubted: bool
     setback: _Call | None
     withdrawn: bool
+    moves: bool
 
 
 class StoredLedger(TypedDict):

@@ -38,7 +38,7 @@ VALUES = {
 }  # fmt: skip
 BARE = [
     "affirm()", "negate()", "begin(book)", "begin()", "begin(freeze)", "cancel()", "change()",
-    "reqalts()",
+    "reqalts()", 'change(name="Azafran Tapas")', 'change(city="Leeds")', "cancel(people=2)",
     "repeat()", "wait()", "thankyou()", "restart()", "bye()", "human()", "reqlist()", "null()",
     "choose(option=1)", "choose(option=2)", "request(reference)", "request(phone)", "request(time)",
     "inform(=dontcare)", "deny(people=2)", "inform(people>2)", 'prefer(people="lowest")',
@@ -166,7 +166,7 @@ def play(policy, domains, seed, reached):
         assert (reply.act.type == "call") == (reply.call is not None)
         if reply.review and reply.review.kind == "make":
             is_another = any(call.domain == reply.subtask for call in standing.values())
-            assert reply.review.another == is_another == ("another booking" in reply.text)
+            assert reply.review.another == is_another == ("would be another" in reply.text)
         stored = SessionRecord.after(None, turn.state, "d", "r", body).dump()
         state, last = SessionRecord.load(stored).state, reply
         assert state == turn.state
