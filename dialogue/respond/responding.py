@@ -75,10 +75,7 @@ def _with_booking_acts(
     state, situation = understood.state, decision.situation
     if said.act.type == "review" and not state.ledger.nonce:
         state.ledger = state.ledger._replace(nonce=understood.given.nonce)
-    # A row that was just booked may well have left the catalogue.
-    ledger = state.ledger
-    own = [call.terms.items[:1] for call in (*ledger.bookings, ledger.pending) if call]
-    first = [each for each in news if each.act.items[1:] not in own]
+    first = [each for each in news if each.act != said.act]
     if said.act.type != "call":
         first += answers(understood, situation, said)
     first += [*outcomes(understood), *understood.notices, *decision.first]

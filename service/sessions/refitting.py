@@ -5,7 +5,7 @@ from dataclasses import replace
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.acts import BOOKING_TYPES, NULL, Act
-from nextact.dialogue.state.belief import Belief
+from nextact.dialogue.state.belief import CANCEL, Belief
 from nextact.dialogue.state.bookings import MAKE, Draft
 from nextact.dialogue.state.conditions import items_for
 from nextact.dialogue.state.memory import (
@@ -33,6 +33,11 @@ def refit(state: DialogueState, domains: Domains) -> DialogueState:
             speaker.owed = speaker.owed._replace(news_of=gone)
             if gone:
                 speaker.history = replace(speaker.history, last_name="", last_row=None)
+    for call in filter(None, (*state.ledger.bookings, state.ledger.pending)):
+        own = state.subtasks.get(call.terms.domain)
+        if own and own.owed.news_of == call.terms.name:
+            # That a row has left the catalogue is no news to whoever booked it.
+            own.owed = own.owed._replace(news_of="")
     return state
 
 
@@ -52,8 +57,12 @@ def _refit_subtask(subtask: Subtask, domain: Domain) -> None:
     subtask.verdicts = subtask.verdicts._replace(denied=denied)
     if subtask.owed.question not in domain.askable:
         subtask.owed = subtask.owed._replace(question="")
-    if subtask.draft:
-        subtask.draft = _refit_draft(subtask.draft, domain)
+    if before := subtask.draft:
+        draft = subtask.draft = _refit_draft(before, domain)
+        for slot in domain.details if draft and draft.is_live and draft.kind != CANCEL else ():
+            if draft and before.best(slot)[1] > 0.5 >= draft.best(slot)[1]:
+                # Or else its default would quietly take the place of what the user said.
+                subtask.owed = subtask.owed._replace(question=slot)
 
 
 def _refit_draft(draft: Draft, domain: Domain) -> Draft | None:
