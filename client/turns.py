@@ -21,12 +21,17 @@ class UserAct(TypedDict, total=False):
     domain: str | None
 
 
+class TextGuess(TypedDict, total=False):
+    text: Required[str]
+    confidence: float
+
+
 class ActInput(TypedDict, total=False):
     """The fields of `POST /sessions/{id}/act` that change from turn to turn."""
 
     belief: Mapping[str, Any] | None
     user_acts: Sequence[UserAct] | None
-    text: str | None
+    text: str | Sequence[TextGuess] | None
     result: Mapping[str, Any] | None
     now: datetime | str | None
     locale: str | None

@@ -18,7 +18,7 @@ from nextact.dialogue.understand.understanding import understand
 
 def take_turns(policy: Policy, domains: Domains, requests: Sequence[Request]) -> list[Turn]:
     """One turn of each dialogue. Together, they share each call to a network."""
-    # The service has had its texts read already, off its event loop.
+    # The service has had a slow reader read its texts already, off its event loop.
     requests = read_texts(policy.tracker, domains, requests)
 
     understood = [understand(state, given, domains) for state, given in requests]

@@ -105,7 +105,7 @@ def _checksum(folded: str) -> int:
     return crc32(folded.encode().translate(None, _ASCII_SYMBOLS).replace(b"and", b""))
 
 
-def _accents_clash(one: str, other: str) -> bool:
+def accents_clash(one: str, other: str) -> bool:
     """An accent may be left off, but another accent makes another word: cá is not cà."""
     if one.isascii() or other.isascii():
         return False
@@ -199,7 +199,7 @@ class Vocabulary:
             fitting.update(value for own, value in alike.items() if _key(own) == key)
         # "pate" fits both "pâté" and "pâte", and then stands for neither.
         value = fitting.pop() if len(fitting) == 1 else None
-        return None if value is None or _accents_clash(folded, value) else value
+        return None if value is None or accents_clash(folded, value) else value
 
     def place(self, value: str) -> int | None:
         """Where exactly this spelling stands in `values`."""

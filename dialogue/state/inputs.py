@@ -43,6 +43,7 @@ class Passage(NamedTuple):
     active: str | None
     now: datetime | None = None
     locale: str = "en"
+    other_guesses: Sequence[tuple[str, float]] = ()
 
 
 class Tracked(NamedTuple):
@@ -76,6 +77,8 @@ class TurnInput:
     skip_unknown: bool = False
     text: str | None = None
     text_confidence: float = 1.0
+    # A recogniser's less likely guesses at `text`, the likeliest first, with their confidences.
+    other_guesses: Sequence[tuple[str, float]] = ()
     # What a reader made of `text`. The turn itself never looks at words.
     reading: Reading | None = None
     explain: bool = False

@@ -10,7 +10,8 @@ from nextact.dialogue.state.inputs import Passage, Reader, Request, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.understand.context import join, set_subtasks, take_in_last_act
 from nextact.dialogue.understand.nbest import not_on_offer
-from nextact.dialogue.understand.words.matcher import WordReader
+from nextact.dialogue.understand.words.lexicon import has_lexicon
+from nextact.dialogue.understand.words.reader import WordReader
 
 _WORDS = WordReader()
 
@@ -35,6 +36,14 @@ def read_texts(
     ]
 
 
+def is_read_quickly(domains: Domains, request: Request) -> bool:
+    """Whether the default reader has its libraries and indexes, and so needs no other thread."""
+    state, given = request
+    locale = given.locale or locale_of(state, domains)
+    names = given.domains or (state.subtasks if state.subtasks_fixed else domains)
+    return all(name in domains and has_lexicon(domains[name], locale) for name in names)
+
+
 def _passage(state: DialogueState, given: TurnInput, domains: Domains) -> Passage:
     # The turn does this again, and gives the warnings.
     state, unheard = state.copy(), Warnings()
@@ -52,4 +61,5 @@ def _passage(state: DialogueState, given: TurnInput, domains: Domains) -> Passag
         active,
         given.local_time(state),
         locale_of(state, domains, active),
+        given.other_guesses,
     )

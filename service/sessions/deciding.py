@@ -9,7 +9,7 @@ from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.inputs import Request
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.turn import take_turns
-from nextact.dialogue.understand.readers import read_texts
+from nextact.dialogue.understand.readers import is_read_quickly, read_texts
 from nextact.service.sessions.batching import Batcher
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class TurnTaker:
         self._take: Batcher[_Pending, Turn] = Batcher(_take)
 
     async def take(self, policy: Policy, domains: Domains, request: Request) -> Turn:
-        if request[1].is_unread:
+        if request[1].is_unread and (policy.tracker or not is_read_quickly(domains, request)):
             request = await self._read(_Pending(policy, domains, request))
         return await self._take(_Pending(policy, domains, request))
 

@@ -10,8 +10,10 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     FiniteFloat,
+    Tag,
     ValidationError,
     WithJsonSchema,
     model_validator,
@@ -113,6 +115,25 @@ class UserAct(_Strict):
     domain: str | None = None
 
 
+_Text = Annotated[str, Field(max_length=MAX_TEXT)]
+
+
+class TextGuess(_Strict):
+    text: _Text
+    confidence: float = 1.0
+
+
+_TextOrGuesses = Annotated[
+    Annotated[_Text, Tag("words")]
+    | Annotated[list[TextGuess], Field(max_length=MAX_HYPOTHESES), Tag("guesses")],
+    Discriminator(lambda text: "guesses" if isinstance(text, list) else "words"),
+]
+
+
+def _flattened(schema: dict[str, Any]) -> None:
+    schema["anyOf"][:1] = schema["anyOf"][0]["oneOf"]
+
+
 class HeardAct(_Strict):
     act: str
     domain: str | None = None
@@ -156,9 +177,8 @@ class ActRequest(_Strict):
     """The frontend tracks the dialogue: its whole current belief, by domain."""
     user_acts: Annotated[list[UserAct], Field(max_length=MAX_HYPOTHESES)] | None = None
     """The service tracks the dialogue: this turn's n-best list."""
-    text: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
-    """The service tracks the dialogue: the user's words. A simple word matcher reads them,
-    unless the policy has a neural tracker."""
+    text: Annotated[_TextOrGuesses | None, Field(json_schema_extra=_flattened)] = None
+    """The service tracks the dialogue: the user's words, or a recogniser's guesses at them."""
     result: CallResult | None = None
     """The backend's answer to the last reply's `call`."""
     now: AwareDatetime | None = None
@@ -186,8 +206,8 @@ class ActRequest(_Strict):
     def _has_one_input(self) -> Self:
         if (self.belief, self.user_acts, self.text, self.result).count(None) < 3:
             raise ValueError("send at most one of belief, user_acts, text and result")
-        if self.text is None and self.confidence != 1:
-            raise ValueError("confidence goes with text, or inside each of user_acts")
+        if not isinstance(self.text, str) and self.confidence != 1:
+            raise ValueError("confidence goes with one text, or inside each guess of a list")
         return self
 
     def fingerprint(self) -> str:
@@ -196,6 +216,17 @@ class ActRequest(_Strict):
         content += to_json(_canonical(self.belief))
         return hashlib.sha256(content).hexdigest()[:24]
 
+    def guesses(self) -> list[tuple[str, float]]:
+        """Of `text`, the likeliest first. Their confidences add up to at most 1."""
+        if not isinstance(self.text, list):
+            return [(self.text or "", read_probability(self.confidence, "confidence"))]
+        found = [
+            (each.text, read_probability(each.confidence, f"text.{n}.confidence"))
+            for n, each in enumerate(self.text)
+        ]
+        total = max(sum(p for _, p in found), 1.0)
+        return sorted(((t, p / total) for t, p in found), key=lambda g: -g[1]) or [("", 1.0)]
+
     def turn_input(self, explain: bool = False, timezone: tzinfo | None = None) -> TurnInput:
         """Stamped with the clock and a nonce. With no `timezone`, the clock is the machine's."""
         hypotheses = [
@@ -203,11 +234,13 @@ class ActRequest(_Strict):
             for n, h in enumerate(self.user_acts or ())
         ]
         heard = SystemAct(self.system_act.act, self.system_act.domain) if self.system_act else None
+        (text, confidence), *other_guesses = self.guesses()
         return TurnInput(
             belief=self.belief,
             user_acts=hypotheses,
-            text=self.text,
-            text_confidence=read_probability(self.confidence, "confidence"),
+            text=None if self.text is None else text,
+            text_confidence=confidence,
+            other_guesses=other_guesses,
             domains=self.domains,
             system_act=heard,
             active=self.active,
@@ -237,11 +270,13 @@ def parse_request(body: bytes) -> ActRequest:
         request = ActRequest.model_validate_json(body.strip() or b"{}")
     except ValidationError as error:
         raise _explained(error) from error
-    if request.text:
+    if request.text and isinstance(request.text, str):
         check_text(request.text)
     acts = [act for each in request.user_acts or () for act in each.act]
     check_acts([*acts, request.system_act.act] if request.system_act else acts)
     check_contents(request, drop_faint_scores(request.belief))
+    for guess in request.text if isinstance(request.text, list) else ():
+        check_text(guess.text)
     return request
 
 
@@ -255,6 +290,7 @@ def _explained(error: ValidationError) -> NextactError:
             "user_acts": UserAct,
             "system_act": HeardAct,
             "result": CallResult,
+            "text": TextGuess,
         }
         model = inner[path[0]] if path else ActRequest
         return unknown_name("field", field, model.model_fields, ".".join(path))

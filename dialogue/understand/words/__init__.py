@@ -1,1 +1,1 @@
-"""The word matcher: plain English to an n-best list, for trying any domain out."""
+"""The default reader: a user's own words to an n-best list, by the words of a locale."""

@@ -4,19 +4,33 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
-from nextact.dialogue.state.acts import Item
+from nextact.dialogue.state.acts import OPPOSITE, Item
 
 # Below a half, no search goes by it until the user has agreed. Above 0.3, the rules ask.
 GUESS = 0.45
+# The likelier of two readings. It leads, but a detail is confirmed at this.
+LEANING = 0.65
 
 # Each with its probability. What is left of 1 is the chance that none of them was meant.
 Rivals = list[tuple[tuple[Item, ...], float]]
 T = TypeVar("T")
 
 
+def surely(*items: Item) -> Rivals:
+    return [(items, 1.0)]
+
+
 def evenly(readings: Sequence[tuple[Item, ...]], sure: bool = True) -> Rivals:
     share = 1 / max(len(readings), 1)
     return [(items, share if sure else min(share, GUESS)) for items in readings]
+
+
+def scaled(rivals: Rivals, factor: float) -> Rivals:
+    return [(items, p * factor) for items, p in rivals]
+
+
+def opposite(rivals: Rivals) -> Rivals:
+    return [(tuple(i._replace(op=OPPOSITE[i.op]) for i in items), p) for items, p in rivals]
 
 
 def jointly(
@@ -26,6 +40,9 @@ def jointly(
 
     So a doubt about one word takes nothing from the others.
     """
+    if all(len(rivals) == 1 and rivals[0][1] == 1 for rivals in parts):
+        yield [rivals[0][0] for rivals in parts], 1.0
+        return
     ends = [
         [min(round(end, 12), 1.0) for end in accumulate(p for _, p in rivals)] for rivals in parts
     ]

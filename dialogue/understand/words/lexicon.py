@@ -1,35 +1,36 @@
-"""The phrases that stand for a domain, its slots and its values."""
+"""The phrases that stand for a domain, its slots and its values, in one language."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 from rapidfuzz import fuzz, process
 
-from nextact.dialogue.domain.domain import Domain, Slot
+from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.quantities import is_unit
-from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, fold, spelling_key
-from nextact.dialogue.domain.wishes import DONTCARE
-from nextact.dialogue.understand.words import english
-from nextact.dialogue.understand.words.tokens import Phrase, Words
+from nextact.dialogue.domain.spelling import NOTHING, Vocabulary, accents_clash, fold, spelling_key
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.state.glossary import glossary_of
+from nextact.dialogue.understand.words.fields import Field, words_of
+from nextact.dialogue.understand.words.language import Language, Tags
 
-_SIMILAR_FROM = 80
+_SIMILAR_FROM, _SIMILAR_LABEL_FROM = 80, 88
 _SHORTEST_MISSPELT = 4
 _NEAR_MISSES = 3
 # A slot with more values is looked up in its vocabulary's own index. Names must then be spelt
 # right, and one word of a value does not stand for it.
 _MAX_LISTED_VALUES = 5000
 _MAX_MEANINGS = 32
-# For an article, and for what a key spells out.
-_SPARE_LETTERS = 8
 _LIKE_ITS_PART = 0.9
+OPENING = 7
 _LETTERS = re.compile(r"[^\W\d]+")
 
 
 class Meaning(NamedTuple):
-    kind: Literal["noun", "slot", "value", "lookalike"]
+    # With "asks", the words only ask for the slot. With "open", they leave it open.
+    kind: Literal["noun", "label", "asks", "open", "value", "relative", "begin"]
     slot: str = ""
     # In the index, a value is left empty where the slot's vocabulary must decide.
     value: str = ""
@@ -37,94 +38,112 @@ class Meaning(NamedTuple):
     likeness: float = 1.0
 
 
+NOUN = Meaning("noun")
+
+
 class Lexicon:
     """Its indexes go by `spelling_key`. Which value a text is, only `Vocabulary.find` says."""
 
-    def __init__(self, domain: Domain) -> None:
-        self._slots = dict(domain.slots)
+    def __init__(self, domain: Domain, language: Language) -> None:
+        self.language = language
+        self._glossary = glossary = glossary_of(domain, language.locale)
+        # The cache of lexicons must not keep a domain alive.
+        self.fields = {
+            name: Field(proxy(domain), slot, language, glossary.terms[name].label)
+            for name, slot in domain.all_slots.items()
+        }
+        named = words_of(domain.noun, domain.name, glossary.noun)
+        self.things = {thing for thing, names in language.things.items() if names & named}
+        self.large: dict[Meaning, Vocabulary] = {}
+        # The keys of the phrases that open with one.
+        self.with_articles: set[str] = set()
         self._phrases: dict[str, list[Meaning]] = {}
+        # Singulars and plurals, with their spelling. They count if the text is no value itself.
+        self._inflected: dict[str, list[tuple[str, Meaning]]] = {}
         # What a word stands for if nothing else claims it, as "Cabernet" or "hours" do.
         self._parts: dict[str, list[Meaning]] = {}
-        # The keys of searched values in the other number, as "tool" is for "Tools".
-        self._inflected: set[str] = set()
-        self._large: dict[Meaning, Vocabulary] = {}
-        # No longer text can be one of its phrases.
-        self._longest = _SPARE_LETTERS
-        # What each slot is about: the words of its label, and its unit.
-        self.topics = {slot.name: _topic(slot) for slot in domain.slots.values()}
-        for noun in (domain.noun, domain.plural, domain.name):
-            self._add(noun, Meaning("noun"))
-        for slot in domain.slots.values():
-            self._add_label(slot)
-            self._add_values(slot)
-        self._part_words = Vocabulary(self._parts)
-        self._by_initial: dict[str, list[str]] = defaultdict(list)
+        self._by_tag: dict[str, list[Meaning]] = {f"thing {each}": [NOUN] for each in self.things}
+        self._by_tags: dict[Tags, list[Meaning]] = {}
+        for noun in (domain.noun, domain.plural, domain.name, glossary.noun, glossary.plural):
+            self._add(noun, NOUN)
+        for field in self.fields.values():
+            self._add_label(field)
+            self._add_values(field)
+            self._add_kinds(field)
+        for name in domain.transactions if len(domain.transactions) > 1 else ():
+            for word in (
+                words_of(name, glossary.actions.get(name, "")) - named - language.ordinary - {NAME}
+            ):
+                self._add(word, Meaning("begin", name))
+        self.texts = [field for field in self.fields.values() if field.type == "text"]
+        types = {field.type for field in self.fields.values() if field.takes_wishes}
+        # The kinds of quantity that it has a place for.
+        self.quantities = types | ({"date"} if "weekday" in types else set())
+        self._keys = sorted({*self._phrases, *self._inflected})
+        self.keys = frozenset(self._keys)
+        # The ways in which two words may begin a key.
+        self.openings = frozenset(key[:n] for key in self._keys for n in range(1, OPENING + 1))
+        self._by_initial: dict[str, list[str]] = {}
         for key in self._phrases:
-            self._by_initial[key[0]].append(key)
+            self._by_initial.setdefault(key[0], []).append(key)
 
-    def whole(self, text: str) -> list[Meaning]:
-        """The values that all of a text is to the letter, whatever its punctuation."""
-        folded = fold(text) if len(text) <= self._longest else None
-        found = self._spelt(text) if folded else []
-        return found if any(fold(each.value) == folded for each in found) else []
+    def having(self, kind: str) -> list[Field]:
+        return [field for field in self.fields.values() if kind in field.kinds]
 
-    def may_be_known(self, phrases: Iterable[Phrase]) -> list[Phrase]:
-        knows = self._knows if self._large else self._phrases.__contains__
-        return [
-            each
-            for each in phrases
-            if knows(each.key) or knows(each.reworded_key) or each.key in self._inflected
-        ]
+    def of_tags(self, tags: Tags) -> list[Meaning]:
+        """What a phrase of the locale means in this domain."""
+        if tags not in self._by_tags:
+            found = (meaning for tag in sorted(tags) for meaning in self._by_tag.get(tag, ()))
+            self._by_tags[tags] = list(dict.fromkeys(found))
+        return self._by_tags[tags]
 
-    def exact(self, words: Words, phrase: Phrase) -> list[Meaning]:
-        start, end, key, reworded, _ = phrase
-        candidates = [*self._phrases.get(key, ()), *self._large]
-        found = self._resolved(candidates, [*words.with_edges(start, end)]) if candidates else []
-        first = words.plain[start]
-        has_article = found and first in english.ARTICLES and end - start > 1
-        if has_article and key == spelling_key(words.said(start + 1, end)):
-            # It belongs to the mention only if the value has it too.
-            return [each for each in found if fold(each.value).startswith(f"{first} ")]
-        found = found or (self._spelt(reworded) if reworded else [])
-        if found or key not in self._inflected or first in english.ARTICLES:
+    def next_key(self, key: str) -> str:
+        """The first of its keys that starts with this one, if there is any."""
+        place = bisect_left(self._keys, key)
+        found = self._keys[place] if place < len(self._keys) else ""
+        return found if found.startswith(key) else ""
+
+    def exact(self, key: str, spellings: Sequence[str]) -> list[Meaning]:
+        """Of the spellings, one that is a value to the letter counts, and else the last."""
+        found = self._resolved([*self._phrases.get(key, ()), *self.large], spellings)
+        if any(meaning.kind == "value" for meaning in found):
             return found
-        others = (self._spelt(form) for form in _in_other_number(words.said(start, end)))
-        return [each for own in others for each in own if self._is_searched(each)]
+        others = self._inflected.get(key, ())
+        return found + [each for form, each in others if not accents_clash(spellings[-1], form)]
 
-    def country(self, word: str) -> list[Meaning]:
+    def loose(self, word: str) -> list[Meaning]:
+        """For one word that is none of its phrases."""
+        for form in (word, *self.language.inflected(word)):
+            parts = self._parts.get(spelling_key(form), [])
+            if parts and not any(_clashes(word, each.value) for each in parts):
+                return parts
+        stem = self.language.compared.sub("", word)
+        found = self.exact(spelling_key(stem), [stem]) if stem != word else ()
+        values = [m._replace(likeness=_LIKE_ITS_PART) for m in found if m.kind == "value"]
+        return values or self._country(word)
+
+    def _country(self, word: str) -> list[Meaning]:
         """The value that an adjective such as "Italian" comes from."""
-        stem = spelling_key(english.COUNTRIES.get(word) or english.NATIONALITY_ENDING.sub("", word))
-        if stem == spelling_key(word):
-            return []
-        alike = [key for key in self._by_initial.get(stem[0], ()) if key.startswith(stem)]
-        keys = [key for key in alike if len(key) <= len(stem) + 2 and key.isalpha()]
+        stem = self.language.nationality.sub("", word)
+        alike = self._by_initial.get(stem[:1], ()) if stem != word else ()
         return [
-            m if self.topics[m.slot] & english.ORIGIN else m._replace(likeness=_LIKE_ITS_PART)
-            for key in keys
+            m if "country" in self.fields[m.slot].kinds else m._replace(likeness=_LIKE_ITS_PART)
+            for key in alike
+            if key.startswith(stem) and len(key) <= len(stem) + 2 and key.isalpha()
             for m in self._resolved(self._phrases[key], [key])
-            if m.kind == "value"
+            if m.kind == "value" and m.slot != NAME
         ]
-
-    def partial(self, word: str) -> list[Meaning]:
-        for form in (word, word[:-1]) if english.PLURAL.search(word) else (word,):
-            if part := self._part_words.find(form):
-                return self._parts.get(part, [])
-        stem = english.COMPARED_ENDING.sub("", word)
-        found = self._spelt(stem) if stem != word else ()
-        return [m._replace(likeness=_LIKE_ITS_PART) for m in found if m.kind == "value"]
 
     def similar(self, key: str) -> list[Meaning]:
         """Near misses. Only letters may differ: another sign, digit or mark is another value."""
-        if key in self._phrases:
-            # It has a value's letters, and yet the vocabulary did not take it: cà is not cá.
-            return [Meaning("lookalike")]
         signs = _signs(key)
-        if len(key) - len(signs) < _SHORTEST_MISSPELT:
+        # With a value's very letters, the vocabulary has refused it: cà is not cá.
+        if key in self._phrases or len(key) - len(signs) < _SHORTEST_MISSPELT:
             return []
         unlisted = {
             spelling_key(value): meaning._replace(value=value)
-            for meaning, vocabulary in self._large.items()
-            if self._slots[meaning.slot].searchable and (value := vocabulary.nearest(key))
+            for meaning, vocabulary in self.large.items()
+            if self.fields[meaning.slot].is_searched and (value := vocabulary.nearest(key))
         }
         candidates = self._by_initial.get(key[0], [])
         near = process.extract(
@@ -135,30 +154,19 @@ class Lexicon:
             score_cutoff=_SIMILAR_FROM,
         )
         return [
-            meaning._replace(likeness=score / 100)
+            meaning._replace(likeness=score / 100) if meaning.kind == "value" else meaning
             for each, score, _ in near
             if each != key and _signs(each) == signs
             for meaning in self._resolved(self._phrases.get(each) or [unlisted[each]], [each])
+            if meaning.kind == "value" or score >= _SIMILAR_LABEL_FROM
         ]
 
-    def _is_searched(self, meaning: Meaning) -> bool:
-        return meaning.kind == "value" and self._slots[meaning.slot].searchable
-
-    def _knows(self, key: str) -> bool:
-        if not 0 < len(key) <= self._longest:
-            return False
-        return key in self._phrases or any(own.lettered_like(key) for own in self._large.values())
-
-    def _spelt(self, text: str) -> list[Meaning]:
-        return self._resolved([*self._phrases.get(_key(text), ()), *self._large], [text])
-
-    def _resolved(self, meanings: Iterable[Meaning], spellings: list[str]) -> list[Meaning]:
-        """Of the spellings, one that is a value to the letter counts, and else the last."""
+    def _resolved(self, meanings: Iterable[Meaning], spellings: Sequence[str]) -> list[Meaning]:
         found = []
         for meaning in meanings:
             if meaning.kind != "value" or meaning.value:
                 found.append(meaning)
-            elif vocabulary := self._slots[meaning.slot].vocabulary:
+            elif vocabulary := self.fields[meaning.slot].slot.vocabulary:
                 for text in spellings:
                     value = vocabulary.find(text)
                     if value and (len(spellings) == 1 or fold(value) == fold(text)):
@@ -167,65 +175,86 @@ class Lexicon:
                     found.append(meaning._replace(value=value))
         return list(dict.fromkeys(found)) if len(found) > 1 else found
 
-    def _add_label(self, slot: Slot) -> None:
-        meaning = Meaning("slot", slot.name)
-        for label in (slot.name, slot.label):
-            self._add(label, meaning)
-            self._add(label.removesuffix("s"), meaning)
-            for word in Words(label).plain:
-                for other in english.ASKED_FOR_AS.get(word, ()):
-                    self._add(other, meaning)
-                if word not in english.COMMON and word[0].isalpha():
-                    _file(self._parts, word, meaning)
-                    _file(self._parts, word.removesuffix("s"), meaning)
+    def _add_label(self, field: Field) -> None:
+        meaning, language = Meaning("label", field.name), self.language
+        for label in dict.fromkeys((field.name.replace("_", " "), field.slot.label, field.label)):
+            for form in (label, *language.inflected(fold(label))):
+                self._add(form, meaning)
+            for word in _LETTERS.findall(fold(label)):
+                if not language.is_common(word) and len(word) > 2:
+                    _file(self._parts, spelling_key(word), meaning)
 
-    def _add_values(self, slot: Slot) -> None:
+    def _add_kinds(self, field: Field) -> None:
+        for kind in field.kinds:
+            _file(self._by_tag, f"kind {kind}", Meaning("label", field.name))
+            _file(self._by_tag, f"asks {kind}", Meaning("asks", field.name))
+            if field.is_searched:
+                _file(self._by_tag, f"open {kind}", Meaning("open", field.name))
+            if field.is_searched and field.slot.is_ordered:
+                for op in "<>":
+                    _file(
+                        self._by_tag, f"relative {op} {kind}", Meaning("relative", field.name, op)
+                    )
+            unlisted = self.language.unlisted.get(kind, ()) if field.is_searched else ()
+            for value in (each for each in unlisted if f"value {each}" not in self._by_tag):
+                _file(self._by_tag, f"value {value}", Meaning("value", field.name, value))
+
+    def _add_values(self, field: Field) -> None:
+        slot, meaning = field.slot, Meaning("value", field.name)
         if slot.vocabulary is None or slot.vocabulary.yes_no:
             return
-        meaning = Meaning("value", slot.name)
         # A number is no word of the lexicon, whether or not a row has it.
         values = () if slot.is_ordered and not slot.ranges else slot.values
         if len(values) > _MAX_LISTED_VALUES:
-            self._large[meaning] = slot.vocabulary
-            self._longest = max(self._longest, max(map(len, values)) + _SPARE_LETTERS)
-            values = ()
+            self.large[meaning], values = slot.vocabulary, ()
+        values = () if field.numbers else values
         for text in (*values, *slot.vocabulary.synonyms):
             self._add(text, meaning)
-        for value, phrase in slot.phrases.items():
-            if slot.vocabulary.find(phrase) is None:
+        term = self._glossary.terms[field.name]
+        translated = {fold(name): value for value, name in term.values.items()} | {**term.synonyms}
+        for name, value in translated.items():
+            self._add(name, meaning._replace(value=value))
+        for value, phrase in term.phrases.items():
+            if slot.vocabulary.find(phrase) is None and not field.numbers:
                 self._add(phrase, meaning._replace(value=value))
-        for value in values if slot.searchable else ():
-            self._inflected.update(map(_key, _in_other_number(value)))
-            for word in _parts_of(value):
-                _file(self._parts, word, Meaning("value", slot.name, value, _LIKE_ITS_PART))
+        if not field.takes_wishes:
+            return
+        for word in self.language.values:
+            if (value := slot.vocabulary.find(word)) and fold(word) not in slot.vocabulary.synonyms:
+                _file(self._by_tag, f"value {word}", meaning._replace(value=value))
+        spellings = {value: value for value in values} | slot.vocabulary.synonyms | translated
+        for text, value in spellings.items():
+            for form in self.language.inflected(fold(text)):
+                own = self._inflected.setdefault(key_of(form), [])
+                own.append((form, meaning._replace(value=value)))
+        for value in values:
+            for word in self._parts_of(value):
+                _file(self._parts, word, Meaning("value", field.name, value, _LIKE_ITS_PART))
+
+    def _parts_of(self, value: str) -> Iterator[str]:
+        """The words that may stand for it. None leaves a sign or a digit out."""
+        words = fold(value).replace("-", " ").split()
+        if len(words) == 2 and words[0][0].isdigit() and is_unit(words[1]):
+            yield words[0]
+        elif len(words) > 1 and not _signs(spelling_key(value)):
+            yield from (
+                spelling_key(word)
+                for word in words
+                if word not in self.language.familiar and not self.language.is_common(word)
+            )
 
     def _add(self, text: str, meaning: Meaning) -> None:
-        self._longest = max(self._longest, len(text) + _SPARE_LETTERS)
-        _file(self._phrases, _key(text), meaning)
+        _file(self._phrases, key := key_of(text), meaning)
+        if text.partition(" ")[0].casefold() in self.language.articles:
+            self.with_articles.add(key)
 
 
-def _in_other_number(text: str) -> list[str]:
-    text = fold(text)
-    return [
-        ending.sub(other, text) for ending, other in english.OTHER_NUMBER if ending.search(text)
-    ]
+def _clashes(word: str, value: str) -> bool:
+    parts = (part for part in value.split() if spelling_key(part) == spelling_key(word))
+    return any(accents_clash(word, part) for part in parts)
 
 
-def _parts_of(value: str) -> list[str]:
-    """The words that may stand for it. None leaves a sign or a digit out."""
-    words = Words(value).plain
-    if len(words) == 2 and words[0][0].isdigit() and is_unit(words[1]):
-        return words[:1]
-    if len(words) < 2 or _signs(spelling_key(value)) or any(map(str.isdigit, words)):
-        return []
-    return [word for word in words if word not in english.COMMON and word not in english.BREAKS]
-
-
-def _topic(slot: Slot) -> frozenset[str]:
-    return frozenset(Words(f"{slot.name} {slot.label} {slot.unit or ''}").plain)
-
-
-def _key(text: str) -> str:
+def key_of(text: str) -> str:
     """A value may be all punctuation."""
     return spelling_key(text) or fold(text)
 
@@ -241,10 +270,15 @@ def _file(index: dict[str, list[Meaning]], key: str, meaning: Meaning) -> None:
             known.append(meaning)
 
 
-_lexicons: WeakKeyDictionary[Domain, Lexicon] = WeakKeyDictionary()
+_lexicons: WeakKeyDictionary[Domain, dict[Language, Lexicon]] = WeakKeyDictionary()
 
 
-def lexicon_of(domain: Domain) -> Lexicon:
-    if domain not in _lexicons:
-        _lexicons[domain] = Lexicon(domain)
-    return _lexicons[domain]
+def lexicon_of(domain: Domain, language: Language) -> Lexicon:
+    own = _lexicons.setdefault(domain, {})
+    if language not in own:
+        own[language] = Lexicon(domain, language)
+    return own[language]
+
+
+def has_lexicon(domain: Domain, locale: str) -> bool:
+    return any(language.locale == locale for language in _lexicons.get(domain, ()))

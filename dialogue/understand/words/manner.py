@@ -1,109 +1,236 @@
 """The acts that a sentence makes of its wishes, going by its other words and what it answers."""
 
-import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import chain
 
-from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NAMING_TYPES, Act, Item
-from nextact.dialogue.understand.words import english
-from nextact.dialogue.understand.words.negation import negates_next
+from nextact.dialogue.understand.words.clauses import JOINTS, NEEDLESS, NOT
+from nextact.dialogue.understand.words.guesses import GUESS, jointly
+from nextact.dialogue.understand.words.labels import Labels
+from nextact.dialogue.understand.words.sentence import Sentence
 
-
-class Context(NamedTuple):
-    # The system act that the words answer, if it was about this domain.
-    prompt: Act
-    has_offer: bool
-    # How many rows the last list had.
-    listed: int
-
-    @property
-    def prompted(self) -> str:
-        kind, items = self.prompt
-        return items[0].slot if items and kind in ("request", "confirm", "select") else ""
-
-
-class Content(NamedTuple):
-    # The item that names the domain, if the sentence does.
-    topic: tuple[Item, ...]
-    wishes: tuple[Item, ...]
-    preference: tuple[Item, ...]
-    asked: Sequence[str]
+_MAX_READINGS = 10
+_PLAIN_ACTS = {
+    "hello": "hello", "thanks": "thankyou", "repeat": "repeat", "restart": "restart",
+    "human": "human",
+}  # fmt: skip
+_ABOUT_ROWS = (*NAMING_TYPES, "list")
+# A word of approval is a yes to these.
+_PROPOSALS = ("confirm", "review", "refused", "failed", "nomatch")
+# Beside one of these, a yes books nothing.
+_RESERVATIONS = (
+    "no", "not", "not_that", "refuse", "but", "if", "fallback", "doubt", "change", "cancel", "wait",
+    "another", "shrug", "needless", "repeat", "restart", "human", "or",
+)  # fmt: skip
+_IN_A_PLAIN_YES = (
+    "yes", "fine", "thanks", "begin", "booking", "polite", "harmless", "bye", "enough", "hello",
+    "retry", "want", "for", "at", "on", "from", "to", "definite", *JOINTS,
+)  # fmt: skip
+_AFFIRM, _NEGATE = Act("affirm"), Act("negate")
 
 
 class Manner:
-    def __init__(self, rest: str, context: Context, has_content: bool) -> None:
-        """`rest` is the sentence without the domain's own words."""
-        kind, has_offer = context.prompt.type, context.has_offer
-        waits = _meant(english.WAIT, rest)
-        rest = english.WAIT.sub("_", rest)
-        refuses = kind in (*NAMING_TYPES, "list") and english.REFUSAL.search(rest)
-        option = 0 if refuses else _option(rest, context)
-        another = (has_offer or kind == "list") and english.ALTERNATIVE.search(rest)
-        more = kind == "list" and not has_content and english.MORE_OF_A_LIST.search(rest)
-        self._wants_another = not option and bool(refuses or another or more)
-        self._wants_list = not (option or self._wants_another) and bool(english.LIST.search(rest))
-        self._checks = has_offer and bool(english.CHECKING.search(rest))
-        acts = [Act(name) for name, phrase in english.PLAIN_ACTS.items() if phrase.search(rest)]
-        if not _meant(english.PLAIN_ACTS["human"], rest):
-            acts = [act for act in acts if act.type != "human"]
-        has_content = has_content or bool(option) or self._wants_another or self._wants_list
-        shrugs = english.DONT_CARE.search(rest) or english.ANYTHING.search(rest)
-        if shrugs and context.prompted and not has_content:
-            acts.append(Act("inform", (Item(context.prompted, DONTCARE),)))
-        elif waits and not has_content:
-            acts.append(Act("wait"))
-        elif option:
-            acts.append(Act("choose", (Item("option", str(option)),)))
-        elif not refuses:
-            acts = [*_yes_or_no(rest, kind, has_content), *acts]
-        if self._wants_another or Act("reqalts") in acts:
-            # "No thanks" to an offer is not contentment.
-            acts = [act for act in acts if act.type != "thankyou"]
-        self._opening = acts
+    def __init__(self, sentence: Sentence) -> None:
+        self._sentence = sentence
+        self._setting = setting = sentence.setting
+        self._kind = setting.prompt.type
+        self._labels = Labels(sentence)
+        pieces = [piece for piece in sentence.pieces if not piece.is_used]
+        # The cues that are meant, and those that are negated: "no need to book".
+        self._cues = {tag for piece in pieces if not piece.mood for tag in piece.tags}
+        self._unwanted = {tag for p in pieces if p.mood in (NOT, NEEDLESS) for tag in p.tags}
+        self._is_told = bool(sentence.wishes or sentence.preference)
+        self._is_in_booking = bool(setting.draft and setting.draft.is_live)
+        nouns = [piece for piece in sentence.pieces if piece.of_kind("noun")]
+        self._is_declined = not self._is_told and any(p.mood in (NOT, NEEDLESS) for p in nouns)
+        self._is_named = bool(nouns) and not self._is_declined
+        self._booking = self._booking_act()
+        self._rows = None if self._booking or sentence.option else self._act_about_rows()
+        self._has_content = bool(
+            self._is_told or self._labels.asked or self._booking or self._rows or sentence.option
+        )
 
-    def acts(self, content: Content) -> list[Act]:
-        topic, wishes, preference, asked = content
-        acts = list(self._opening)
-        if self._checks and (checked := tuple(item for item in wishes if item.slot != NAME)):
-            acts.append(Act("confirm", checked))
-            wishes = tuple(item for item in wishes if item.slot == NAME)
-        if self._wants_another:
-            acts.append(Act("reqalts", (*topic, *wishes)))
-        elif topic or wishes:
-            acts.append(Act("inform", (*topic, *wishes)))
+    def readings(self) -> Iterator[tuple[tuple[Act, ...], float]]:
+        """The likeliest first."""
+        sentence = self._sentence
+        answer, sure = self._answer()
+        others = self._other_acts(answer)
+        parts = [[((Item(""),), sure)], sentence.preference, *(w.rivals for w in sentence.wishes)]
+        found = sorted(jointly([part for part in parts if part]), key=lambda each: -each[1])
+        for (answers, *chosen), probability in found[:_MAX_READINGS]:
+            preference = chosen.pop(0) if sentence.preference else ()
+            acts = [answer] if answer and answers else []
+            acts += [*others, *self._content(chosen, preference, bool(acts or others))]
+            if acts and probability:
+                yield tuple(acts), probability
+
+    def _content(
+        self, chosen: list[tuple[Item, ...]], preference: tuple[Item, ...], has_more: bool
+    ) -> Iterator[Act]:
+        pairs = list(zip(self._sentence.wishes, chosen, strict=True))
+        checked = tuple(chain(*(items for wish, items in pairs if wish.is_check)))
+        wishes = tuple(dict.fromkeys(chain(*(items for wish, items in pairs if not wish.is_check))))
+        domain, asked = self._setting.domain, self._labels.asked
+        is_opened = self._is_named and not self._has_content
+        if is_opened and not (has_more and self._setting.history.turns and self._kind != "reqmore"):
+            wishes = (Item(domain.noun_slot, domain.noun),)
+        if self._rows == "reqalts" or self._booking == "change":
+            yield Act(self._booking or "reqalts", wishes)
+        elif wishes:
+            yield Act("inform", wishes)
+        if self._booking in ("begin", "cancel"):
+            yield Act(self._booking, self._transaction() if self._booking == "begin" else ())
+        if checked:
+            yield Act("confirm", checked)
         if preference:
-            acts.append(Act("prefer", preference))
-        if self._wants_list:
-            acts.append(Act("reqlist"))
+            yield Act("prefer", preference)
+        if self._sentence.option:
+            yield Act("choose", (Item("option", str(self._sentence.option)),))
+        if self._rows == "reqlist":
+            yield Act("reqlist")
         elif asked:
-            acts.append(Act("request", tuple(map(Item, dict.fromkeys(asked)))))
-        return acts
+            yield Act("request", tuple(map(Item, dict.fromkeys(asked))))
 
+    def _transaction(self) -> tuple[Item, ...]:
+        named = [m.slot for piece in self._sentence.pieces for m in piece.of_kind("begin")]
+        return (Item(named[0]),) if len(set(named)) == 1 else ()
 
-def _meant(phrase: re.Pattern[str], rest: str) -> re.Match[str] | None:
-    """Not in "not the second one". The no of "no the second one" answers something else."""
-    found = phrase.search(rest)
-    before = rest[: found.start()].removeprefix("no ").split() if found else []
-    return None if negates_next(before) else found
+    def _booking_act(self) -> str | None:
+        setting, cues, clauses = self._setting, self._cues, self._sentence.clauses
+        if not setting.domain.transactions:
+            return None
+        is_cancelling = bool(setting.draft and setting.draft.kind == "cancel")
+        is_asking = any(c.has("cancel", "change") and c.has("wh", "if") for c in clauses)
+        if "cancel" in cues and not (is_asking or (is_cancelling and self._kind == "review")):
+            is_mild = self._is_told or not (self._is_in_booking or "never_mind" not in cues)
+            return None if is_mild and "never_mind" in cues else "cancel"
+        is_declined = self._is_declined or not self._unwanted.isdisjoint(("begin", "booking"))
+        if (
+            is_declined
+            and not self._is_told
+            and not is_cancelling
+            and "cancel" not in self._unwanted
+        ):
+            is_dropped = self._is_in_booking or (
+                setting.booked and "any_more" in cues | self._unwanted
+            )
+            return "cancel" if is_dropped else None
+        details = any(setting.fields[wish.first.slot].detail for wish in self._sentence.wishes)
+        is_vague = not self._is_told and not is_asking and "another" not in cues
+        changes = self._labels.doubted or ("change" in cues and (details or is_vague))
+        if changes and (setting.booked or (self._is_in_booking and not details)):
+            return "change"
+        named = any(p.of_kind("begin") and not p.mood for p in self._sentence.pieces)
+        begins = (
+            named or "begin" in cues or ("retry" in cues and self._kind in ("failed", "refused"))
+        )
+        is_about_it = any(c.has("begin") and (c.has("wh") or c.checks) for c in clauses)
+        if begins and not is_about_it and self._kind != "review":
+            return "begin"
+        # With no rows, asking for another taxi is all that there is to say.
+        is_again = self._is_named and setting.booked and not setting.domain.has_catalogue
+        return "begin" if is_again and "another" in cues and not self._labels.asked else None
 
+    def _act_about_rows(self) -> str | None:
+        setting, cues, clauses = self._setting, self._cues, self._sentence.clauses
+        if not setting.domain.has_catalogue:
+            return None
+        has_rows = setting.has_offer or self._kind == "list"
+        refuses = "refuse" in cues and self._kind in (*_ABOUT_ROWS, "reqmore")
+        more = self._kind == "list" and not self._is_told and "more" in cues
+        another = any(
+            piece.has("another") and not piece.mood and not self._is_of_a_detail(place)
+            for place, piece in enumerate(self._sentence.pieces)
+        )
+        if has_rows and (refuses or more or another):
+            return "reqalts"
+        lists = "list" in cues or any(c.has("which") and c.has("stock") for c in clauses)
+        return "reqlist" if lists and not self._labels.asked else None
 
-def _option(rest: str, context: Context) -> int:
-    """Counting from 1, and 0 if none is picked. Later in the dialogue, "first" is not enough."""
-    kind, items = context.prompt
-    count = len(items) if kind == "select" else context.listed
-    bare = rest.rstrip(" .!")
-    if kind == "list" and bare.isdecimal() and len(bare) < 3:
-        return int(bare)
-    found = _meant(english.OPTION, rest)
-    if not found or not count or not (kind in ("list", "select") or found[2] or found[3]):
-        return 0
-    return int(found[3]) if found[3] else english.PLACES.get(found[1], count)
+    def _is_of_a_detail(self, place: int) -> bool:
+        labels = self._sentence.at(place + 1).of_kind("label")
+        return any(self._setting.fields[each.slot].detail for each in labels)
 
+    def _other_acts(self, answer: Act | None) -> list[Act]:
+        cues, pieces = self._cues, self._sentence.pieces
+        kinds = [kind for cue, kind in _PLAIN_ACTS.items() if cue in cues]
+        if "person" in cues and all(p.is_filler or p.has("person", *JOINTS) for p in pieces):
+            kinds.append("human")
+        if "wait" in cues and not self._has_content:
+            kinds.append("wait")
+        is_enough = "enough" in cues and self._kind in ("reqmore", "answer", "completed")
+        # A goodbye would cut off the answer to a question, or the call that a yes leads to.
+        goes_on = self._has_content or (answer == _AFFIRM and self._kind == "review")
+        if ("bye" in cues or is_enough) and not goes_on and "but" not in cues:
+            kinds.append("bye")
+        if self._rows == "reqalts" or (answer and answer.type == "reqalts"):
+            # "No thanks" to an offer is not contentment.
+            kinds = [kind for kind in kinds if kind != "thankyou"]
+        return [Act(kind) for kind in dict.fromkeys(kinds)]
 
-def _yes_or_no(rest: str, kind: str, has_content: bool) -> list[Act]:
-    if english.YES.search(rest) or (kind == "confirm" and english.FINE.match(rest)):
-        return [Act("ack" if kind in NAMING_TYPES else "affirm")]
-    if english.NO.search(rest) and not (has_content and kind == "request"):
-        return [Act("reqalts" if kind == "offer" and not has_content else "negate")]
-    return [Act("ack")] if english.FINE.search(rest) and not has_content else []
+    def _answer(self) -> tuple[Act | None, float]:
+        kind, sentence = self._kind, self._sentence
+        stated = [p for c in sentence.clauses for p in c.pieces if not (p.is_used or c.checks)]
+        approves = any(p.has("fine", "enough") and not p.mood for p in stated)
+        said_yes = any(p.has("yes") and not p.mood for p in stated)
+        said_no = any(
+            (p.has("no") and not (p.has("not") and sentence.at(sentence.pieces.index(p) + 1).mood))
+            or (p.has("yes", "fine") and p.mood == NOT)
+            or (p.has("refuse") and kind not in _ABOUT_ROWS and not self._rows)
+            for p in stated
+        )
+        is_declined = self._is_declined or not self._unwanted.isdisjoint(("begin", "cancel"))
+        if kind == "review" and not (said_no or is_declined):
+            return self._answer_to_review(said_yes, approves)
+        if self._rows == "reqalts" or sentence.option or "wait" in self._cues:
+            return None, 1.0
+        if said_no or (is_declined and not self._has_content and kind in ("review", "confirm")):
+            if self._booking == "cancel" or (kind == "request" and self._has_content):
+                return None, 1.0
+            if kind in NAMING_TYPES and (approves or is_declined or "bye" in self._cues):
+                return (None if self._has_content else Act("ack")), 1.0
+            return Act("reqalts") if kind == "offer" and not self._has_content else _NEGATE, 1.0
+        if kind in NAMING_TYPES or not (
+            said_yes or kind in _PROPOSALS or self._is_asked_yes_or_no()
+        ):
+            is_content = (said_yes or approves or is_declined) and not self._has_content
+            return (Act("ack") if is_content else None), 1.0
+        is_agreed = said_yes or (approves and not self._is_told)
+        return (_AFFIRM if is_agreed else None), GUESS if "doubt" in self._cues else 1.0
+
+    def _is_asked_yes_or_no(self) -> bool:
+        return bool(self._setting.prompted and self._setting.prompted.yes_no)
+
+    def _answer_to_review(self, said_yes: bool, approves: bool) -> tuple[Act | None, float]:
+        """It leads to a call, so it is sure only if every word of it is known to be harmless."""
+        sentence, draft = self._sentence, self._setting.draft
+        own = {"cancel": "cancel", "change": "change"}.get(draft.kind if draft else "", "begin")
+        stated = [p for c in sentence.clauses if not c.asks for p in c.pieces if not p.is_used]
+        questions = [clause for clause in sentence.clauses if clause.asks]
+        orders = any(piece.has(own, "retry") and not piece.mood for piece in stated)
+        says_so = any(piece.has("yes") and not piece.mood for piece in stated)
+        asks_for_it = any(c.has(own) and c.has("polite") and not c.has("wh") for c in questions)
+        # "OK, what time is it?" is no answer yet.
+        if not (says_so or orders or asks_for_it or (approves and not questions)):
+            return None, 1.0
+        reserved = (p for p in sentence.pieces if not p.is_used and not p.has(own))
+        if any(piece.has(*_RESERVATIONS) for piece in reserved) or self._differs():
+            return None, 1.0
+        is_plain = all(
+            p.has(own, *_IN_A_PLAIN_YES) or (p.meanings and not p.of_kind("relative"))
+            for p in stated
+        )
+        is_answered = all(
+            c.has("wh") or c.checks or any(p.is_used for p in c.pieces) or c.has(own)
+            for c in questions
+        )
+        is_whole = not (sentence.words.is_cut or sentence.unplaced)
+        return _AFFIRM, 1.0 if is_plain and is_answered and is_whole else GUESS
+
+    def _differs(self) -> bool:
+        """Whether a wish or a detail is not as it was read back."""
+        reviewed = {**(self._setting.row or {}), **{s: v for s, v, _ in self._setting.prompt.items}}
+        stated = (item for wish in self._sentence.wishes for item in wish.rivals[0][0])
+        return bool(self._sentence.preference or self._labels.doubted) or any(
+            op != "=" or reviewed.get(slot) != value for slot, value, op in stated
+        )

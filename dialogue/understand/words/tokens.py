@@ -2,22 +2,20 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, islice
-from typing import NamedTuple
+from itertools import accumulate, islice, product
 
-from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
-from nextact.dialogue.domain.spelling import fold, spelling_key
-from nextact.dialogue.understand.words import english
+from nextact.dialogue.understand.words.language import Language
 
-_PARTING = r"""\s,;.?!:"()\[\]_/\-\u2010-\u2014\u201c-\u201e«»"""
+BREAKS = frozenset(",;.?!")
+_PARTING = r"""\s,;.?!:"()\[\]_/\-\u2010-\u2014\u201c-\u201e«»…"""
 _DASH = r"[\-\u2010-\u2014]"
+EMAIL = r"[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,5}"
 _TOKEN = re.compile(
     rf"""
-      (?P<number>(?-x:{english.NUMBER_IN_WORDS})) (?![^{_PARTING}])
-    | (?P<meridiem>{english.MERIDIEM})
-    | (?: [^{_PARTING}]                     # Signs and marks belong to their word,
+      {EMAIL}
+    | [ap]\.m\b\.?
+    | (?: [^{_PARTING}]++                   # Signs and marks belong to their word,
         | (?<=\d) [,.:/] (?=\d)             # as does what parts two digits,
         | (?<![\w.]) \. (?=\d)              # the point of .5,
         | (?<=\d) ["\u201d]                 # inches,
@@ -28,108 +26,102 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_APOSTROPHES = str.maketrans("\u2013\u2212", "--", "'\u2018\u2019")
+_MERIDIEM = re.compile(r"[ap]\.m")
 _EDGE = re.compile(r"""[,;.?!:"'()\[\]_]{0,3}""")
-_DETERMINER_REACH = 3
-# They bound the cost: the longer a text, the fewer words a phrase in it may have.
-_LONGEST_TIMES_LETTERS, _LETTERS_PER_WORD, _ALWAYS_TRIED = 1200, 5, 4
-_LONGEST_REWORDED = 3
-
-
-class Phrase(NamedTuple):
-    start: int
-    end: int
-    key: str
-    # In the singular, or with its number in digits. Empty if there is no such form.
-    reworded: str
-    reworded_key: str
+_LONGEST_NUMBER = 8
+_LONGEST_WORD = 200
 
 
 class Words:
-    def __init__(self, text: str, at_most: int | None = None) -> None:
+    def __init__(self, text: str, language: Language, at_most: int | None = None) -> None:
         found = _TOKEN.finditer(text)
         tokens = list(islice(found, at_most))
         self.is_cut = next(found, None) is not None
         self.text = text
-        self._places = [token.span() for token in tokens]
-        # For the English around the values: in lower case, and with numbers as digits.
-        self.plain = list(map(_plain, tokens))
-        self._in_words = {n for n, token in enumerate(tokens) if token["number"]}
-        for place in [n for n in self._in_words if tokens[n][0].lower() == "one"]:
-            if self._is_a_thing(place):
-                self.plain[place] = "one"
-                self._in_words.remove(place)
-        self.joined = " ".join(self.plain)
-        self._starts = [0, *accumulate(len(word) + 1 for word in self.plain)]
+        self.language = language
+        # In lower case, and with numbers as digits.
+        self.plain: list[str] = []
+        # Their spelling keys, as typed.
+        self.keys: list[str] = []
+        # The places of numbers that were typed in letters.
+        self.in_letters: set[int] = set()
+        self._spans: list[tuple[int, int]] = []
+        forms = [language.forms_of(token[0][:_LONGEST_WORD]) for token in tokens]
+        place = 0
+        while place < len(tokens):
+            plain, key, is_number = forms[place]
+            end = place + 1
+            if is_number or (plain in language.zeros and self._is_among_digits(forms, place)):
+                plain, end = self._number_at(forms, place)
+                key = "".join(form[1] for form in forms[place:end])
+                self.in_letters.add(len(self.plain))
+            elif plain == "." and self._ends_no_sentence(forms, place):
+                place = end
+                continue
+            elif plain[1:2] == "." and _MERIDIEM.fullmatch(plain):
+                plain = plain.replace(".", "")
+            self.plain.append(plain)
+            self.keys.append(key)
+            self._spans.append((tokens[place].start(), tokens[end - 1].end()))
+            place = end
+
+    def _is_among_digits(self, forms: list[tuple[str, str, bool]], place: int) -> bool:
+        """As in "seven oh five" and "oh one six one", but not "oh, five people"."""
+        later, zeros = forms[place + 1 : place + 4], self.language.zeros
+        numbers = [is_number or word.isdigit() or word in zeros for word, _, is_number in later]
+        follows = bool(self.plain) and self.plain[-1].isdigit()
+        return (follows and numbers[:1] != [False]) or numbers == [True] * 3
+
+    def _number_at(self, forms: list[tuple[str, str, bool]], start: int) -> tuple[str, int]:
+        """The longest number that starts here, and its end."""
+        language, run = self.language, list[str]()
+        for plain, _, is_number in forms[start : start + _LONGEST_NUMBER]:
+            if not is_number and plain not in language.number_joints:
+                break
+            run.append(plain)
+        for length in range(len(run), 0, -1):
+            if not (digits := language.digits_of(" ".join(run[:length]))):
+                continue
+            # "One hundred and two hundred" is not 102 and 100.
+            leaves_a_half = length < len(run) and language.digits_of(run[length]).endswith("00")
+            if length == 1 or not (leaves_a_half or digits.startswith("0")):
+                return digits, start + length
+        return "0", start + 1
+
+    def _ends_no_sentence(self, forms: list[tuple[str, str, bool]], place: int) -> bool:
+        language, before = self.language, self.plain[-1] if self.plain else ""
+        if language.before_ordinals and before.isdigit() and len(before) < 3:
+            before_a_month = any(form[0] in language.months for form in forms[place + 1 :][:1])
+            if before_a_month or not language.before_ordinals.isdisjoint(self.plain[-2:-1]):
+                self.plain[-1] += "."
+                return True
+        is_initial = len(before) == 1 and self.text[self._spans[-1][0]].isupper()
+        return before in language.abbreviations or is_initial
 
     def __len__(self) -> int:
         return len(self.plain)
 
     def said(self, start: int, end: int) -> str:
-        return self.text[self._places[start][0] : self._places[end - 1][1]]
+        return self.text[self._spans[start][0] : self._spans[end - 1][1]]
 
-    def part(self, start: int, end: int) -> "Words":
-        return Words(self.said(start, end) if start < end else "")
-
-    @cached_property
-    def phrases(self) -> list[Phrase]:
-        """The runs of words that may be a value, the longest first."""
-        plain, found = self.plain, []
-        letters = max(self._starts[-1], _LETTERS_PER_WORD * len(plain), 1)
-        longest = max(_LONGEST_TIMES_LETTERS // letters, _ALWAYS_TRIED)
-        for length in range(min(longest, len(plain)), 0, -1):
-            for start in range(len(plain) - length + 1):
-                end = start + length
-                if plain[start] in english.BREAKS or plain[end - 1] in english.BREAKS:
-                    continue
-                around = self.set_phrases.get(start, ())
-                # The "one" of "one moment" is no value.
-                is_inside = end - 1 in around and length < len(around)
-                if not is_inside and self._starts[end] - self._starts[start] <= MAX_VALUE_LENGTH:
-                    key, other = spelling_key(self.said(start, end)), self._reworded(start, end)
-                    found.append(Phrase(start, end, key, other, other and spelling_key(other)))
-        return found
-
-    def _reworded(self, start: int, end: int) -> str:
-        if end - start > _LONGEST_REWORDED or self.plain[start] in english.ARTICLES:
-            return ""
-        if start in self._in_words or end - 1 in self._in_words:
-            return " ".join(self.plain[start:end])
-        return self.said(start, end)[:-1] if english.PLURAL.search(self.plain[end - 1]) else ""
-
-    def with_edges(self, start: int, end: int) -> Iterator[str]:
+    def with_edges(self, start: int, end: int) -> list[str]:
         """With the punctuation around it, which may be a value's own. The longest first."""
-        first, last = self._places[start][0], self._places[end - 1][1]
+        first, last = self._spans[start][0], self._spans[end - 1][1]
+        if not (self.text[first - 1 : first].strip() or self.text[last : last + 1].strip()):
+            return [self.text[first:last]]
         sides = self.text[max(first - 3, 0) : first][::-1], self.text[last : last + 3]
         left, right = (len(edge[0]) if (edge := _EDGE.match(side)) else 0 for side in sides)
-        for after in range(right, -1, -1):
-            for before in range(left, -1, -1):
-                yield self.text[first - before : last + after]
-
-    def under(self, span: tuple[int, int]) -> range:
-        """The words that a match in `joined` covers."""
-        return range(bisect(self._starts, span[0]) - 1, bisect(self._starts, span[1] - 1))
+        edges = product(range(right, -1, -1), range(left, -1, -1))
+        return [self.text[first - before : last + after] for after, before in edges]
 
     @cached_property
-    def set_phrases(self) -> dict[int, range]:
-        """For each word of a phrase such as "hang on", all of that phrase."""
-        found = (each for phrase in english.SET_PHRASES for each in phrase.finditer(self.joined))
-        return {
-            place: span for each in found for span in [self.under(each.span())] for place in span
-        }
+    def joined(self) -> str:
+        return " ".join(self.plain)
 
-    def _is_a_thing(self, place: int) -> bool:
-        before = self.plain[max(place - _DETERMINER_REACH, 0) : place]
-        after = self.plain[place + 1] if place + 1 < len(self.plain) else "."
-        ends = after in english.BREAKS or after in english.COMMON
-        is_bounded = bool(before) and before[-1] in english.BOUNDS
-        return ends and not is_bounded and not english.DETERMINERS.isdisjoint(before)
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(word) + 1 for word in self.plain)]
 
-
-def _plain(token: re.Match[str]) -> str:
-    word = token[0]
-    if token["number"]:
-        return english.as_digits(word.lower())
-    if token["meridiem"]:
-        return word.lower().replace(".", "")
-    return "or" if word == "/" else fold(word).translate(_APOSTROPHES) or word
+    def under(self, found: re.Match[str]) -> tuple[int, int]:
+        """The start and the end of the words that a match in `joined` covers."""
+        return bisect(self._starts, found.start()) - 1, bisect(self._starts, found.end() - 1)

@@ -6,11 +6,12 @@ import sys
 import pytest
 
 from nextact.benchmarks.scale import write_domain
+from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import Warnings
-from nextact.dialogue.understand.words.lexicon import lexicon_of
-from nextact.dialogue.understand.words.mentions import find_mentions
-from nextact.dialogue.understand.words.tokens import Words
+from nextact.dialogue.state.inputs import TurnInput
+from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.understand.readers import read_texts
 
 LAST_ROWS = {
     "AT&T Store": "Köln",
@@ -50,8 +51,8 @@ def test_values_are_found_or_suggested(shops):
     ],
 )
 def test_values_are_found_in_words(shops, text, value):
-    mentions = find_mentions(Words(text), lexicon_of(shops))
-    assert [meaning.value for each in mentions for meaning in each.of_kind("value")] == [value]
+    ((_, given),) = read_texts(None, Domains([shops]), [(DialogueState(), TurnInput(text=text))])
+    assert [item.value for act in given.reading.evidence[0].acts for item in act.items] == [value]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It limits the address space.")

@@ -1,4 +1,4 @@
-"""The word matcher, through whole dialogues."""
+"""The default reader, through whole dialogues."""
 
 import pytest
 from hypothesis import given, settings
@@ -68,9 +68,9 @@ def test_the_same_on_freshly_imported_wines(shared, tmp_path):
             'inform(name="Papaya Boat") request(phone)',
         ),
         ("hotels", "hello()", "four stars, without parking", 'inform(stars="4",parking="no")'),
-        ("hotels", "hello()", "a hotel for one", 'inform(type="hotel")'),
+        ("hotels", "hello()", "a hotel for one", 'inform(people="1")'),
         ("hotels", "request(stars)", "3", 'inform(stars="3")'),
-        ("hotels", "request(kind)", "a hotel", 'inform(type="hotel",kind="hotel")'),
+        ("hotels", "request(kind)", "a hotel", 'inform(kind="hotel")'),
         ("hotels", "request(parking)", "nope", "negate()"),
         ("restaurants", "confirm(food=thai)", "no I said greek", 'negate() inform(food="greek")'),
         ("restaurants", OFFER, "no I want greek", 'negate() inform(food="greek")'),
@@ -91,15 +91,15 @@ def test_the_same_on_freshly_imported_wines(shared, tmp_path):
             'inform(food="thai",pricerange="cheap")',
         ),
         ("restaurants", "hello()", "request(phone)", "request(phone)"),
-        ("hotels", "hello()", "parking is not needed", 'inform(parking="no")'),
+        ("hotels", "hello()", "parking is not needed", 'inform(parking="dontcare")'),
         ("hotels", "hello()", "parking but no breakfast", 'inform(parking="yes",breakfast="no")'),
         (
             "hotels",
             "hello()",
             "I don't need parking or breakfast",
-            'inform(parking="no",breakfast="no")',
+            'inform(parking="dontcare",breakfast="dontcare")',
         ),
-        ("hotels", "hello()", "4 star for 2 people", 'inform(stars="4")'),
+        ("hotels", "hello()", "4 star for 2 people", 'inform(stars="4",people="2")'),
         ("hotels", "hello()", "any price", 'inform(pricerange="dontcare")'),
         ("hotels", "request(parking)", "right in the centre", 'inform(area="centre")'),
         ("hotels", "request(parking)", "no idea", 'inform(parking="dontcare")'),
@@ -149,7 +149,6 @@ def test_an_unclear_domain_is_asked_for_and_can_be_left():
         "ambiguous_domain"
     ]
     assert session.act(text="a hotel").subtask == "hotels"
-    assert "about restaurants, say so" in session.act(text="thai").warnings[0].detail
     reply = session.act(text="thai or greek food", explain=True)
     assert reply.explain.belief["restaurants"]["slots"]["food"] == {"greek | thai": 1}
 

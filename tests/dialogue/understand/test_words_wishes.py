@@ -96,8 +96,8 @@ wines | | red for one person | inform(colour=red)
 trains | | leaving after 6 pm | inform(leaves>18:00)
 trains | | arriving before 10:30 in Ely | inform(arrives<10:30,to=Ely)
 trains | | leave after 9am and arrive by 1 p.m. | inform(leaves>09:00,arrives<=13:00)
-trains | | after 6 pm | inform(leaves>18:00) 0.5 / inform(arrives>18:00) 0.5
-trains | leaves | after six | inform(leaves>06:00) 0.5 / inform(leaves>18:00) 0.5
+trains | | after 6 pm | inform(leaves>18:00) 0.65 / inform(arrives>18:00) 0.35
+trains | leaves | after six | inform(leaves>18:00) 0.6 / inform(leaves>06:00) 0.4
 trains | leaves | between 6 and 8 pm | inform(leaves>=18:00,leaves<=20:00)
 trains | leaves | 10:45 | inform(leaves=10:45)
 trains | arrives | 10:30 at the latest | inform(arrives<=10:30)
@@ -111,7 +111,7 @@ trains | leaves | at least 4 seats under €20 | inform(seats>=4,fare<20)
 trains | | fare under 20 seats over 4 | inform(fare<20,seats>4)
 hotels | | at least 4 stars | inform(stars=4,stars=5)
 hotels | | 4 or more stars | inform(stars=4,stars=5)
-hotels | | the least expensive | inform(pricerange!=expensive)
+hotels | | the least expensive | inform(pricerange=cheap)
 laptops | | at least 512 GB storage |
 hotels | stars | 4+ | inform(stars=4,stars=5)
 hotels | stars | 3 or 4 | inform(stars=3,stars=4)
@@ -119,7 +119,7 @@ hotels | stars | one | inform(stars=1)
 hotels | | 4-star, under 100 | inform(stars=4)
 laptops | | less than 16 GB of memory | inform(memory=8 GB)
 restaurants | | thai/greek | inform(food=thai,food=greek)
-restaurants | | the cheapest | inform(pricerange=cheap) 0.45
+restaurants | | the cheapest | inform(pricerange=cheap)
 """
 
 
