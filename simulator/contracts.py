@@ -31,6 +31,10 @@ class Speaker(Protocol):
     @property
     def success(self) -> bool: ...
 
+    @property
+    def wrong_bookings(self) -> int:
+        """Calls that the backend accepted, and that the user did not want."""
+
     def next_input(self, tell_subtask: bool = False) -> TurnInput: ...
 
     def hear(
@@ -45,10 +49,6 @@ class Dialogue(Speaker, Protocol):
     @property
     def strict_success(self) -> bool:
         """A success whose row really meets every final wish."""
-
-    @property
-    def wrong_bookings(self) -> int:
-        """Calls that the backend accepted, and that the user did not want."""
 
     @property
     def turns(self) -> int: ...

@@ -31,6 +31,7 @@ def replays(scripts: Sequence[Script]) -> Dialogues:
 class _Replay:
     # There is no user to judge.
     success = False
+    wrong_bookings = 0
 
     def __init__(self, script: Script) -> None:
         self._left = list(reversed(script))

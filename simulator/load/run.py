@@ -43,6 +43,7 @@ class Outcome:
             "failed_tries_by_kind": dict(total.failed_tries),
             "dialogues": total.dialogues,
             "success": total.successes / total.dialogues if total.dialogues else None,
+            "wrong_bookings": total.wrong_bookings / total.dialogues if total.dialogues else None,
         }
 
 

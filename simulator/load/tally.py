@@ -18,13 +18,15 @@ class Tally:
     failed_tries: Counter[str] = field(default_factory=Counter)
     dialogues: int = 0
     successes: int = 0
+    wrong_bookings: int = 0
 
     def add_reply(self, seconds: float) -> None:
         self.latencies[math.ceil(math.log(max(1000 * seconds, _SMALLEST_MS), _GROWTH))] += 1
 
-    def add_verdict(self, success: bool) -> None:
+    def add_verdict(self, success: bool, wrong_bookings: int = 0) -> None:
         self.dialogues += 1
         self.successes += success
+        self.wrong_bookings += wrong_bookings
 
     def add_failure(self, kind: str) -> None:
         """A turn that got no reply, which also ends its dialogue."""
@@ -37,6 +39,7 @@ class Tally:
         self.failed_tries.update(other.failed_tries)
         self.dialogues += other.dialogues
         self.successes += other.successes
+        self.wrong_bookings += other.wrong_bookings
 
     @property
     def replies(self) -> int:

@@ -99,6 +99,6 @@ class Users:
             self._tally.add_reply(self._pace.elapsed - due)
             pass_on(dialogue, reply)
             if dialogue.over:
-                return self._tally.add_verdict(dialogue.success)
+                return self._tally.add_verdict(dialogue.success, dialogue.wrong_bookings)
             due = await self._pace.next_send_time()
         return None

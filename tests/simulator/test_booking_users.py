@@ -173,7 +173,14 @@ def test_the_commands_play_the_backend(live):
     scored = run_json("evaluate", *options, "--policy", "rules", "--dialogues", 5)
     assert (scored["success"], scored["wrong_bookings"]) == (1, 0)
     loaded = run_json("loadtest", *options, "--seconds", 1, "--concurrency", 1)
-    assert (loaded["errors"], loaded["success"]) == (0, 1)
+    assert (loaded["errors"], loaded["success"], loaded["wrong_bookings"]) == (0, 1, 0)
+
+
+def test_the_console_can_watch_a_booking(client):
+    wanted = {"domains": ["taxi"], "users": "booking", "ser": 0, "policy": "rules"}
+    watched = client.post("/simulation", json=wanted).json()
+    assert watched["success"]
+    assert any("result" in turn["request"] for turn in watched["turns"])
 
 
 def test_multiwoz_goals_are_played_as_they_are(shared):

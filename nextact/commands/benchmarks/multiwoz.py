@@ -44,6 +44,7 @@ def multiwoz(
     from nextact.benchmarks.launching import SERVICE, worker
     from nextact.commands.systems import local_system, remote_system
     from nextact.dialogue.domain.folders import load_domains
+    from nextact.models.checkpoint import is_checkpoint
     from nextact.simulator.evaluation import Score, play_task
     from nextact.simulator.multiwoz import MultiwozTask, read_goals
     from nextact.simulator.task import SIMULATOR_VERSION, Conditions
@@ -59,7 +60,9 @@ def multiwoz(
     count, rows = dialogues or len(read.played), []
     with ExitStack() as stack:
         if http:
-            url = stack.enter_context(worker([*SERVICE, "--domains", str(folder)])).url
+            own = {Path(name).resolve().parent for name in names if is_checkpoint(Path(name))}
+            options = [f"--domains={folder}", *(f"--checkpoints={parent}" for parent in own)]
+            url = stack.enter_context(worker([*SERVICE, *options])).url
         systems = {
             name: stack.enter_context(remote_system(url, name, tasks[0]))
             if url

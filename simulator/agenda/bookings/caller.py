@@ -5,7 +5,7 @@ from random import Random
 
 from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.domain.wishes import NAME
-from nextact.dialogue.state.acts import NULL, Act
+from nextact.dialogue.state.acts import NULL, OUTCOME_TYPES, Act
 from nextact.simulator.agenda.agenda import BYE
 from nextact.simulator.agenda.bookings.errand import Errand
 from nextact.simulator.agenda.bookings.goals import BookingGoal
@@ -15,7 +15,6 @@ from nextact.simulator.contracts import Extras
 
 # That a subtask is opened together with the one after it.
 _ONE_BREATH_CHANCE = 0.25
-_ABOUT_A_CALL = ("completed", "cancelled", "refused", "failed")
 
 # All that is said in one turn: each act with the subtask that it is about.
 Said = list[tuple[Act, str]]
@@ -60,20 +59,14 @@ class BookingCaller:
         """`called` is the subtask whose call this reply gives the outcome of."""
         addressed, reactions = self._errands.get(subtask or ""), dict[Errand, Speech]()
         for heard in (*extras.first, act):
-            is_outcome = called is not None and heard.type in _ABOUT_A_CALL
-            errand = self._errands[called or ""] if is_outcome else addressed
-            if heard is not act and not is_outcome and _answers_the_user(heard):
+            errand, is_outcome = addressed, called is not None and heard.type in OUTCOME_TYPES
+            if called and is_outcome:
+                errand = self._errands[called]
+            elif heard is not act and _answers_the_user(heard):
                 errand = self._current
-            if (
-                errand
-                and errand.is_open
-                and (
-                    speech := errand.take_in(
-                        heard, rows if heard is act else (), extras, is_outcome
-                    )
-                )
-            ):
-                reactions.setdefault(errand, speech)
+            if errand and errand.is_open:
+                speech = errand.take_in(heard, rows if heard is act else (), extras, is_outcome)
+                reactions[errand] = reactions.get(errand) or speech
         last, self._last_heard = self._last_heard, (subtask, act)
         is_off_track = addressed is not None and not self._follows_into(addressed, called)
         is_repeat = not called and not extras.first and last[0] == subtask and last[1].same_as(act)

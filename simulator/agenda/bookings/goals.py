@@ -132,7 +132,7 @@ def _add_first_choice(goal: BookingGoal, random: Random) -> None:
 
 
 def _order(domain: Domain, name: str, values: Mapping[str, Values], random: Random) -> Order:
-    transaction, details = domain.transactions[name], {}
+    transaction, details = domain.transactions[name], dict[str, str]()
     optional = [each for each in domain.details_of(name) if each not in transaction.needed]
     for need in (
         *transaction.needs,

@@ -99,11 +99,9 @@ class Values:
         """`value` may be another domain's, and so of any kind."""
         if not self._scale:
             return value in self.words if self.detail.values else self.detail.type == "text"
-        try:
-            own = self.measure(value)
-        except ValueError:
+        if canonical(self._scale, value) != value:
             return False
-        low, high = self._within(span)
+        own, (low, high) = self.measure(value), self._within(span)
         return low <= own <= high and self._written(own) == value
 
     def draw(self, random: Random, span: Span = UNBOUNDED) -> str:
