@@ -164,7 +164,10 @@ class Drafter:
             wanted, kind = max(self._begins, heard.states_a_detail * is_plain), MAKE
         if heard.change > 0.5 and not (booked or heard.states_a_detail or heard.rewished):
             self._say("nothing_booked")
-        if not (wanted or heard.states_a_detail):
+        if self._begins and not domain.transactions:
+            detail = f"{domain.name!r} has no transaction to begin."
+            self._found.warnings.add("unknown_transaction", detail, domain=domain.name)
+        if not (domain.transactions and (wanted or heard.states_a_detail)):
             return None
         draft: Draft | None
         if faint and faint.kind == kind and not self._is_for_another_booking(faint):

@@ -230,3 +230,9 @@ def test_a_review_that_was_heard_in_another_order_is_the_same_review(diner):
     diner.say(LARDER, FIRST)
     heard = 'review(name="Badger Larder",people="4",time="19:00",date="2030-06-01")'
     assert diner.send(user_acts=[{"act": "affirm()"}], system_act=heard).call
+
+
+def test_nothing_begins_in_a_domain_with_no_transaction(tea_folder):
+    caller = Caller(Manager(tea_folder), "rules-tuned", ["teas"])
+    reply = caller.say('inform(name="Red Robe")', "begin()")
+    assert (reply.act.type, reply.warnings[0].code) == ("answer", "unknown_transaction")
