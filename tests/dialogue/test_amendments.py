@@ -166,9 +166,13 @@ def test_a_belief_that_sends_only_the_change_keeps_the_rest(diner):
 
 
 def test_a_belief_that_comes_round_in_small_steps_is_followed(diner):
-    for five in (0.4, 0.46, 0.53, 0.6):
-        reply = believe(diner, SLOTS | {"people": {"4": 1 - five, "5": five}})
-    assert ("people", "5") in [(item.slot, item.value) for item in reply.act.items]
+    replies = [
+        believe(diner, SLOTS | {"people": {"4": 1 - five, "5": five}})
+        for five in (0.4, 0.46, 0.53, 0.6)
+    ]
+    said = {(item.slot, item.value) for reply in replies[2:] for item in reply.act.items}
+    assert ("people", "5") in said
+    assert ("people", "4") not in said
 
 
 def test_a_transaction_that_is_still_sent_begins_again_at_a_yes_to_another_row(diner):
