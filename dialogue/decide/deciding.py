@@ -133,6 +133,9 @@ def _list_options(policy: Policy, decision: Decision) -> None:
     if subtask in situation.state.subtasks and subtask is not None:
         view, actions = situation.view(subtask), policy.actions
         names, mask = actions.names(view.domain), actions.mask(view)
+        if (choice := decision.action_choice) and choice.rule and decision.rule == choice.rule:
+            # No mask binds a hand-written rule.
+            mask = [True] * len(mask)
         decision.actions = _scored(names, mask, decision.action_choice)
 
 

@@ -1,5 +1,6 @@
 """A finished turn as plain data: the reply, and the explanation of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
@@ -10,9 +11,9 @@ from nextact.dialogue.state.belief import Belief
 from nextact.dialogue.state.conditions import order_item, wish_text, wish_texts
 from nextact.dialogue.state.inputs import as_user_acts
 from nextact.dialogue.state.memory import Utterance, row_of
-from nextact.dialogue.state.record import Turn
+from nextact.dialogue.state.record import Option, Reasons, Turn
 from nextact.dialogue.state.relaxing import relaxation_of
-from nextact.dialogue.state.view import View
+from nextact.dialogue.state.view import Situation, View
 
 # As many buttons as fit under a message.
 _MAX_CHOICES = 8
@@ -128,20 +129,34 @@ def _handoff(turn: Turn) -> dict[str, Any]:
 def _explanation_of(turn: Turn) -> dict[str, Any]:
     """What the policy saw and how it scored its choices. Unconsulted levels score null."""
     decision, reading = turn.decision, turn.understood.given.reading
-    situation, choice = decision.situation, decision.action_choice
-    view = None if turn.said.subtask is None else situation.view(turn.said.subtask)
-    explanation = {
-        "belief": {name: _belief_seen(situation.view(name)) for name in situation.state.subtasks},
-        "wishes": wish_texts(view.constraints) if view else {},
-        "matches": view.matches.bit_count() if view else None,
-        "subtasks": [option._asdict() for option in decision.subtasks],
-        "actions": [option._asdict() for option in decision.actions],
-        "action": decision.actions[choice.index].name if choice else None,
-        "rule": decision.rule,
-    }
+    options = decision.subtasks, decision.actions
+    explanation = explained(decision.situation, turn.said.subtask, turn.reasons, *options)
     if reading and isinstance(reading.evidence, list):
         explanation["heard"] = as_user_acts(reading.evidence)
     return explanation
+
+
+def explained(
+    situation: Situation,
+    subtask: str | None,
+    reasons: Reasons,
+    subtasks: Sequence[Option],
+    actions: Sequence[Option],
+) -> dict[str, Any]:
+    view = None if subtask is None else situation.view(subtask)
+    place = len(actions) if reasons.action is None else reasons.action
+    chosen = actions[place].name if place < len(actions) else None
+    return {
+        "belief": {name: _belief_seen(situation.view(name)) for name in situation.state.subtasks},
+        "wishes": wish_texts(view.constraints) if view else {},
+        "matches": view.matches.bit_count() if view else None,
+        "subtasks": [option._asdict() for option in subtasks],
+        "actions": [option._asdict() for option in actions],
+        "action": None if reasons.is_overruled else chosen,
+        "overruled": chosen if reasons.is_overruled else None,
+        "chose_subtask": reasons.chose_subtask,
+        "rule": reasons.rule,
+    }
 
 
 def _belief_seen(view: View) -> dict[str, Any]:

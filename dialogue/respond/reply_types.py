@@ -57,7 +57,11 @@ class Explanation(Body):
     subtasks: list[ScoredChoice]
     actions: list[ScoredChoice]
     action: str | None
-    """The one chosen. Null if every policy gives this reply."""
+    """The one chosen. Null if a fixed rule gave the reply."""
+    overruled: str | None = None
+    """The policy's choice, if that rule took its place."""
+    chose_subtask: bool = False
+    """Whether the top level was consulted. If not, its scores decided nothing."""
     rule: str | None = None
     """The fixed or hand-written rule behind the reply. Null if a network chose it."""
     heard: list[HeardGuess] | None = None

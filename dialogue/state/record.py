@@ -102,6 +102,16 @@ class Decision:
     actions: Sequence[Option] = ()
 
 
+class Reasons(NamedTuple):
+    """Who gave a reply. It is small enough to store, for explaining a turn that is resent."""
+
+    rule: str | None = None
+    # The policy's choice, if it was asked, and whether a rule then took its place.
+    action: int | None = None
+    is_overruled: bool = False
+    chose_subtask: bool = False
+
+
 @dataclass(slots=True)
 class Turn:
     understood: Understood
@@ -127,6 +137,16 @@ class Turn:
             return None
         draft = self.state.subtasks[self.said.subtask].draft
         return draft.reviewed if draft else None
+
+    @property
+    def reasons(self) -> Reasons:
+        rule, choice = self.decision.rule, self.action_choice
+        if self.handoff_reason in ("silence", "no_progress"):
+            rule = f"hand_off_after_{self.handoff_reason}"
+        chose_subtask = self.subtask_choice is not None
+        if choice is None:
+            return Reasons(rule, None, False, chose_subtask)
+        return Reasons(rule, choice.index, rule != choice.rule, chose_subtask)
 
     @property
     def subtask_choice(self) -> Choice | None:

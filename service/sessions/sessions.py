@@ -13,9 +13,10 @@ from pydantic_core import to_json
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.respond.reply import explained, reply_body
 from nextact.dialogue.state.memory import DialogueState
-from nextact.dialogue.state.record import Turn
+from nextact.dialogue.state.record import Option, Turn
+from nextact.dialogue.state.view import Situation
 from nextact.service.decisions.log import DecisionLog
 from nextact.service.logs import Trace, current_trace
 from nextact.service.metrics import Metrics
@@ -113,13 +114,13 @@ class Sessions:
                         request.result and request.result.id in record.state.ledger.answered
                     ):
                         self._metrics.repeats(record.policy).inc()
-                        return to_json(record.last_reply)
+                        return to_json(self._reply_again(session_id, record, explain))
                 self._check_turn(session_id, record, request.turn)
                 loaded, policy, turn, reply = await self._take_turn(
                     session_id, record, request, explain
                 )
                 following = SessionRecord.after(
-                    record, turn.state, loaded.domains_version, fingerprint, reply
+                    record, turn.state, loaded.domains_version, fingerprint, reply, turn.reasons
                 )
                 line = None
                 if log := self._decision_log:
@@ -159,6 +160,25 @@ class Sessions:
             detail = f"{record.policy!r} can no longer hold this dialogue. {name!r} carries on."
             turn.understood.warnings.found.append({"code": "policy_changed", "detail": detail})
         return loaded, policy, turn, reply_body(session_id, turn, name, policy.version)
+
+    def _reply_again(self, session_id: str, record: SessionRecord, explain: bool) -> dict[str, Any]:
+        """If it was not explained the first time, all but the scores can still be told."""
+        reply, loaded = record.last_reply, self._registry.loaded
+        if not explain or "explain" in reply or not is_unchanged(record, loaded):
+            return reply
+        situation, name = Situation(record.state, loaded.domains, []), reply["subtask"]
+        space = policy_for(loaded, session_id, record, None)[1].actions
+        actions = []
+        if name is not None:
+            pairs = zip(
+                space.names(loaded.domains[name]), space.mask(situation.view(name)), strict=True
+            )
+            chosen = record.last_reasons.action
+            actions = [Option(own, None, ok or n == chosen) for n, (own, ok) in enumerate(pairs)]
+        subtasks = [Option(each, None, each == name) for each in record.state.subtasks]
+        return reply | {
+            "explain": explained(situation, name, record.last_reasons, subtasks, actions)
+        }
 
     def _check_turn(self, session_id: str, record: SessionRecord | None, turn: int | None) -> None:
         if turn is None or turn == (record.state.turns if record else 0):

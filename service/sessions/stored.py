@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from random import getrandbits
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal, NotRequired, cast
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.state.record import Reasons
 from nextact.service.sessions.stored_state import (
     StoredState,
     item_to_store,
@@ -23,6 +24,7 @@ from nextact.service.sessions.stored_state import (
 FORMAT = 2
 _RECENT_ACTS = 5
 _RECENT_STAMPS = 16
+_NO_REASONS = Reasons()
 _COMPRESS_FROM_BYTES = 4000
 # The JSON has no other line break, so a turn can leave the last reply unparsed.
 _BEFORE_THE_REPLY = b',\n"last_reply":'
@@ -32,6 +34,13 @@ class RecentAct(TypedDict):
     turn: int
     subtask: str | None
     act_string: str
+
+
+class _Reasons(TypedDict, total=False):
+    rule: str | None
+    action: int | None
+    is_overruled: bool
+    chose_subtask: bool
 
 
 class _Stored(TypedDict):
@@ -46,6 +55,7 @@ class _Stored(TypedDict):
     dialogue: NotRequired[str]
     stamps: NotRequired[list[str]]
     stand_ins: NotRequired[dict[str, str]]
+    last_reasons: NotRequired[_Reasons]
     # Always last, and on a line of its own.
     last_reply: NotRequired[dict[str, Any]]
 
@@ -72,6 +82,7 @@ class SessionRecord:
     stamps: list[str] = field(default_factory=list)
     # Each private value's label in the decision log.
     stand_ins: dict[str, str] = field(default_factory=dict)
+    last_reasons: Reasons = _NO_REASONS
 
     @classmethod
     def after(
@@ -81,6 +92,7 @@ class SessionRecord:
         domains_version: str,
         request: str,
         reply: dict[str, Any],
+        reasons: Reasons = _NO_REASONS,
     ) -> "SessionRecord":
         name = reply["policy"]["name"]
         first = (old.first_policy or old.policy) if old else name
@@ -99,6 +111,7 @@ class SessionRecord:
             dialogue=(old and old.dialogue) or f"{getrandbits(64):016x}",
             stamps=[*(old.stamps if old else ()), f"{getrandbits(24):06x}"][-_RECENT_STAMPS:],
             stand_ins=old.stand_ins if old else {},
+            last_reasons=reasons,
         )
 
     @property
@@ -124,6 +137,7 @@ class SessionRecord:
             dialogue=self.dialogue,
             stamps=self.stamps,
             stand_ins=self.stand_ins,
+            last_reasons=cast(_Reasons, self.last_reasons._asdict()),
         )
         plain = b"".join((to_json(stored)[:-1], _BEFORE_THE_REPLY, self.reply_json, b"}"))
         return plain if len(plain) < _COMPRESS_FROM_BYTES else zlib.compress(plain, level=1)
@@ -146,6 +160,7 @@ class SessionRecord:
             dialogue=stored.get("dialogue", ""),
             stamps=stored.get("stamps", []),
             stand_ins=stored.get("stand_ins", {}),
+            last_reasons=Reasons(**stored.get("last_reasons", {})),
         )
 
 

@@ -232,3 +232,14 @@ def test_a_slash_that_was_not_encoded_gets_advice(client):
 @pytest.mark.parametrize("path", ["/healthz", "/readyz"])
 def test_health_checks_may_use_head(client, path):
     assert client.head(path).status_code == 200
+
+
+def test_a_resent_turn_is_explained_though_it_was_not_at_first(any_chat):
+    body = {"turn": 0, "policy": any_chat.policy, "text": "thai food in the north"}
+    plain = any_chat.client.post(f"{any_chat.path}/act", json=body).json()
+    again = any_chat.send(**body)
+    fresh = Conversation(any_chat.client, any_chat.policy).send(**body)["explain"]
+    explained = again.pop("explain")
+    assert again == plain
+    for part in ("belief", "wishes", "matches", "action", "rule", "chose_subtask"):
+        assert explained[part] == fresh[part]
