@@ -62,7 +62,7 @@ def describe_act(document: dict[str, Any]) -> None:
     """Add the route to an OpenAPI document, which has `Reply` and `ErrorBody` already."""
     schema = ActRequest.model_json_schema(ref_template="#/components/schemas/{model}")
     document["components"]["schemas"] |= schema.pop("$defs") | {ActRequest.__name__: schema}
-    session_id = {"type": "string", "pattern": f"^{SESSION_ID.pattern}$"}
+    session_id = {"type": "string", "pattern": f"^{SESSION_ID.pattern}$", "examples": ["call-1"]}
     explain = {"type": "boolean", "default": False}
     refusal = {"description": "Refused. `code` says why.", **_json("ErrorBody")}
     statuses = (401, 404, 409, 413, 422, 503, *ANY_ROUTE_STATUSES)

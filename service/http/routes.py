@@ -38,7 +38,9 @@ from nextact.service.sessions.sessions import SESSION_ID, Sessions
 _OPERATOR = re.compile(f"({'|'.join(OPERATORS)})")
 # The pattern is for the API reference. `Sessions` checks it, to give an error of its own.
 # The gateway leaves the id percent-encoded.
-_SessionId = Annotated[str, Path(json_schema_extra={"pattern": f"^{SESSION_ID.pattern}$"})]
+_SessionId = Annotated[
+    str, Path(examples=["call-1"], json_schema_extra={"pattern": f"^{SESSION_ID.pattern}$"})
+]
 
 
 def session_routes(sessions: Sessions) -> APIRouter:
