@@ -1,32 +1,46 @@
-"""The route behind the console's simulated user. The service itself knows no simulator."""
+"""The routes behind the console's simulated user and backend. The service itself knows neither."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
+from nextact.client.demonstration import Mode, demonstrate
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.respond.reply_types import Call
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
 from nextact.service.http.bodies import read_body
 from nextact.service.registry.snapshot import Loaded
 from nextact.service.registry.watching import Registry
 
+if TYPE_CHECKING:
+    from nextact.simulator.contracts import Dialogue
+
 _SESSION = "simulated"
+_MAX_DOMAINS = 4
 
 
 class Simulation(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    domains: Annotated[list[str], Field(min_length=1, max_length=4)]
+    domains: Annotated[list[str], Field(min_length=1)]
     policy: str | None = None
     ser: float = 0.15
     users: Literal["benchmark", "varied", "booking"] = "benchmark"
     seed: int = Field(0, ge=0, le=2**53)
+
+
+class Demonstration(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    call: Call
+    mode: Mode
 
 
 def simulation_routes(registry: Registry) -> APIRouter:
@@ -47,26 +61,59 @@ def simulation_routes(registry: Registry) -> APIRouter:
         finally:
             running = False
 
+    @router.post("/demonstration")
+    async def make_up_a_result(request: Request) -> dict[str, Any]:
+        with validating("Demonstration", "invalid_request"):
+            body = await read_body(request.scope, request.receive)
+            given = Demonstration.model_validate_json(body)
+        domain = registry.loaded.domains.require(given.call.domain)
+        return dict(demonstrate(given.call, given.mode, domain.summary()))
+
     return router
 
 
 def _play(wanted: Simulation, loaded: Loaded) -> dict[str, Any]:
     """One whole dialogue: goals, verdict, and for each turn the true act, request and reply."""
     # Here, since most workers never simulate.
-    from nextact.simulator.evaluation import tell
-    from nextact.simulator.remote import act_input
+    from nextact.simulator.simdial.baselines import BASELINES, BaselineSystem
+    from nextact.simulator.simdial.episode import TextEpisode
     from nextact.simulator.task import Conditions, read_any_task
+    from nextact.simulator.verdicts import grounds_of
 
-    name = loaded.name_for(_SESSION, wanted.policy)
-    policy, conditions = loaded.policies[name], Conditions(wanted.users)
+    if len(wanted.domains) > _MAX_DOMAINS:
+        detail = f"A simulated user takes on at most {_MAX_DOMAINS} domains. Untick some."
+        raise NextactError("invalid_task", detail)
+    name, conditions = loaded.name_for(_SESSION, wanted.policy), Conditions(wanted.users)
     task = read_any_task("+".join(wanted.domains), loaded.domains, wanted.ser, conditions)
     episode = task.episode("test", wanted.seed, 0)
-    turns, state = [], DialogueState()
+    if isinstance(episode, TextEpisode) and name in BASELINES:
+        # As in `evaluate`, where the name means the text baseline.
+        BaselineSystem(name, wanted.seed).play([episode])
+        turns = _baseline_turns(episode.transcript()["turns"])
+    else:
+        turns = list(_served_turns(episode, name, loaded))
+    verdict = {"reward": episode.reward, "grounds": grounds_of(episode)}
+    return {**episode.transcript(), **verdict, "turns": turns}
+
+
+def _served_turns(episode: "Dialogue", name: str, loaded: Loaded) -> Iterator[dict[str, Any]]:
+    from nextact.simulator.evaluation import tell
+    from nextact.simulator.remote import act_input
+
+    policy, state = loaded.policies[name], DialogueState()
     while not episode.over:
         heard, said = replace(episode.next_input(), explain=True), episode.last_said
         turn = take_turn(policy, loaded.domains, state, heard)
         tell(episode, turn)
         reply, state = reply_body(_SESSION, turn, name, policy.version), turn.state
         request = {"turn": reply["turn"], "policy": name, **act_input(heard)}
-        turns.append({"said": said, "request": request, "reply": reply})
-    return {**episode.transcript(), "reward": episode.reward, "turns": turns}
+        yield {"said": said, "request": request, "reply": reply}
+
+
+def _baseline_turns(exchanges: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """It has acts, and neither words nor scores."""
+    turns: list[dict[str, Any]] = [{"request": {}}]
+    for each in exchanges:
+        turns[-1]["baseline"] = each["system_act"]
+        turns.append({"said": " ".join(each["user_acts"]), "request": {"text": each["text"]}})
+    return turns[:-1]

@@ -48,6 +48,17 @@ def has_its_row(goal: Goal) -> bool:
     return any(_will_do(goal, catalogue.rows[number]) for number in catalogue.named(venue))
 
 
+def row_fault(goal: Goal) -> str:
+    """In words, for a goal that does not have its row."""
+    if goal.venue is None or goal.venue in goal.rejected:
+        return "the user never accepted a row"
+    if untold := [slot for slot, told in goal.requests.items() if told is None]:
+        return f"the user was never told the {' or '.join(untold)}"
+    if goal.venue in goal.shown and not row_fits(goal, goal.shown[goal.venue]):
+        return f"{goal.venue} does not meet the user's wishes"
+    return f"{goal.venue} is not the row that was wanted, or something untrue was said of it"
+
+
 def row_fits(goal: Goal, row: Row) -> bool:
     domain = goal.domain
     return all(
