@@ -25,3 +25,31 @@ export function table(header, rows) {
   const whole = html("table", {}, html("thead", {}, head), html("tbody", {}, body));
   return html("div", { class: "scrolls", tabindex: 0 }, whole);
 }
+
+export const fields = (pairs) =>
+  html("dl", {}, pairs.map(([name, value]) => [html("dt", {}, name.replaceAll("_", " ")), html("dd", {}, value)]));
+
+// `crypto.randomUUID` is missing from pages on plain HTTP.
+export const randomId = (parts = 3) => crypto.getRandomValues(new Uint32Array(parts)).join("-");
+
+// True if the user agrees. Escape cancels too.
+export function ask(question, agreement, input) {
+  const agree = html("button", { class: "primary", value: "yes" }, agreement);
+  const cancel = html("button", { type: "button", click: () => dialog.close() }, "Cancel");
+  const form = html("form", { method: "dialog" }, question, input, html("div", { class: "row" }, agree, cancel));
+  const dialog = html("dialog", { "aria-label": question }, form);
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
+}
+
+export function report(error, retry) {
+  const again = retry && html("button", { type: "button", click: retry }, "Try again");
+  byId("problem").replaceChildren(...(error ? [error.message, " ", again || ""] : []));
+  byId("problem").hidden = !error;
+}

@@ -1,7 +1,7 @@
 // ComNet's low-level graph, left to right: the task, its subtasks, their slots. Each node of the
 // running subtask carries the scores of its own actions.
 
-import { svg } from "./dom.js";
+import { html, svg } from "./dom.js";
 
 const X = { task: 16, subtask: 92, slot: 218, actions: 346 };
 const ROW = 25;
@@ -10,6 +10,7 @@ const CHIP = { width: 112, height: 20, perRow: 3 };
 const SLOT_ACTION = /^(request|confirm|select)_(.*)$/s;
 
 const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const slotOf = (action) => action.name.match(SLOT_ACTION)?.[2];
 const scoreOf = ({ score }) => (score === null ? "" : ` ${score.toFixed(2)}`);
 
 function edge(x1, y1, x2, y2) {
@@ -24,24 +25,27 @@ function node(x, y, radius, letter, title) {
   return [circle, letter && svg("text", { x, y, "text-anchor": "middle" }, letter)];
 }
 
-function chips(actions, y, chosen) {
+// A hand-written rule has no scores.
+const isScored = ({ action, rule, actions }) => !(action && rule) && actions.some(({ score }) => score % 1);
+
+function chips(actions, y, explain) {
   return actions.map((action, place) => {
     const x = X.actions + (place % CHIP.perRow) * (CHIP.width + 4);
     const middle = y + Math.floor(place / CHIP.perRow) * ROW;
-    const state = action.name === chosen ? "chosen" : action.allowed ? "allowed" : "masked";
+    const state = { [explain.action]: "chosen", [explain.overruled]: "overruled" }[action.name] ?? (action.allowed ? "allowed" : "masked");
     const label = shortened(action.name.match(SLOT_ACTION)?.[1] ?? action.name.replace("inform_", ""), 11);
     return svg(
       "g",
       { class: state, "data-action": action.name },
       svg("title", {}, `${action.name}: ${state}`),
       svg("rect", { x, y: middle - CHIP.height / 2, width: CHIP.width, height: CHIP.height, rx: 10 }),
-      svg("text", { x: x + CHIP.width / 2, y: middle, "text-anchor": "middle" }, label + scoreOf(action)),
+      svg("text", { x: x + CHIP.width / 2, y: middle, "text-anchor": "middle" }, label + (isScored(explain) ? scoreOf(action) : "")),
     );
   });
 }
 
-function layOutSubtask(subtask, slots, running, { actions, action: chosen }, top) {
-  const slotOf = (action) => action.name.match(SLOT_ACTION)?.[2];
+function layOutSubtask(subtask, slots, running, explain, top) {
+  const { actions } = explain;
   const general = running ? actions.filter((action) => slotOf(action) === undefined) : [];
   const y = top + 26;
   const first = y + Math.ceil(general.length / CHIP.perRow) * ROW + 4;
@@ -50,25 +54,27 @@ function layOutSubtask(subtask, slots, running, { actions, action: chosen }, top
   const parts = [
     running && edge(X.subtask, y, X.actions, y),
     slots.map((_, place) => (running ? edge(X.subtask, y, X.slot, slotY(place)) : arc(X.subtask, slotX(place), y))),
-    chips(general, y, chosen),
+    chips(general, y, explain),
     slots.map((slot, place) => [
       node(slotX(place), slotY(place), running ? 9 : 4, running && "S", slot),
       running && svg("text", { x: X.slot + 16, y: slotY(place) }, shortened(slot, 17)),
-      running && chips(actions.filter((action) => slotOf(action) === slot), slotY(place), chosen),
+      running && chips(actions.filter((action) => slotOf(action) === slot), slotY(place), explain),
     ]),
     node(X.subtask, y, 12, "I", subtask.name),
     svg("text", { x: X.subtask, y: y - 21, class: "name", "text-anchor": "middle" },
-      shortened(subtask.name, 18) + (subtask.allowed ? scoreOf(subtask) : "")),
+      shortened(subtask.name, 18) + (subtask.allowed && explain.chose_subtask && isScored(explain) ? scoreOf(subtask) : "")),
   ];
   return { y, running, parts, bottom: Math.max(slotY(slots.length - 1), y) + 22 };
 }
 
 export function drawGraph(reply) {
-  const { subtasks, belief } = reply.explain;
+  const { subtasks, belief, actions } = reply.explain;
   let top = 4;
   const laidOut = subtasks.map((subtask) => {
-    const slots = Object.keys(belief[subtask.name].slots).filter((slot) => slot !== "name");
-    const own = layOutSubtask(subtask, slots, subtask.name === reply.subtask, reply.explain, top);
+    const running = subtask.name === reply.subtask;
+    const named = [...Object.keys(belief[subtask.name].slots), ...(running ? actions.map(slotOf) : [])];
+    const slots = [...new Set(named)].filter((slot) => slot && slot !== "name");
+    const own = layOutSubtask(subtask, slots, running, reply.explain, top);
     top = own.bottom;
     return own;
   });
@@ -78,5 +84,17 @@ export function drawGraph(reply) {
     { class: "graph", viewBox: `0 0 694 ${top}`, role: "img", "aria-label": "The policy's graph, with its scores" },
     laidOut.map(({ y, running, parts }) => svg("g", { class: running && "running" }, edge(X.task, taskY, X.subtask, y), parts)),
     svg("g", { class: "running" }, node(X.task, taskY, 12, "T", "the task")),
+  );
+}
+
+export function legend(explain) {
+  const nodes = Object.entries({ T: "the task", I: "a subtask", S: "a slot or detail" });
+  const states = ["allowed", explain.action && "chosen", explain.overruled && "overruled", explain.actions.some(({ allowed }) => !allowed) && "masked"];
+  return html(
+    "ul",
+    { class: "legend", "aria-label": "Legend" },
+    nodes.map(([letter, meaning]) => html("li", {}, html("b", {}, letter), ` ${meaning}`)),
+    states.map((state) => state && html("li", { class: `key-${state}` }, state)),
+    isScored(explain) && html("li", {}, "Numbers are the network's scores."),
   );
 }

@@ -1,9 +1,10 @@
 // What the policy saw in one turn, and what it made of it.
 
-import { call } from "./api.js";
+import { call, hasKey } from "./api.js";
 import { asCurl } from "./curl.js";
 import { html, table } from "./dom.js";
-import { drawGraph } from "./graph.js";
+import { drawGraph, legend } from "./graph.js";
+import { loaded } from "./setup.js";
 
 const SHOWN_VALUES = 4;
 const SHOWN_ROWS = 8;
@@ -13,19 +14,20 @@ const note = (text) => html("p", { class: "faint" }, text);
 
 export function inspect(turns, curlSession) {
   const { reply } = turns.at(-1);
-  return [
-    heading(turns, curlSession),
-    card("Belief", beliefs(reply)),
-    card("Decision", decision(reply)),
-    reply.subtask && matchingRows(reply),
-  ].filter(Boolean);
+  if (!reply) return [card("Decision", note("On a text domain, rules is the text baseline of nextact evaluate. It reads acts, not words, and has no scores."))];
+  if (!reply.explain) return [card("Decision", note("This turn was not explained."))];
+  const rows = loaded.domains.get(reply.subtask)?.rows > 0 && matchingRows(reply);
+  const decided = html("div", { class: "decided" }, card("Decision", decision(reply)), rows);
+  return [heading(turns, curlSession), card("Belief", beliefs(reply)), decided];
 }
 
 function heading(turns, curlSession) {
   const { reply } = turns.at(-1);
   const command = html("pre", { hidden: "", tabindex: 0 }, asCurl(turns, curlSession));
+  const needsKey = hasKey() && html("p", { hidden: "" }, "These commands read your key from ", code("$NEXTACT_API_KEY"), ". Set it first.");
   async function copy({ currentTarget: button }) {
     command.hidden = false;
+    if (needsKey) needsKey.hidden = false;
     try {
       await navigator.clipboard.writeText(command.textContent);
       button.textContent = "Copied";
@@ -38,9 +40,10 @@ function heading(turns, curlSession) {
   const heard = reply.explain.heard?.map(({ act, confidence }) => `${act.join(" ")} ${confidence.toFixed(2)}`);
   return html(
     "section",
-    { class: "card" },
+    { class: "card heading" },
     html("div", { class: "toolbar" }, title, html("button", { type: "button", click: copy }, "Copy as curl")),
     heard && html("p", {}, "Heard as ", html("code", {}, heard.join(", or ") || "nothing")),
+    needsKey,
     command,
   );
 }
@@ -75,26 +78,30 @@ function beliefs(reply) {
   ];
 }
 
+const code = (name) => html("code", {}, name);
+
+function whoChose({ action, overruled, rule }) {
+  if (overruled) return ["The policy chose ", code(overruled), ", but the rule ", code(rule), " took its place."];
+  if (action === null) return ["The fixed rule ", code(rule), " gave this reply. The policy was not asked."];
+  return rule ? ["The hand-written rule ", code(rule), " chose ", code(action), "."] : ["The network chose ", code(action), "."];
+}
+
 function decision(reply) {
-  const { actions, action, rule } = reply.explain;
-  const ruled = rule && html("p", {}, "The rule ", html("code", {}, rule), " gave this reply.");
-  if (action === null) {
-    return [ruled, note("Every policy gives this reply here, so no network was asked.")];
-  }
-  const masked = actions.filter(({ allowed }) => !allowed).length;
+  const { action, overruled, subtasks, chose_subtask: choseSubtask } = reply.explain;
+  const open = subtasks.filter(({ allowed }) => allowed).length;
+  const cause = open > 1 ? "was still under way" : "was the only one to choose";
+  const top = choseSubtask ? `The top level chose ${reply.subtask}.` : `The top level was not consulted: ${reply.subtask} ${cause}.`;
+  const said = html("p", {}, whoChose(reply.explain));
+  if (!(action ?? overruled)) return [said, note(choseSubtask ? top : "The top level was not consulted.")];
   const graph = html("div", { class: "scrolls", tabindex: 0 }, drawGraph(reply));
   // On a narrow screen, the scores matter more than the root.
   requestAnimationFrame(() => (graph.scrollLeft = graph.scrollWidth));
-  return [
-    ruled,
-    graph,
-    note(`The policy chose ${action}. ${masked} of ${actions.length} actions were masked, and are struck out.`),
-  ];
+  return [said, note(top), graph, legend(reply.explain)];
 }
 
 function matchingRows(reply) {
   const { wishes, matches, belief } = reply.explain;
-  const { slots, prefer = {} } = belief[reply.subtask];
+  const { prefer = {} } = belief[reply.subtask];
   const [orderedBy, directions] = Object.entries(prefer).find(([, own]) => Math.max(...Object.values(own)) > 0.5) ?? [];
   const descending = directions?.highest > 0.5;
   const terms = Object.entries(wishes).map(([slot, wish]) => `${slot}: ${wish}`);
@@ -102,7 +109,7 @@ function matchingRows(reply) {
   const section = card(`${matches} matching ${matches === 1 ? "row" : "rows"}`, terms.length > 0 && note(terms.join("; ")));
   const query = new URLSearchParams(Object.entries(wishes).map(([slot, value]) => ["where", `${slot}=${value}`]));
   if (orderedBy) query.set("order", descending ? `-${orderedBy}` : orderedBy);
-  const columns = [...new Set(["name", ...Object.keys(slots), ...Object.keys(prefer)])];
+  const columns = [...new Set(["name", ...Object.keys(loaded.domains.get(reply.subtask).search_slots), ...Object.keys(prefer)])];
   const named = [reply.entity, ...reply.entities].map((row) => JSON.stringify(row));
   call(`domains/${encodeURIComponent(reply.subtask)}/rows?limit=${SHOWN_ROWS}&${query}`).then(
     ({ rows }) => {

@@ -1,7 +1,7 @@
 // The OpenAPI document as a page, with a form to try each route.
 
 import { call, request } from "./api.js";
-import { html, table } from "./dom.js";
+import { html, randomId, table } from "./dom.js";
 
 const prose = (text = "") => text.split("`").map((part, place) => (place % 2 ? html("code", {}, part) : part));
 const either = (parts) => parts.flatMap((part, place) => (place ? [" | ", part] : [part]));
@@ -19,10 +19,14 @@ function typeOf(schema) {
   return either([schema.type ?? "any"].flat());
 }
 
+// So that two readers of this page do not share a session.
+const OWN = randomId(1);
+
 const jsonOf = (part) => part?.content?.["application/json"];
 
 function tryForm(method, path, { parameters = [], requestBody }) {
-  const inputs = parameters.map(({ name, required }) => html("input", { name, required: required && "" }));
+  const inputs = parameters.map(({ name, required, schema: { examples } }) =>
+    html("input", { name, required: required && "", value: examples && `${examples[0]}-${OWN}` }));
   const body = requestBody && html("textarea", { rows: 9, "aria-label": "Body" }, JSON.stringify(jsonOf(requestBody).example, null, 1));
   const output = html("pre", { hidden: "", role: "status" });
   async function submit(event) {
@@ -67,14 +71,18 @@ function route(path, method, operation) {
 function shape(name, { properties = {} }) {
   const rows = Object.entries(properties).map(([field, schema]) =>
     [html("code", {}, field), html("code", {}, typeOf(schema)), prose(schema.description)]);
-  return html("section", { class: "card", id: name }, html("h3", {}, name), table(["Field", "Type", ""], rows));
+  return html("section", { class: "card", id: name }, html("h3", {}, name), table(["Field", "Type", "Meaning"], rows));
 }
 
-const { info, paths, components } = await call("openapi.json");
-document.querySelector("main").append(
-  html("p", {}, `${info.summary} Version ${info.version}.`),
-  html("h2", {}, "Routes"),
-  ...Object.entries(paths).flatMap(([path, methods]) => Object.entries(methods).map((each) => route(path, ...each))),
-  html("h2", {}, "Bodies"),
-  ...Object.entries(components.schemas).map((each) => shape(...each)),
-);
+function show({ info, paths, components }) {
+  return [
+    html("p", {}, `${info.summary} Version ${info.version}.`),
+    html("h2", {}, "Routes"),
+    ...Object.entries(paths).flatMap(([path, methods]) => Object.entries(methods).map((each) => route(path, ...each))),
+    html("h2", {}, "Bodies"),
+    ...Object.entries(components.schemas).map((each) => shape(...each)),
+  ];
+}
+
+const failed = (error) => [html("p", { role: "alert" }, error.message)];
+document.querySelector("main").append(...(await call("openapi.json").then(show, failed)));

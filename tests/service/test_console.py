@@ -1,7 +1,6 @@
-"""The console and the API reference, in headless Chromium."""
+"""The console and the API reference, in headless Chromium. One file, so that one browser does."""
 
 import json
-import os
 import re
 
 import pytest
@@ -9,12 +8,30 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import TEA_FILE, TEA_TABLE
 from tests.dialogue.test_wishes import SHOP, WINES
-from tests.support.processes import Service, require_program, run
+from tests.support.browsing import (
+    photograph,
+    press,
+    proxy_for,
+    say,
+    serious_violations,
+    settled,
+    tab_to,
+    type_in,
+)
+from tests.support.processes import Redis, Service, require_program, run
 
 MARKUP = "<img src=x onerror=alert(1)>"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-expect.set_options(timeout=30_000)
+WISH = 'inform(name="Badger Larder",date="2090-06-01",time="19:00",people=4)'
+# It stands in for the browser's recogniser, which needs a microphone and its maker's service.
+RECOGNISER = """window.SpeechRecognition = class {
+  start() {
+    const guesses = [["thai food", 0.6], ["greek food", 0]].slice(0, this.maxAlternatives);
+    const result = guesses.map(([transcript, confidence]) => ({ transcript, confidence }));
+    this.onresult({ results: [result] });
+    this.onend();
+  }
+};"""
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +41,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """A service on Redis, with a key and domains of its own."""
+    folder = tmp_path_factory.mktemp("shop")
+    (folder / "wines.csv").write_text(WINES)
+    (folder / "wines.domain.toml").write_text(SHOP, encoding="utf-8")
+    (folder / "teas.csv").write_text(TEA_TABLE.replace("Red Robe,oolong", f"{MARKUP},{MARKUP}"))
+    (folder / "teas.domain.toml").write_text(TEA_FILE)
+    with (
+        Redis(folder) as redis,
+        Service("--domains", folder, "--redis", redis.url, NEXTACT_API_KEYS="sesame") as service,
+    ):
+        yield service
+
+
 @pytest.fixture
 def page(browser):
     """No test may cause a script error, a dialog, or a request to another host."""
     context = browser.new_context(
-        viewport={"width": 1280, "height": 860},
+        viewport={"width": 1366, "height": 650},
         reduced_motion="reduce",
         permissions=["clipboard-read", "clipboard-write"],
     )
@@ -42,155 +74,308 @@ def page(browser):
     assert surprises == []
 
 
-def say(page, words):
-    """By keyboard alone."""
-    replies = page.locator(".reply")
-    expect(replies.first).to_be_visible()
-    count = replies.count()
-    expect(page.locator("#words")).to_be_focused()
-    page.keyboard.insert_text(words)
-    page.keyboard.press("Enter")
-    expect(replies).to_have_count(count + 1)
-    return replies.last
+def enter_shop(page, shop, leaving):
+    page.add_init_script("sessionStorage.setItem('nextact-key', 'sesame')")
+    page.goto(shop.url)
+    page.get_by_label(leaving).uncheck()
+    page.get_by_role("button", name="New dialogue").click()
 
 
-def photograph(page, name):
-    """To look at, and for the README: SCREENSHOTS=docs/images make test ARGS="-k console"."""
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
+def copied(page):
+    page.get_by_role("button", name="Copy as curl").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
 
 
-def test_a_dialogue_over_two_subtasks_by_typing(page, live):
+def test_a_dialogue_over_two_subtasks_is_explained(page, live):
     page.goto(live.url)
     expect(say(page, "I'd like cheap thai food in the north")).to_contain_text("Lemongrass Canteen")
-    expect(say(page, "something else?")).to_contain_text("Lemongrass Leaf")
+    expect(page.locator(".heading")).to_contain_text(re.compile('Heard as inform.*food="thai"'))
+    expect(press(page, "something else")).to_contain_text("Lemongrass Leaf")
     expect(say(page, "request(phone)")).to_contain_text("01632 960878")
     page.locator("#confidence").fill("0.55")
-    page.keyboard.press("Shift+Tab")
-    page.keyboard.press("Shift+Tab")
-    expect(say(page, "and a four star hotel by the harbour")).to_be_visible()
+    tab_to(page, page.locator("#words"), "Shift+Tab")
+    say(page, "and a four star hotel by the harbour")
     belief, decision = page.get_by_label("Belief"), page.get_by_label("Decision")
     expect(belief.locator("h4", has_text="running")).to_contain_text("hotels")
     expect(belief).to_contain_text("harbour0.55")
     asked = re.fullmatch(r"(\w+)\((\w+).*", page.locator(".reply small").last.inner_text())
     expect(decision.locator(".chosen")).to_have_attribute("data-action", "_".join(asked.groups()))
     expect(decision.locator("[data-action=alternative]")).to_have_class("masked")
+    expect(decision).to_contain_text("The top level chose hotels")
+    expect(page.get_by_label("Legend")).to_contain_text("a subtask")
     expect(page.locator(".rows")).to_contain_text("harbour")
+    assert serious_violations(page) == []
+    page.set_viewport_size({"width": 1366, "height": 800})
     photograph(page, "console")
 
-    page.locator(".reply").nth(2).focus()
-    page.keyboard.press("Enter")
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.locator(".reply").nth(2).press("Enter")
     expect(belief.locator("h4", has_text="running")).to_contain_text("restaurants")
     expect(decision.locator(".chosen")).to_have_attribute("data-action", "alternative")
+    expect(decision).to_contain_text("The top level was not consulted")
     expect(page.locator(".rows .named")).to_contain_text("Lemongrass Leaf")
+    for part in (belief, decision):
+        expect(part).to_be_in_viewport(ratio=1)
+    photograph(page, "laptop")
 
 
-def test_conditions_lists_and_a_hand_off(page, tmp_path):
-    (tmp_path / "wines.csv").write_text(WINES)
-    (tmp_path / "wines.domain.toml").write_text(SHOP, encoding="utf-8")
+def test_a_hand_off_and_a_hand_written_rule_are_not_shown_as_a_networks_choice(page, live):
+    page.goto(live.url)
+    settled(page)
+    page.get_by_label("Policy").first.select_option("rules")
+    page.locator("#words").focus()
+    decision = page.get_by_label("Decision")
+    say(page, 'inform(type="restaurant",food="thai")')
+    expect(decision).to_contain_text("The hand-written rule ask_for_slot chose request_area")
+    expect(decision.locator(".masked")).to_have_count(0)
+    for _ in range(3):
+        last = say(page, "null()")
+    expect(last).to_contain_text("handoff(")
+    expect(decision).to_contain_text("but the rule hand_off_after_no_progress took its place")
+    expect(decision.locator(".chosen")).to_have_count(0)
+    expect(page.get_by_label("Hand-off summary")).to_contain_text("restaurants wishesfood thai")
+
+
+def test_conditions_lists_and_choices(page, shop):
     belief, decision = page.get_by_label("Belief"), page.get_by_label("Decision")
     names, named = (page.locator(f".rows {rows} td:first-child") for rows in ("tr", ".named"))
-    with Service("--domains", tmp_path) as service:
-        page.goto(service.url)
-        say(page, "red or white, not from France, at least 12 and under 30")
-        for wish in ("red | white", "!=France", ">=12 & <30"):
-            expect(belief).to_contain_text(f"{wish}1.00")
-            expect(page.get_by_label("3 matching rows")).to_contain_text(wish)
-        expect(names).to_have_text(["Alba", "Duna", "Fiume"])
-        expect(say(page, "the highest rating")).to_contain_text("Fiume")
-        expect(belief).to_contain_text("prefer ratinghighest1.00")
-        expect(names).to_have_text(["Fiume", "Alba", "Duna"])
-        say(page, "what do you have under 25?")
-        expect(named).to_have_text(["Alba", "Duna"])
-        expect(decision).to_contain_text("list_as_asked")
-        photograph(page, "conditions")
-        say(page, "the second one")
-        expect(named).to_have_text(["Duna"])
-        expect(say(page, "hang on")).to_contain_text("wait()")
-        expect(say(page, "get me a person")).to_contain_text("handoff(")
-        expect(decision).to_contain_text("The rule")
+    enter_shop(page, shop, leaving="teas")
+    say(page, "red or white, not from France, between £12 and £30")
+    for wish in ("red | white", "!=France", ">=12 & <=30"):
+        expect(belief).to_contain_text(f"{wish}1.00")
+        expect(page.get_by_label("3 matching rows")).to_contain_text(wish)
+    expect(names).to_have_text(["Alba", "Duna", "Fiume"])
+    expect(say(page, "the highest rating")).to_contain_text("Fiume")
+    expect(belief).to_contain_text("prefer ratinghighest1.00")
+    expect(names).to_have_text(["Fiume", "Alba", "Duna"])
+    say(page, "what do you have under 25?")
+    expect(named).to_have_text(["Alba", "Duna"])
+    expect(decision).to_contain_text("list_as_asked")
+    press(page, "Duna")
+    expect(named).to_have_text(["Duna"])
+    page.get_by_role("button", name="New dialogue").click()
+    slot = re.search(r"request\((\w+)", say(page, "hello()").inner_text())[1]
+    value = page.locator("#answers button").first.inner_text()
+    press(page, value)
+    expect(belief).to_contain_text(f"{slot}{value}1.00")
 
 
-def test_a_copied_turn_gives_the_same_reply_in_a_shell(page, live, tmp_path):
-    require_program("curl")
-    page.goto(live.url)
-    say(page, "I'd like thai food; $(touch a) `touch b` '; touch c; '")
-    shown = say(page, "cheap, in the north").inner_text()
-    page.get_by_role("button", name="Copy as curl").click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    command = page.evaluate("navigator.clipboard.readText()")
-    for _ in range(2):
-        reply = json.loads(run("-c", command, program=["sh"], cwd=tmp_path).stdout)
-        assert (reply["turn"], reply["text"] in shown) == (2, True)
-    assert list(tmp_path.iterdir()) == []
+def test_a_booking_is_refused_and_then_made_by_keyboard_on_a_phone(page, live):
+    def answer(name):
+        tab_to(page, page.locator("#answers").get_by_role("button", name=name), "Shift+Tab")
+        page.keyboard.press("Enter")
+        return settled(page)
 
+    def switch_backend(key):
+        tab_to(page, page.get_by_label("Demonstration backend").last)
+        page.keyboard.press(key)
 
-def test_watching_a_simulated_user(page, live, tmp_path):
-    page.goto(live.url)
-    page.get_by_label("laptops").uncheck()
-    page.get_by_label("Watch").check()
-    page.locator("#ser").fill("0.3")
-    page.get_by_role("button", name="Simulate").click()
-    expect(page.locator("#verdict")).to_be_visible()
-    options = ["--task", "hotels+restaurants", "--ser", 0.3, "--dialogues", 1]
-    run("evaluate", *options, "--transcripts", tmp_path / "log")
-    played = json.loads((tmp_path / "log").read_text())
-    expect(page.locator("#verdict")).to_contain_text("Success" if played["success"] else "Failure")
-    expect(page.locator(".user")).to_contain_text([turn["user_act"] for turn in played["turns"]])
-    for goal in played["goals"]:
-        for slot, value in goal["constraints"].items():
-            expect(page.locator("#goal")).to_contain_text(f"{slot} = {value}")
-    page.locator(".reply").nth(2).click()
-    photograph(page, "watching")
-
-
-def test_a_text_policy_offers_its_own_domains(page, live):
-    page.goto(live.url)
-    page.get_by_label("Policy").first.select_option("embedding-text")
-    expect(page.locator("#domains label")).to_have_count(6)
-    page.locator("#words").focus()
-    expect(page.locator("h2")).to_contain_text("embedding-text")
-    expect(say(page, "I need a bus.")).to_contain_text("request(")
-
-
-def test_markup_stays_text_and_the_key_is_asked_for(page, tea_folder):
-    (tea_folder / "teas.csv").write_text(TEA_TABLE.replace("Red Robe,oolong", f"{MARKUP},{MARKUP}"))
-    (tea_folder / "teas.domain.toml").write_text(TEA_FILE)
-    with Service("--domains", tea_folder, NEXTACT_API_KEYS="sesame") as service:
-        page.goto(service.url)
-        for key, prompt in (("wrong", "needs an API key"), ("sesame", "refused")):
-            expect(page.get_by_role("dialog")).to_contain_text(prompt)
-            page.keyboard.insert_text(key)
-            page.keyboard.press("Enter")
-        reply = say(page, f'inform(colour="{MARKUP}",origin=China)')
-        for part in (
-            reply,
-            page.locator(".user"),
-            page.get_by_label("Belief"),
-            page.locator(".rows"),
-        ):
-            expect(part).to_contain_text(MARKUP)
-        expect(page.locator("main img")).to_have_count(0)
-        page.get_by_role("button", name="Copy as curl").click()
-        expect(page.locator("pre")).to_contain_text("$NEXTACT_API_KEY")
-        expect(page.locator("pre")).not_to_contain_text("sesame")
-
-
-def test_a_narrow_screen_needs_no_sideways_scrolling(page, live):
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 360, "height": 640})
     page.emulate_media(color_scheme="dark")
     page.goto(live.url)
-    say(page, "a light laptop for travel")
-    expect(page.locator(".rows")).to_be_visible()
+    say(page, WISH)
+    expect(page.get_by_label("Review")).to_contain_text("Badger Larderdate2090-06-01time19:00")
+    for control in ("#words", "#confidence", "#backend"):
+        expect(page.locator(control)).to_be_in_viewport(ratio=1)
+    switch_backend("ArrowDown")
+    expect(answer("Yes")).to_contain_text("refused(")
+    expect(page.get_by_label("Demonstration backend: refused")).to_be_visible()
+    answer("time 21:00")
+    expect(page.get_by_label("Review").last).to_contain_text("21:00")
+    switch_backend("ArrowUp")
+    expect(answer("Yes")).to_contain_text('completed(reference="DEMO-')
+    expect(page.get_by_label("Demonstration backend: done")).to_contain_text("Nothing is really")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert serious_violations(page) == []
     photograph(page, "narrow")
 
 
-def test_the_api_reference_works_offline(page, live):
-    page.goto(f"{live.url}/docs")
+def test_a_failure_and_a_timeout_replay_in_a_shell(page, live, tmp_path):
+    require_program("curl")
+    page.goto(live.url)
+    say(page, "restaurant; $(touch a) `touch b` '; touch c; '")
+    say(page, WISH)
+    page.locator("#backend").select_option("fail")
+    expect(press(page, "Yes")).to_contain_text("failed(")
+    press(page, "Try again")
+    page.locator("#backend").select_option("timeout")
+    shown = press(page, "Yes").inner_text()
+    expect(page.get_by_label("Hand-off summary")).to_contain_text("unknown: name Badger Larder")
+    command = copied(page)
+    for _ in range(2):
+        reply = json.loads(run("-c", command, program=["sh"], cwd=tmp_path).stdout)
+        assert (reply["turn"], reply["text"] in shown) == (7, True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_dialogue_is_not_lost(page, live):
+    page.goto(live.url)
+    say(page, "cheap thai food in the north")
+    page.reload()
+    page.get_by_role("link", name="API").click()
+    page.go_back()
+    expect(settled(page)).to_contain_text("Lemongrass Canteen")
+    page.get_by_label("Policy").first.select_option("rules")
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    expect(page.locator("#policy")).to_have_value("comnet")
+    page.get_by_label("Watch").check()
+    page.locator("#policy").select_option("rules")
+    page.get_by_label("Talk").check()
+    expect(page.locator("#policy")).to_have_value("comnet")
+    for name in ("hotels", "laptops", "taxi", "restaurants"):
+        page.get_by_role("checkbox", name=name).click()
+    expect(page.get_by_role("alert")).to_contain_text("at least one domain")
+    expect(page.locator("#domains :checked")).to_have_value("restaurants")
+    page.locator("#words").focus()
+    expect(say(page, "request(phone)")).to_contain_text("Lemongrass Canteen")
+    expect(page.get_by_label("Belief")).not_to_contain_text("hotels")
+
+    page.locator("#policy").select_option("embedding-text")
+    page.get_by_role("button", name="Start another").click()
+    expect(page.locator(".heading")).to_contain_text("embedding-text")
+    expect(page.locator("#domains label")).to_have_count(6)
+    page.get_by_role("button", name="New dialogue").click()
+    expect(say(page, "I need a bus.")).to_contain_text("request(")
+
+
+def test_behind_a_proxy_nothing_typed_is_dropped(page, live):
+    with proxy_for(live) as proxy:
+        page.goto(proxy.url)
+        settled(page)
+        proxy.open.clear()
+        type_in(page, "cheap thai food")
+        type_in(page, "in the north")
+        expect(page.locator("#outbox")).to_have_text(
+            "cheap thai foodin the northWaiting for the reply…"
+        )
+        page.reload()
+        expect(page.locator(".unsent")).to_have_count(2)
+        proxy.open.set()
+        expect(settled(page)).to_contain_text("Lemongrass Canteen")
+        proxy.is_broken = True
+        type_in(page, "request(phone)")
+        expect(page.get_by_role("alert")).to_contain_text("in front of it replied with status 502")
+        proxy.is_broken = False
+        page.get_by_role("button", name="Try again").click()
+        expect(settled(page)).to_contain_text("01632")
+        expect(page.locator(".user")).to_have_count(3)
+        assert f"{proxy.url}sessions/" in copied(page)
+
+
+def test_a_dialogue_survives_a_restart_on_redis(page, shop):
+    enter_shop(page, shop, leaving="teas")
+    say(page, "red or white, not from France, between £12 and £30")
+    shop.kill()
+    type_in(page, "the highest rating")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    shop.start()
+    page.get_by_role("button", name="Try again").click()
+    expect(settled(page)).to_contain_text("Fiume")
+
+
+def test_speech_is_sent_as_an_n_best_list(page, live):
+    page.add_init_script(RECOGNISER)
+    page.goto(live.url)
+    settled(page)
+    page.get_by_role("button", name="Speak").click()
+    settled(page)
+    expect(page.get_by_label("Belief")).to_contain_text("foodthai0.60greek0.20")
+    page.add_init_script("delete window.SpeechRecognition; delete window.webkitSpeechRecognition")
+    page.reload()
+    settled(page)
+    expect(page.locator("#speak")).to_be_hidden()
+
+
+def test_watching_a_simulated_user(page, live, tmp_path):
+    page.emulate_media(reduced_motion="no-preference")
+    page.clock.install()
+    page.goto(live.url)
+    settled(page)
+    page.clock.pause_at("2099-01-01")
+    page.get_by_label("Watch").check()
+    for name in ("laptops", "hotels"):
+        page.get_by_role("checkbox", name=name).uncheck()
+    page.locator("#ser").fill("0.3")
+    page.get_by_role("button", name="Simulate").dblclick()
+    replies = page.locator("#simulated .reply")
+    expect(replies).to_have_count(1)
+    page.clock.run_for(1000)
+    replies.first.click()
+    page.clock.run_for(1000)
+    page.get_by_role("button", name="Pause").click()
+    page.clock.run_for(5000)
+    expect(replies).to_have_count(3)
+    expect(replies.first).to_have_attribute("aria-pressed", "true")
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(100_000)
+    page.clock.resume()
+    expect(page.locator("#seed")).to_have_value("0")
+    options = ["--task", "restaurants+taxi", "--ser", 0.3, "--users", "booking", "--dialogues", 1]
+    run("evaluate", *options, "--transcripts", tmp_path / "log")
+    played = json.loads((tmp_path / "log").read_text())
+    expect(page.locator("#verdict")).to_contain_text("Success" if played["success"] else "Failure")
+    expect(page.locator("#verdict")).to_contain_text("taxi: ")
+    expect(page.locator("#verdict")).to_be_in_viewport()
+    said = page.locator("#simulated .user")
+    expect(said).to_contain_text([turn["user_act"] for turn in played["turns"]])
+    expect(said.locator("small")).to_have_count(sum(len(t["nbest"]) for t in played["turns"]))
+    for goal in played["goals"]:
+        for slot, value in goal["orders"][0]["details"].items() if goal["orders"] else ():
+            expect(page.locator("#goal")).to_contain_text(f"{slot} = {value}")
+    assert serious_violations(page) == []
+    photograph(page, "watching")
+
+
+def test_watching_too_many_domains_and_the_text_baseline(page, live):
+    page.goto(live.url)
+    settled(page)
+    page.get_by_label("Watch").check()
+    page.locator("#policy").select_option("rules")
+    page.get_by_text("Text domains").click()
+    page.get_by_role("checkbox", name="bus").check()
+    page.get_by_role("button", name="Simulate").click()
+    expect(page.get_by_role("alert")).to_contain_text("at most 4 domains")
+    for name in ("hotels", "laptops", "taxi", "restaurants"):
+        page.get_by_role("checkbox", name=name).uncheck()
+    page.get_by_role("button", name="Next seed").click()
+    expect(page.locator("#goal")).to_contain_text("seed 1")
+    expect(page.get_by_label("Decision")).to_contain_text("text baseline")
+    asked = [{"domains": ["bus"], "policy": "rules", "seed": seed} for seed in range(20)]
+    assert sum(live.http.post("/simulation", json=each).json()["success"] for each in asked) > 5
+
+
+def test_markup_stays_text_and_the_key_is_asked_for(page, shop):
+    page.goto(shop.url)
+    for key, prompt in (("wrong", "needs an API key"), ("sesame", "refused")):
+        expect(page.get_by_role("dialog")).to_contain_text(prompt)
+        page.keyboard.insert_text(key)
+        page.keyboard.press("Enter")
+    reply = say(page, f'inform(type=tea,colour="{MARKUP}",origin=China)')
+    for part in (reply, page.locator(".user"), page.get_by_label("Belief"), page.locator(".rows")):
+        expect(part).to_contain_text(MARKUP)
+    expect(page.locator("main img")).to_have_count(0)
+    command = copied(page)
+    expect(page.locator(".heading p").last).to_contain_text("$NEXTACT_API_KEY. Set it first.")
+    assert "sesame" not in command
+    require_program("curl")
+    assert "Set it to your key" in run("-c", command, program=["sh"]).stderr
+    assert '"turn":1' in run("-c", command, program=["sh"], NEXTACT_API_KEY="sesame").stdout
+
+
+def test_the_api_reference_has_an_example_and_its_key_prompt_can_be_cancelled(page, live, shop):
     act = page.locator("details", has_text="/sessions/{session_id}/act")
-    act.get_by_label("session_id").fill("from-the-reference")
+    page.goto(f"{live.url}/docs")
     act.get_by_role("button", name="Send").click()
     expect(act.get_by_role("status")).to_contain_text('"subtask": "restaurants"')
     expect(page.locator("#ActRequest")).to_contain_text("user_acts")
-    photograph(page, "reference")
+    # The same turn again, now with its explanation.
+    act.get_by_label("explain").fill("true")
+    act.get_by_role("button", name="Send").click()
+    expect(act.get_by_role("status")).to_contain_text(re.compile(r'"turn": 0,.*"thai": 0.55', re.S))
+    assert serious_violations(page) == []
+    page.goto(f"{shop.url}/docs")
+    act.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(act.get_by_role("status")).to_contain_text("401")

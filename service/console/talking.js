@@ -1,0 +1,171 @@
+// The user's own dialogue. It is kept in the tab, with whatever has yet to be sent.
+
+import { call } from "./api.js";
+import { answersTo } from "./cards.js";
+import { byId, html, randomId, report } from "./dom.js";
+import { loaded } from "./setup.js";
+import { Transcript, userBubble } from "./transcript.js";
+
+const KEPT = "nextact-dialogue";
+const FORMAT = 1;
+const PAUSES_MS = [200, 800];
+
+function localTime() {
+  const east = -new Date().getTimezoneOffset();
+  const clock = (milliseconds) => new Date(milliseconds).toISOString();
+  return clock(Date.now() + east * 60_000).slice(0, 19) + (east < 0 ? "-" : "+") + clock(Math.abs(east) * 60_000).slice(11, 16);
+}
+
+export class Talk {
+  #session;
+  // What is yet to be answered, in order. Each has its `input`, and once tried, its `request`.
+  #outbox;
+  #isSending = false;
+  #isOver = false;
+
+  constructor({ policy, domains, session = `console-${randomId()}`, turns = [], outbox = [{ input: {} }] }) {
+    Object.assign(this, { policy, domains });
+    this.#session = session;
+    this.#outbox = outbox;
+    this.transcript = new Transcript(byId("turns"), "Demonstration backend");
+    for (const turn of turns) this.transcript.add(turn);
+    this.resume();
+  }
+
+  static kept() {
+    try {
+      const kept = JSON.parse(sessionStorage.getItem(KEPT));
+      return kept.format === FORMAT ? kept : null;
+    } catch {
+      return null;
+    }
+  }
+
+  get hasBegun() {
+    return [...this.transcript.turns, ...this.#outbox].some(({ words }) => words);
+  }
+
+  // `message` has the `input`, and the `words` and `remarks` to show.
+  say(message) {
+    this.#outbox.push(message);
+    this.resume();
+  }
+
+  offer(domains) {
+    this.domains = domains;
+    this.#keep();
+  }
+
+  end() {
+    this.#isOver = true;
+  }
+
+  // Send whatever is waiting.
+  async resume() {
+    const wasSending = this.#isSending;
+    this.#isSending = true;
+    this.#update();
+    if (wasSending) return;
+    report(null);
+    while (this.#outbox.length && !this.#isOver) {
+      const message = this.#outbox[0];
+      try {
+        const reply = await this.#post(message);
+        if (this.#isOver) return;
+        this.#outbox.shift();
+        this.#take({ ...message, reply });
+      } catch (error) {
+        if (this.#isOver) return;
+        this.#fail(message, error);
+        break;
+      }
+      this.#update();
+    }
+    this.#isSending = false;
+    this.#update();
+  }
+
+  async #post(message) {
+    for (const pause of [...PAUSES_MS, null]) {
+      try {
+        // It is numbered and never rewritten, so it is safe to resend if its reply was lost.
+        message.request ??= await this.#requestFor(message);
+        this.#keep();
+        return await call(`sessions/${this.#session}/act?explain=true`, message.request);
+      } catch (error) {
+        if (!error.mayPass || pause === null) throw error;
+        await new Promise((resolve) => setTimeout(resolve, pause));
+      }
+    }
+  }
+
+  async #requestFor({ input, call: due }) {
+    const { turns } = this.transcript;
+    const request = { turn: turns.length ? turns.at(-1).reply.turn + 1 : 0, ...input };
+    if (due) return { ...request, result: await call("demonstration", { call: due, mode: byId("backend").value }) };
+    const offered = turns.findLast((turn) => turn.request.domains)?.request.domains;
+    if (String(offered) !== String(this.domains)) request.domains = this.domains;
+    return { ...request, ...(turns.length ? {} : { policy: this.policy }), now: localTime() };
+  }
+
+  #take({ words, remarks, request, reply }) {
+    this.transcript.add({ words, remarks, request, reply });
+    if (reply.call) this.#outbox.unshift({ call: reply.call });
+  }
+
+  #fail(message, error) {
+    if (error.mayPass || error.code === "unauthorized") {
+      return report(error, () => {
+        this.resume();
+        byId("words").focus();
+      });
+    }
+    // What followed it may have depended on it.
+    const unsent = this.#outbox.splice(0).map(({ words }) => words);
+    byId("words").value = [...unsent, byId("words").value].filter(Boolean).join(" ");
+    if (error.code === "turn_conflict" && error.content.last_reply) {
+      this.#take({ request: {}, reply: error.content.last_reply });
+      report(new Error("This dialogue has gone on in another tab. That is its last reply."));
+    } else if (error.code === "session_not_found") {
+      report(new Error("The service has forgotten this dialogue: it expired, or was kept in memory. Start a new one."));
+    } else {
+      report(error);
+    }
+  }
+
+  #update() {
+    if (this.#isOver) return;
+    const last = this.transcript.turns.at(-1)?.reply;
+    const transactions = loaded.domains.get(last?.subtask)?.transactions ?? [];
+    const answers = last && !this.#outbox.length ? answersTo(last, transactions) : [];
+    byId("answers").replaceChildren(...answers.map((answer) => this.#button(answer, last.subtask)));
+    const doing = this.#outbox[0]?.call ? "Calling the demonstration backend…" : "Waiting for the reply…";
+    const state = this.#outbox.length > 0 && html("small", {}, this.#isSending ? doing : "Not answered yet.");
+    byId("outbox").replaceChildren(...[...this.#outbox.map((each) => userBubble(each, "unsent")), state].filter(Boolean));
+    this.transcript.scrollToEnd();
+    this.#keep();
+  }
+
+  #button([words, act], domain) {
+    const click = () => {
+      const takesActs = !loaded.policies.get(this.policy).text_only;
+      this.say({ words, remarks: takesActs ? [act] : [], input: takesActs ? { user_acts: [{ act, domain }] } : { text: words } });
+      // The button is gone, and focus must not go with it.
+      byId("words").focus();
+    };
+    return html("button", { type: "button", click }, words);
+  }
+
+  #keep() {
+    if (this.#isOver) return;
+    const { policy, domains, transcript } = this;
+    const kept = { format: FORMAT, policy, domains, session: this.#session, turns: transcript.turns, outbox: this.#outbox };
+    try {
+      sessionStorage.setItem(KEPT, JSON.stringify(kept));
+      window.onbeforeunload = null;
+    } catch {
+      // The tab has no room for it, so the browser asks before it is lost.
+      window.onbeforeunload = (event) => event.preventDefault();
+    }
+  }
+}
