@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check -c constraints.txt
 PACKAGES := benchmarks client dialogue models service simulator training
 
-.PHONY: run test lint bundle
+.PHONY: run test test-llm lint bundle
 
 # Flags go in ARGS, as in: make run ARGS="--port 9000"
 run: $(VENV)/.serving
@@ -12,6 +12,19 @@ run: $(VENV)/.serving
 
 test: $(VENV)/.everything
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# Against a real language model, which `make test` leaves out. It downloads 0.7 GB once.
+LLAMA_SERVER ?= $(shell command -v llama-server || echo build/llama/bin/llama-server)
+test-llm: build/small-model.gguf $(LLAMA_SERVER)
+	NEXTACT_TESTS_LLAMA_SERVER=$(LLAMA_SERVER) NEXTACT_TESTS_GGUF=$< \
+		$(BIN)/pytest tests/service/test_real_language_model.py $(ARGS)
+
+build/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/build/llama" --channel conda-forge 'llama.cpp=*=cpu*'
+
+build/small-model.gguf: | $(VENV)/.everything
+	$(INSTALL) gguf huggingface_hub
+	mkdir -p $(@D) && $(BIN)/python -m tests.support.small_model $@.part && mv $@.part $@
 
 # mypy and import-linter do not read the mapping of folders in pyproject.toml, so they get a copy.
 lint: $(VENV)/.everything

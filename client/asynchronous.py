@@ -15,7 +15,7 @@ from nextact.client.retrying import (
     ServiceError,
     unreachable,
 )
-from nextact.client.turns import ActInput, RemoteSession
+from nextact.client.turns import ActInput, RemoteSession, schema_in, schema_request
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply_types import Reply
 
@@ -56,6 +56,10 @@ class AsyncClient:
         check_backend(backend, None, may_be_async=True)
         backend = self._backend if backend is None else backend
         return AsyncSession(self, backend, session_id, policy, domains, turn, locale)
+
+    async def schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
+        """The JSON Schema of `heard`, for a language model's structured output."""
+        return schema_in(await self._send(schema_request(domains)))
 
     async def close(self) -> None:
         if self._http:

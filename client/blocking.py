@@ -16,7 +16,7 @@ from nextact.client.retrying import (
     ServiceError,
     unreachable,
 )
-from nextact.client.turns import ActInput, BlockingSession, RemoteSession
+from nextact.client.turns import ActInput, BlockingSession, RemoteSession, schema_in, schema_request
 from nextact.dialogue.respond.reply_types import Reply
 
 
@@ -64,6 +64,10 @@ class Client:
 
     def policies(self) -> list[dict[str, Any]]:
         return self._listed("policies")
+
+    def schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
+        """The JSON Schema of `heard`, for a language model's structured output."""
+        return schema_in(self._send(schema_request(domains)))
 
     def close(self) -> None:
         self._http.close()

@@ -110,12 +110,21 @@ class Attempts:
             self._asked_pause = float(retry_after)
 
 
-def _checked(url: str) -> str:
+def is_plain_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
         is_plain = url.isprintable() and " " not in url and "@" not in parts.netloc
-        if is_plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url.rstrip("/")
+        return (
+            is_plain
+            and parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+        )
     except ValueError:
-        pass
+        return False
+
+
+def _checked(url: str) -> str:
+    if is_plain_url(url):
+        return url.rstrip("/")
     raise NextactError("invalid_url", f"Give the service's URL as in {DEFAULT_URL}, with no login.")

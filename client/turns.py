@@ -4,9 +4,9 @@ import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict, Unpack
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from nextact.client.backends import Backend, RoundTrip, ask, check_backend
@@ -32,6 +32,7 @@ class ActInput(TypedDict, total=False):
     belief: Mapping[str, Any] | None
     user_acts: Sequence[UserAct] | None
     text: str | Sequence[TextGuess] | None
+    heard: Mapping[str, Any] | None
     result: Mapping[str, Any] | None
     now: datetime | str | None
     locale: str | None
@@ -91,6 +92,17 @@ def _as_json(fields: Mapping[str, Any]) -> bytes:
         return to_json(fields, fallback=float)
     except (ValueError, TypeError) as error:
         raise NextactError("invalid_json", f"The input is not JSON data: {error}") from error
+
+
+def schema_request(domains: Sequence[str] | None) -> Request:
+    return Request("GET", f"/schema?{urlencode({'domains': domains or ()}, doseq=True)}")
+
+
+def schema_in(body: bytes) -> dict[str, Any]:
+    try:
+        return TypeAdapter(dict[str, Any]).validate_json(body)
+    except ValidationError as error:
+        raise ServiceError(200, "invalid_reply", "That service is not nextact.") from error
 
 
 class BlockingSession(NumberedSession):

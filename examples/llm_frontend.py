@@ -1,50 +1,55 @@
-"""A frontend whose slots come from a language model's JSON. The completions are recorded.
-
-They go to the service as they are: other case, synonyms, numbers, booleans and "not mentioned" are
-ordinary input, and `unknown="warn"` skips a slot that the model made up.
+"""A frontend that calls its own language model: `/schema` goes in, and `heard` comes out.
 
 Run `nextact serve`, then: python examples/llm_frontend.py [URL]
+
+With LLM_URL, LLM_MODEL and LLM_KEY, it asks an OpenAI-compatible endpoint. Without them, it uses
+the completions in llm_turns.json.
 """
 
 import asyncio
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
+import httpx
+
 from nextact import AsyncClient
 
-RECORDED = json.loads(Path(__file__).with_name("llm_turns.json").read_text())
+COMPLETIONS = json.loads(Path(__file__).with_name("llm_turns.json").read_text())
+DOMAINS = ["restaurants", "hotels"]
+TASK = "Describe the user's last utterance, and nothing earlier, as JSON in this schema: "
 
 
-async def complete(turn: int) -> str:
-    """Call your model here, with the dialogue so far and the slots from `GET /domains/{name}`.
-
-    Ask for each domain's wishes so far, under `asks_for` what the last sentence asks about, and
-    under `agrees` whether it says yes or no. Without that, "sounds good" would leave the belief
-    as it was, which the service takes as a request for another row.
-    """
-    return RECORDED[turn]["completion"]
-
-
-def as_belief(completion: str) -> dict[str, Any]:
-    found = {name: slots for name, slots in json.loads(completion).items() if slots}
-    return {
-        name: {
-            "requested": own.pop("asks_for", []),
-            "discourse": {True: "affirm", False: "negate"}.get(own.pop("agrees", None)),
-            "slots": own,
-        }
-        for name, own in found.items()
+async def hear(schema: dict[str, Any], asked: str, words: str) -> Any:
+    if "LLM_URL" not in os.environ:
+        return COMPLETIONS[words]
+    request = {
+        "model": os.environ["LLM_MODEL"],
+        "messages": [
+            {"role": "system", "content": TASK + json.dumps(schema)},
+            {"role": "assistant", "content": asked},
+            {"role": "user", "content": words},
+        ],
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": "heard", "strict": True, "schema": schema},
+        },
     }
+    headers = {"Authorization": f"Bearer {os.environ.get('LLM_KEY', 'none')}"}
+    async with httpx.AsyncClient(base_url=os.environ["LLM_URL"], timeout=60) as model:
+        response = await model.post("/chat/completions", json=request, headers=headers)
+    return json.loads(response.raise_for_status().json()["choices"][0]["message"]["content"])
 
 
 async def main() -> None:
     async with AsyncClient(*sys.argv[1:2]) as client:
-        session = client.session(domains=["restaurants", "hotels"])
-        for turn, recorded in enumerate(RECORDED):
-            print(f"user: {recorded['user']}")
-            reply = await session.act(belief=as_belief(await complete(turn)), unknown="warn")
+        schema, session = await client.schema(DOMAINS), client.session(domains=DOMAINS)
+        reply = await session.act()
+        for words in COMPLETIONS:
+            print(f"user: {words}")
+            reply = await session.act(heard=await hear(schema, reply.text, words))
             for warning in reply.warnings:
                 print(f"warning: {warning.detail}")
             print(f"{reply.act.type}: {reply.text}")

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nextact.client.backends import Backend, check_backend
 from nextact.client.turns import ActInput, BlockingSession
 from nextact.dialogue.domain.folders import Folder, Folders, as_paths
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.respond.reply_types import Reply
+from nextact.dialogue.state.inputs import Reader
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
+from nextact.dialogue.understand.llm.schema import schema_of
+from nextact.dialogue.understand.readers import read_texts
+from nextact.service.readers import chosen_reader
 from nextact.service.registry.loader import Loader
 from nextact.service.registry.snapshot import Loaded
 from nextact.service.sessions.request import parse_request
@@ -27,7 +31,12 @@ class Manager:
         checkpoints: Folder | None = None,
         backend: Backend | None = None,
         backend_timeout: float | None = None,
+        reader: Literal["words", "llm"] = "words",
+        llm_url: str | None = None,
+        llm_model: str | None = None,
+        llm_timeout: float | None = None,
     ) -> None:
+        self._reader = chosen_reader(reader, llm_url, llm_model, llm_timeout)
         check_backend(backend, backend_timeout)
         self._backend = backend
         self._backend_timeout = backend_timeout
@@ -45,11 +54,22 @@ class Manager:
     ) -> "LocalSession":
         backend = self._backend if backend is None else backend
         return LocalSession(
-            self._loaded, backend, self._backend_timeout, session_id, policy, domains, locale
+            self._loaded,
+            self._reader,
+            backend,
+            self._backend_timeout,
+            session_id,
+            policy,
+            domains,
+            locale,
         )
 
     def domains(self) -> list[dict[str, Any]]:
         return [domain.summary() for domain in self._loaded.domains.values()]
+
+    def schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
+        """The JSON Schema of `heard`, for a language model's structured output."""
+        return schema_of(self._loaded.domains, domains)
 
     def policies(self) -> list[dict[str, Any]]:
         return self._loaded.policy_summaries()
@@ -59,6 +79,7 @@ class LocalSession(BlockingSession):
     def __init__(
         self,
         loaded: Loaded,
+        reader: Reader | None,
         backend: Backend | None,
         backend_timeout: float | None,
         session_id: str | None,
@@ -68,6 +89,7 @@ class LocalSession(BlockingSession):
     ) -> None:
         super().__init__(backend, backend_timeout, session_id, policy, domains, 0, locale)
         self._loaded = loaded
+        self._reader = reader
         self._name = loaded.name_for(self.id, policy)
         self._state = DialogueState()
         self._last: Reply | None = None
@@ -78,6 +100,8 @@ class LocalSession(BlockingSession):
         if self._last and heard.result and heard.result.id in self._state.ledger.answered:
             return self._last
         policy = self._loaded.policies[self._name]
+        if self._reader and heard.text is not None and not policy.tracker:
+            ((_, heard),) = read_texts(self._reader, self._loaded.domains, [(self._state, heard)])
         turn = take_turn(policy, self._loaded.domains, self._state, heard)
         self._state, self.turn = turn.state, turn.state.turns
         self._last = Reply.model_validate(reply_body(self.id, turn, self._name, policy.version))

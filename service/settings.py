@@ -2,12 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from nextact.client.retrying import is_plain_url
 from nextact.dialogue.files import validating
 from nextact.service.sessions.redis_url import read_redis_url
 
@@ -16,9 +17,39 @@ _DEFAULT_PORT = 8000
 _SEPARATORS = {"domains": os.pathsep, "api_keys": ",", "cors_origins": ","}
 
 
-class ServiceSettings(BaseSettings):
+class ReaderSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
 
+    reader: Literal["words", "llm"] = "words"
+    llm_url: str | None = Field(None, repr=False)
+    llm_model: str | None = None
+    llm_timeout: float = Field(20, gt=0, le=600)
+    llm_key: str | None = Field(None, repr=False)
+
+    @field_validator("llm_url")
+    @classmethod
+    def _is_an_endpoint(cls, url: str | None) -> str | None:
+        if url is not None and not is_plain_url(url):
+            raise ValueError("give it as in http://127.0.0.1:8080/v1, with no login")
+        return url
+
+    @field_validator("llm_key")
+    @classmethod
+    def _fits_in_a_header(cls, key: str | None) -> str | None:
+        if key and not (key.strip().isascii() and key.strip().isprintable()):
+            raise ValueError("a key is one line of ASCII")
+        return key and key.strip()
+
+    @model_validator(mode="after")
+    def _has_a_model(self) -> Self:
+        if self.reader == "llm" and not (self.llm_url and self.llm_model):
+            raise ValueError("--reader llm needs --llm-url and --llm-model")
+        if (self.llm_url or self.llm_model) and "reader" not in self.model_fields_set:
+            raise ValueError("--llm-url and --llm-model need --reader llm")
+        return self
+
+
+class ServiceSettings(ReaderSettings):
     host: str = "127.0.0.1"
     port: int = Field(_DEFAULT_PORT, ge=0, le=65535)
     workers: int = Field(1, ge=1)
@@ -88,7 +119,14 @@ class ServiceSettings(BaseSettings):
         return {f"{_PREFIX}{k.upper()}": "" if v is None else str(v) for k, v in values.items()}
 
 
-def read_service_settings(**flags: Any) -> ServiceSettings:
+_Settings = TypeVar("_Settings", bound=ReaderSettings)
+
+
+def read_settings(kind: type[_Settings], flags: dict[str, Any]) -> _Settings:
     """Flags that were given win over the environment."""
     with validating("Settings"):
-        return ServiceSettings(**{k: v for k, v in flags.items() if v is not None})
+        return kind(**{k: v for k, v in flags.items() if v is not None})
+
+
+def read_service_settings(**flags: Any) -> ServiceSettings:
+    return read_settings(ServiceSettings, flags)

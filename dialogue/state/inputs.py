@@ -9,6 +9,7 @@ from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.belief import Belief
 from nextact.dialogue.state.bookings import Result
+from nextact.dialogue.state.heard import Heard
 from nextact.dialogue.state.memory import DialogueState
 
 
@@ -58,6 +59,8 @@ class Tracked(NamedTuple):
 class Reading(NamedTuple):
     evidence: list[Hypothesis] | Tracked
     warnings: Sequence[dict[str, str]] = ()
+    # Named only if a replay cannot ask it again, and must go by the logged reading.
+    reader: str | None = None
 
 
 class Reader(Protocol):
@@ -67,7 +70,7 @@ class Reader(Protocol):
 
 @dataclass(slots=True)
 class TurnInput:
-    """One request. With none of `belief`, `user_acts`, `text` and `result`, it is silence."""
+    """One request. With no `belief`, `user_acts`, `text`, `heard` or `result`, it is silence."""
 
     belief: Mapping[str, Any] | None = None
     user_acts: Sequence[Hypothesis] | None = None
@@ -89,18 +92,20 @@ class TurnInput:
     clock: datetime | None = None
     nonce: str = ""
     locale: str | None = None
+    # What a frontend's own language model made of the words. It is read as they would be.
+    heard: Heard | None = None
 
     @property
     def is_silence(self) -> bool:
         is_wordless = self.belief is None and not self.user_acts and self.text is None
-        return is_wordless and self.result is None
+        return is_wordless and self.result is None and self.heard is None
 
     def local_time(self, state: DialogueState) -> datetime | None:
         return self.now or state.now or self.clock
 
     @property
     def is_unread(self) -> bool:
-        return self.text is not None and self.reading is None
+        return self.reading is None and (self.text is not None or self.heard is not None)
 
 
 Request = tuple[DialogueState, TurnInput]

@@ -9,6 +9,7 @@ from nextact.dialogue.state.glossary import locale_of
 from nextact.dialogue.state.inputs import Passage, Reader, Request, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.understand.context import join, set_subtasks, take_in_last_act
+from nextact.dialogue.understand.llm.statements import read_heard
 from nextact.dialogue.understand.nbest import not_on_offer
 from nextact.dialogue.understand.words.lexicon import has_lexicon
 from nextact.dialogue.understand.words.reader import WordReader
@@ -20,16 +21,26 @@ def read_texts(
     tracker: Reader | None, domains: Domains, requests: Sequence[Request]
 ) -> Sequence[Request]:
     """The same requests, each text with its reading. A policy with a tracker takes only text."""
-    if tracker and any(given.belief is not None or given.user_acts for _, given in requests):
+    if tracker and any(
+        given.belief is not None or given.user_acts or given.heard for _, given in requests
+    ):
         raise NextactError(
             "unreadable_input",
-            "This policy reads only `text`. For `belief` or `user_acts`, "
+            "This policy reads only `text`. For `belief`, `user_acts` or `heard`, "
             "use a policy such as `comnet` or `embedding`.",
         )
-    passages = [_passage(state, given, domains) for state, given in requests if given.is_unread]
-    if not passages:
+    unread = [
+        (given.heard, passage_of(state, given, domains))
+        for state, given in requests
+        if given.is_unread
+    ]
+    if not unread:
         return requests
-    readings = iter((tracker or _WORDS).read(passages))
+    texts = [passage for heard, passage in unread if heard is None]
+    of_texts = iter((tracker or _WORDS).read(texts) if texts else ())
+    readings = (
+        read_heard(heard, passage) if heard else next(of_texts) for heard, passage in unread
+    )
     return [
         (state, replace(given, reading=next(readings)) if given.is_unread else given)
         for state, given in requests
@@ -39,12 +50,14 @@ def read_texts(
 def is_read_quickly(domains: Domains, request: Request) -> bool:
     """Whether the default reader has its libraries and indexes, and so needs no other thread."""
     state, given = request
+    if given.heard is not None:
+        return True
     locale = given.locale or locale_of(state, domains)
     names = given.domains or (state.subtasks if state.subtasks_fixed else domains)
     return all(name in domains and has_lexicon(domains[name], locale) for name in names)
 
 
-def _passage(state: DialogueState, given: TurnInput, domains: Domains) -> Passage:
+def passage_of(state: DialogueState, given: TurnInput, domains: Domains) -> Passage:
     # The turn does this again, and gives the warnings.
     state, unheard = state.copy(), Warnings()
     set_subtasks(state, given.domains, domains, unheard)

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
-from nextact.commands.common import CatalogueTask, DomainFolders, KeepBuiltin
+from nextact.commands.common import (
+    CatalogueTask,
+    DomainFolders,
+    KeepBuiltin,
+    LlmModel,
+    LlmTimeout,
+    LlmUrl,
+    ReaderName,
+)
 from nextact.dialogue.errors import NextactError, check_choice
 
 if TYPE_CHECKING:
@@ -21,6 +29,8 @@ if TYPE_CHECKING:
 # A catalogue's cell must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOP_ACTIONS = 3
+# In seconds. The service may be waiting for a language model.
+_SLOWEST_TURN = 30
 # The demonstration backend's, again, so that `--help` need not import the clients.
 _Mode = Literal["accept", "refuse", "fail", "timeout"]
 
@@ -47,19 +57,33 @@ def chat(
         _Mode,
         typer.Option(help="What the demonstration backend does. Type /backend MODE to change it."),
     ] = "accept",
+    reader: ReaderName = None,
+    llm_url: LlmUrl = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = None,
 ) -> None:
     """Talk to a policy, in words or in act strings. Nothing is really booked. Ctrl-D ends it."""
     from nextact.client.blocking import Client
     from nextact.manager import Manager
 
-    if url and (domains or builtin or checkpoints):
-        detail = "With --url, the service has the domains and checkpoints. Choose with --task."
+    if url and (domains or builtin or checkpoints or reader or llm_url or llm_model):
+        detail = (
+            "With --url, the service has the domains, checkpoints and reader. Choose with --task."
+        )
         raise NextactError("invalid_settings", detail)
     with ExitStack() as stack:
         source: Client | Manager = (
-            stack.enter_context(Client(url, retry_seconds=2))
+            stack.enter_context(Client(url, timeout=_SLOWEST_TURN, retry_seconds=2))
             if url
-            else Manager(domains or (), builtin=builtin, checkpoints=checkpoints)
+            else Manager(
+                domains or (),
+                builtin=builtin,
+                checkpoints=checkpoints,
+                reader=reader or "words",
+                llm_url=llm_url,
+                llm_model=llm_model,
+                llm_timeout=llm_timeout,
+            )
         )
         demonstration = _Demonstration(backend, source.domains())
         on_offer = _on_offer(source, task, policy)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.console import Console
@@ -35,6 +35,22 @@ Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file o
 Dialogues = Annotated[int, typer.Option(min=1, help="How many dialogues to play.")]
 ErrorRate = Annotated[
     float, typer.Option(help="Error rate, from 0 to 0.5. Text domains have their own noise.")
+]
+ReaderName = Annotated[
+    Literal["words", "llm"] | None,
+    typer.Option("--reader", help="What reads users' text.", show_default="words"),
+]
+LlmUrl = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="An OpenAI-compatible endpoint, as in http://127.0.0.1:8080/v1. "
+        "Its key is read from NEXTACT_LLM_KEY.",
+    ),
+]
+LlmModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model at --llm-url.")]
+LlmTimeout = Annotated[
+    float | None, typer.Option(help="Seconds to wait for the model.", show_default="20")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same goals.")]
 

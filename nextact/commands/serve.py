@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from nextact.commands.common import DomainFolders, KeepBuiltin
+from nextact.commands.common import (
+    DomainFolders,
+    KeepBuiltin,
+    LlmModel,
+    LlmTimeout,
+    LlmUrl,
+    ReaderName,
+)
 
 
 def serve(
@@ -54,6 +61,10 @@ def serve(
             show_default="the machine's",
         ),
     ] = None,
+    reader: ReaderName = None,
+    llm_url: LlmUrl = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = None,
 ) -> None:
     """Run the HTTP service. Each option is also a variable, such as NEXTACT_PORT.
 

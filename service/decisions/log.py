@@ -122,6 +122,8 @@ class DecisionLog:
         if given.reading and isinstance(given.reading.evidence, list):
             heard = as_user_acts(given.reading.evidence)
             line["reading"] = {"user_acts": heard, "warnings": given.reading.warnings}
+            if given.reading.reader:
+                line["reader"] = given.reading.reader
         line["decision"], line["reply"] = _decision_of(turn, policy), _rest_of(reply, turn)
         return line
 

@@ -22,6 +22,7 @@ from nextact.service.http.routes import errors, health_routes, loaded_routes, se
 from nextact.service.metrics import Metrics
 from nextact.service.registry.loader import Loader, OnFailure
 from nextact.service.registry.watching import Registry
+from nextact.service.sessions.hearing import Hearing
 from nextact.service.sessions.redis_store import RedisStore
 from nextact.service.sessions.sessions import Sessions
 from nextact.service.sessions.stores import MemoryStore, Store
@@ -64,7 +65,10 @@ def create_app(
     log_path = settings.decision_log
     decision_log = DecisionLog(log_path, metrics.log_losses.inc) if log_path else None
     timezone = ZoneInfo(settings.timezone) if settings.timezone else None
-    sessions = Sessions(store, registry, metrics, settings.max_pending, decision_log, timezone)
+    hearing = _hearing(settings)
+    sessions = Sessions(
+        store, registry, metrics, settings.max_pending, decision_log, timezone, hearing
+    )
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -110,6 +114,15 @@ def _outer_layers(
         allow_headers=["Authorization", "X-Request-ID"],
         expose_headers=["Retry-After", "X-Request-ID"],
     )
+
+
+def _hearing(settings: ServiceSettings) -> Hearing | None:
+    if settings.reader != "llm":
+        return None
+    # Imported late, since other workers need no HTTP client.
+    from nextact.service.language_model import LanguageModel
+
+    return Hearing(LanguageModel(settings), settings.max_pending)
 
 
 def _store(settings: ServiceSettings, metrics: Metrics) -> Store:

@@ -28,6 +28,7 @@ _STATUS_OF_CODE = {
     "body_too_large": 413,
     "overloaded": 503,
     "reloading": 503,
+    "reader_unavailable": 503,
 }
 
 logger = logging.getLogger(__name__)

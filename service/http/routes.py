@@ -18,6 +18,7 @@ from nextact.dialogue.respond.reply_types import PolicyInfo
 from nextact.dialogue.state.acts import OPERATORS, Item
 from nextact.dialogue.state.conditions import DIRECTIONS, MAX_LISTED, wishes_in
 from nextact.dialogue.understand.items import ItemReader, read_order
+from nextact.dialogue.understand.llm.schema import schema_of
 from nextact.service.http.bodies import read_body
 from nextact.service.http.schemas import (
     DomainDetail,
@@ -32,6 +33,7 @@ from nextact.service.http.schemas import (
 )
 from nextact.service.metrics import Metrics
 from nextact.service.registry.watching import Registry
+from nextact.service.sessions.limits import MAX_DOMAINS
 from nextact.service.sessions.request import Outcome
 from nextact.service.sessions.sessions import SESSION_ID, Sessions
 
@@ -128,6 +130,20 @@ def loaded_routes(registry: Registry) -> APIRouter:
         ordered = domain.catalogue.ordered(matches, _order(domain, order) if order else None)
         rows = [dict(domain.catalogue.rows[row]) for row in islice(ordered, limit)]
         return RowList(matches=matches.bit_count(), rows=rows)
+
+    @router.get("/schema", responses=errors(422))
+    async def read_schema(
+        domains: Annotated[
+            tuple[str, ...],
+            Query(
+                description="As in `restaurants,hotels`. Default: all but the text domains.",
+                max_length=MAX_DOMAINS,
+            ),
+        ] = (),
+    ) -> dict[str, Any]:
+        """The JSON Schema of `heard`: what a language model should return for one utterance."""
+        names = [name.strip() for each in domains for name in each.split(",") if name.strip()]
+        return schema_of(registry.loaded.domains, names)
 
     @router.get("/policies")
     async def list_policies() -> PolicyList:

@@ -27,6 +27,7 @@ from nextact.dialogue.state.acts import OPERATORS
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
 from nextact.dialogue.state.bookings import Result
 from nextact.dialogue.state.conditions import DIRECTIONS
+from nextact.dialogue.state.heard import Heard, part_at
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.understand.beliefs import read_probability
 from nextact.service.sessions.limits import (
@@ -179,6 +180,9 @@ class ActRequest(_Strict):
     """The service tracks the dialogue: this turn's n-best list."""
     text: Annotated[_TextOrGuesses | None, Field(json_schema_extra=_flattened)] = None
     """The service tracks the dialogue: the user's words, or a recogniser's guesses at them."""
+    heard: Heard | None = None
+    """The service tracks the dialogue: what the frontend's language model made of the user's words,
+    in the form of `GET /schema`."""
     result: CallResult | None = None
     """The backend's answer to the last reply's `call`."""
     now: AwareDatetime | None = None
@@ -186,7 +190,7 @@ class ActRequest(_Strict):
     locale: Annotated[str, Field(max_length=35)] | None = None
     """The language of `text` and of replies: `en` or `de`. Remembered. Default: the domain's."""
     confidence: float = 1.0
-    """How sure the recogniser is of `text`. A neural tracker ignores it."""
+    """How sure the recogniser is of `text` or `heard`. A neural tracker ignores it."""
     domains: Annotated[list[str], Field(max_length=MAX_DOMAINS)] | None = None
     """The subtasks on offer. Remembered. Default: those named so far."""
     active: str | None = None
@@ -204,10 +208,12 @@ class ActRequest(_Strict):
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
-        if (self.belief, self.user_acts, self.text, self.result).count(None) < 3:
-            raise ValueError("send at most one of belief, user_acts, text and result")
-        if not isinstance(self.text, str) and self.confidence != 1:
-            raise ValueError("confidence goes with one text, or inside each guess of a list")
+        if (self.belief, self.user_acts, self.text, self.heard, self.result).count(None) < 4:
+            raise ValueError("send at most one of belief, user_acts, text, heard and result")
+        if not isinstance(self.text, str) and self.heard is None and self.confidence != 1:
+            raise ValueError(
+                "confidence goes with one text or heard, or inside each guess of a list"
+            )
         return self
 
     def fingerprint(self) -> str:
@@ -247,6 +253,7 @@ class ActRequest(_Strict):
             skip_unknown=self.unknown == "warn",
             explain=explain,
             result=self.result.plain() if self.result else None,
+            heard=self.heard,
             now=self.now,
             locale=None if self.locale is None else find_locale(self.locale),
             clock=datetime.now(timezone),
@@ -292,7 +299,7 @@ def _explained(error: ValidationError) -> NextactError:
             "result": CallResult,
             "text": TextGuess,
         }
-        model = inner[path[0]] if path else ActRequest
+        model = inner.get(path[0]) or part_at(path[1:]) if path else ActRequest
         return unknown_name("field", field, model.model_fields, ".".join(path))
     codes = {
         "json_invalid": "invalid_json",

@@ -17,6 +17,7 @@ from nextact.dialogue.respond.reply import explained, reply_body
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.record import Option, Turn
 from nextact.dialogue.state.view import Situation
+from nextact.dialogue.understand.readers import passage_of
 from nextact.service.decisions.log import DecisionLog
 from nextact.service.logs import Trace, current_trace
 from nextact.service.metrics import Metrics
@@ -24,6 +25,7 @@ from nextact.service.registry.snapshot import Loaded
 from nextact.service.registry.watching import Registry
 from nextact.service.sessions.deciding import TurnTaker
 from nextact.service.sessions.doubts import Doubts
+from nextact.service.sessions.hearing import Hearing, Lookup
 from nextact.service.sessions.refitting import refit
 from nextact.service.sessions.request import ActRequest, Outcome
 from nextact.service.sessions.stored import SessionRecord
@@ -43,7 +45,9 @@ class Sessions:
         max_pending: int,
         decision_log: DecisionLog | None = None,
         timezone: tzinfo | None = None,
+        hearing: Hearing | None = None,
     ) -> None:
+        self._hearing = hearing
         self._timezone = timezone
         self._store = store
         self._registry = registry
@@ -57,6 +61,11 @@ class Sessions:
     async def act(self, session_id: str, request: ActRequest, explain: bool) -> bytes:
         """The reply, as JSON."""
         _check_id(session_id)
+        if self._hearing and request.text:
+            return await self._hearing.take(
+                session_id,
+                lambda lookup: self._in_time(self._act(session_id, request, explain, lookup)),
+            )
         return await self._in_time(self._act(session_id, request, explain))
 
     async def read(self, session_id: str) -> SessionRecord:
@@ -73,6 +82,8 @@ class Sessions:
             self._decision_log.write_outcome(session_id, record, outcome)
 
     async def close(self) -> None:
+        if self._hearing:
+            await self._hearing.close()
         await self._doubts.close()
         await self._store.close()
         if self._decision_log:
@@ -100,7 +111,9 @@ class Sessions:
         finally:
             self._room += 1
 
-    async def _act(self, session_id: str, request: ActRequest, explain: bool) -> bytes:
+    async def _act(
+        self, session_id: str, request: ActRequest, explain: bool, lookup: Lookup | None = None
+    ) -> bytes:
         fingerprint, trace = request.fingerprint(), _trace()
         # Compare-and-set alone is correct. The lock saves this worker from racing itself.
         async with self._locks.setdefault(session_id, asyncio.Lock()):
@@ -117,7 +130,7 @@ class Sessions:
                         return to_json(self._reply_again(session_id, record, explain))
                 self._check_turn(session_id, record, request.turn)
                 loaded, policy, turn, reply = await self._take_turn(
-                    session_id, record, request, explain
+                    session_id, record, request, explain, lookup
                 )
                 following = SessionRecord.after(
                     record, turn.state, loaded.domains_version, fingerprint, reply, turn.reasons
@@ -137,7 +150,12 @@ class Sessions:
                 self._metrics.conflicts(following.policy, "race").inc()
 
     async def _take_turn(
-        self, session_id: str, record: SessionRecord | None, request: ActRequest, explain: bool
+        self,
+        session_id: str,
+        record: SessionRecord | None,
+        request: ActRequest,
+        explain: bool,
+        lookup: Lookup | None,
     ) -> tuple[Loaded, Policy, Turn, dict[str, Any]]:
         if record and not is_unchanged(record, self._registry.loaded):
             await self._registry.catch_up(record.domains_version, record.policy_version)
@@ -150,6 +168,8 @@ class Sessions:
                 if record and record.domains_version != loaded.domains_version:
                     state = refit(state.copy(), loaded.domains)
                 given = request.turn_input(explain, self._timezone)
+                if lookup and not policy.tracker:
+                    given.reading = lookup(passage_of(state, given, loaded.domains))
                 turn = await self._turns.take(policy, loaded.domains, (state, given))
                 break
             except NextactError as error:

@@ -17,6 +17,7 @@ import pytest
 import nextact
 from nextact import AsyncClient, Client, Manager, NextactError, ServiceError
 from nextact.dialogue.state.acts import parse_act
+from tests.support.language_model import MockModel, completion
 from tests.support.processes import NEXTACT, ROOT, Service, environment, free_port, run
 
 TURNS = [
@@ -181,8 +182,8 @@ def test_chat_picks_a_domain_that_the_policy_takes():
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 2)
 
 
-def example(name, live):
-    result = run(ROOT / "examples" / name, live.url, program=[sys.executable])
+def example(name, live, **env):
+    result = run(ROOT / "examples" / name, live.url, program=[sys.executable], **env)
     assert result.returncode == 0, result.stderr
     return [line.split(": ", 1) for line in result.stdout.splitlines()]
 
@@ -193,17 +194,17 @@ def test_the_frontend_with_its_own_tracker(live):
     assert "01632" in texts[2]
 
 
-def test_the_frontend_with_a_language_models_slots(live):
+def test_the_frontend_with_its_own_language_model(live):
     lines = [line for line in example("llm_frontend.py", live) if line[0] != "user"]
-    assert [kind for kind, _ in lines] == [
-        "warning",
-        "offer",
-        "offer",
-        "reqmore",
-        "answer",
-        "offer",
-    ]
+    assert [kind for kind, _ in lines] == ["offer", "offer", "reqmore", "answer", "offer"]
     assert "4 stars" in lines[-1][1]
+    with MockModel() as model:
+        for words, said in json.loads((ROOT / "examples/llm_turns.json").read_text()).items():
+            model.answers[words] = completion(said)
+        asked = example("llm_frontend.py", live, LLM_URL=model.url, LLM_MODEL="mock")
+    assert [line[0] for line in asked[1::2]] == [kind for kind, _ in lines]
+    schema = model.requests[-1]["response_format"]["json_schema"]["schema"]
+    assert schema == live.http.get("/schema?domains=restaurants,hotels").json()
 
 
 def pydial_policy(*arguments):

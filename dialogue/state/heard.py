@@ -1,0 +1,54 @@
+"""One utterance as a language model describes it. `GET /schema` narrows this to given domains."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+
+Signal = Literal[
+    "another", "list", "repeat", "wait", "human", "restart", "hello", "thanks", "goodbye"
+]
+Booking = Literal["none", "begin", "change", "cancel"]
+Answer = Literal["none", "yes", "no"]
+
+_MAX_ENTRIES, _MAX_DOMAINS = 50, 32
+_FEW = Field(max_length=_MAX_ENTRIES)
+
+
+class _Part(BaseModel):
+    """A field that says nothing may be null, or left out."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class HeardWish(_Part):
+    slot: str
+    op: Literal["=", "!=", "<", "<=", ">", ">="] | None = None
+    value: str | bool | int | FiniteFloat | None
+
+
+class HeardPreference(_Part):
+    slot: str
+    direction: Literal["lowest", "highest"]
+
+
+class HeardDomain(_Part):
+    wishes: Annotated[list[HeardWish], _FEW] | None = None
+    prefer: Annotated[list[HeardPreference], _FEW] | None = None
+    asks: Annotated[list[str], _FEW] | None = None
+    booking: Booking | None = None
+    transaction: str | None = None
+
+
+class Heard(_Part):
+    answer: Answer | None = None
+    domains: Annotated[dict[str, HeardDomain | None], Field(max_length=_MAX_DOMAINS)] | None = None
+    choice: int | None = None
+    signals: Annotated[list[Signal], _FEW] | None = None
+
+
+def part_at(path: Sequence[str]) -> type[BaseModel]:
+    """Where a field that is unknown stands, such as `domains.hotels.wishes.0`."""
+    if len(path) > 2:
+        return HeardWish if path[2] == "wishes" else HeardPreference
+    return HeardDomain if path else Heard

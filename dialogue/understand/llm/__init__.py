@@ -1,0 +1,1 @@
+"""What a language model says of an utterance: its schema, its prompt, and its reading."""
