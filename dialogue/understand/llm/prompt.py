@@ -77,7 +77,7 @@ def _filled(schema: Schema, domain: Domain, example: _Example) -> str:
         parts[domain.name] = {
             key: said.get(key) for key in shapes[domain.name]["anyOf"][0]["required"]
         }
-    heard = {"answer": example.answer, "domains": parts, "choice": None, "signals": []}
+    heard = {"answer": example.answer, "domains": parts, "choice": None, "signals": ()}
     return json.dumps(heard, ensure_ascii=False)
 
 
