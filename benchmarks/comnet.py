@@ -150,7 +150,7 @@ class _RulesOnTop(Policy):
     version = RULES_ON_TOP
 
     def __init__(self, learned: Policy) -> None:
-        self._learned = learned
+        self._learned, self.actions = learned, learned.actions
 
     def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]:
         return self._learned.choose_actions(situations)

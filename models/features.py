@@ -1,217 +1,180 @@
-"""What the networks see of a dialogue: one vector for each search slot and each subtask.
+"""What the networks see of a dialogue: one vector for each slot and each subtask, and the links.
 
 Nothing here depends on a domain's names or size, which is what lets weights transfer. Nothing
 here comes from the simulator: the service can compute all of it.
+
+Each version's features begin with those of the one before, so one builder serves them all.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from struct import Struct
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nextact.dialogue.decide.actions import SLOT_KINDS
-from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
-from nextact.dialogue.state.acts import NAMING_TYPES
-from nextact.dialogue.state.belief import MODES
-from nextact.dialogue.state.conditions import wish_text
-from nextact.dialogue.state.memory import Subtask
+from nextact.dialogue.decide.actions import (
+    EARLY_OFFER_ACTIONS,
+    GENERAL_ACTIONS,
+    LATER_ACTIONS,
+    SUMMARY_ACTIONS,
+    ActionSpace,
+)
+from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.view import Situation, View
-
-# Raise it whenever a feature changes: a checkpoint means nothing on other features.
-FEATURE_VERSION = 2
-SLOT_FEATURES = 21
-SUBTASK_FEATURES = 44
-
-_LAST_ACTS = ("request", "confirm", "select", "offer", "answer", "nomatch", "nomore", "reqmore")
-_NOT_IN_LAST_ACT = (False,) * 4
-# Packing is several times faster than NumPy at turning tuples into float32.
-_SLOT, _OWN, _STANDING = (Struct(f"{n}f") for n in (SLOT_FEATURES, SUBTASK_FEATURES - 6, 6))
+from nextact.models import booking_features, slot_features, subtask_features
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+_FLOAT_BYTES = 4
+_NO_LINKS: Indices = np.zeros((2, 0), np.int64)
+
+
+class Features(NamedTuple):
+    """What a version of the features fixes about a network."""
+
+    version: int
+    slot_size: int
+    subtask_size: int
+    actions: ActionSpace
+    # How many actions belong to the subtask and to none of its slots.
+    general_actions: int
+    # Off only to measure what the edges between linked slots are worth.
+    sees_links: bool = True
+
+    @property
+    def books(self) -> bool:
+        """Whether it has details, links and all else that came with version 3."""
+        return self.version > 2
+
+
+SEARCH_FEATURES = Features(2, 21, 44, SUMMARY_ACTIONS, len(GENERAL_ACTIONS))
+# Add a version whenever a feature changes: a checkpoint means nothing on other features.
+NEWEST_FEATURES = Features(
+    3,
+    slot_features.SIZE,
+    subtask_features.SIZE,
+    EARLY_OFFER_ACTIONS,
+    len(GENERAL_ACTIONS) + len(LATER_ACTIONS),
+)
+FEATURES = {each.version: each for each in (SEARCH_FEATURES, NEWEST_FEATURES)}
+
+
+class Sight(NamedTuple):
+    """One dialogue. Packed bytes are several times faster to build and join than arrays."""
+
+    slots: bytes
+    subtasks: bytes
+    slot_counts: tuple[int, ...]
+    # The running subtask's position, or -1.
+    running: int
+    # Source and target, numbered among this dialogue's slots.
+    links: tuple[tuple[int, int], ...] = ()
+
 
 @dataclass(frozen=True, slots=True)
 class Observations:
-    """G dialogues, zero-padded to K subtasks of S slots."""
+    """G dialogues of at most K subtasks, which have M subtasks and N slots in all."""
 
-    slots: Floats  # [G, K, S, SLOT_FEATURES]
-    subtasks: Floats  # [G, K, SUBTASK_FEATURES]
+    slots: Floats  # [N, features]
+    subtasks: Floats  # [M, features]
     slot_counts: Indices  # [G, K], 0 where a dialogue has fewer subtasks
-    running: Indices  # [G], the running subtask's position, or -1
+    running: Indices  # [G]
+    links: Indices  # [2, E]
 
 
-def observe(situations: Sequence[Situation]) -> Observations:
-    most_subtasks = max([len(each.state.subtasks) for each in situations])
-    packed = [[_packed(each, name) for name in each.state.subtasks] for each in situations]
-    most_slots = max([len(slots) for own in packed for _, slots in own]) // _SLOT.size
+def slots_of(domain: Domain, features: Features) -> tuple[str, ...]:
+    """Those that are S-nodes."""
+    return domain.askable if features.books else domain.search_slots
+
+
+def observe(situation: Situation, features: Features) -> Sight:
+    state = situation.state
+    latest_move = max([subtask.moved_at for subtask in state.subtasks.values()])
     slots: list[bytes] = []
     subtasks: list[bytes] = []
-    slot_counts, running = [], [-1] * len(situations)
-    for g, (situation, own) in enumerate(zip(situations, packed, strict=True)):
-        state = situation.state
-        latest_move = max([subtask.moved_at for subtask in state.subtasks.values()])
-        for k, (name, subtask) in enumerate(state.subtasks.items()):
-            if name == state.running:
-                running[g] = k
-            standing = _standing(subtask, latest_move, name == state.running)
-            own_features, own_slots = own[k]
-            subtasks += own_features, _STANDING.pack(*standing)
-            slot_counts.append(len(own_slots) // _SLOT.size)
-            slots += own_slots, bytes(_SLOT.size * most_slots - len(own_slots))
-        if missing := most_subtasks - len(own):
-            subtasks.append(bytes((_OWN.size + _STANDING.size) * missing))
-            slot_counts += [0] * missing
-            slots.append(bytes(_SLOT.size * most_slots * missing))
-    shape = (len(situations), most_subtasks)
-    return Observations(
-        np.frombuffer(bytearray().join(slots), np.float32).reshape(*shape, most_slots, -1),
-        np.frombuffer(bytearray().join(subtasks), np.float32).reshape(*shape, -1),
-        np.array(slot_counts, np.int64).reshape(shape),
-        np.array(running, np.int64),
-    )
-
-
-def _packed(situation: Situation, name: str) -> tuple[bytes, bytes]:
-    """A subtask's own features and its slots'. An idle one's are those of the turn before."""
-    subtask = situation.state.subtasks[name]
-    if subtask.observed is None:
-        view = situation.view(name)
-        subtask.observed = _OWN.pack(*_own_features(view)), _slot_features(view)
-    return subtask.observed
-
-
-def flat_features(view: View, latest_move: int, running: bool) -> Floats:
-    """A subtask's features, and then each of its slots'."""
-    standing = _standing(view.subtask, latest_move, running)
-    own = _OWN.pack(*_own_features(view)) + _STANDING.pack(*standing)
-    return np.frombuffer(own + _slot_features(view), np.float32)
-
-
-def _slot_features(view: View) -> bytes:
-    domain, belief, history = view.domain, view.belief, view.history
-    catalogue, shifts, last_row = domain.catalogue, view.subtask.shifts, view.last_row
-    last_type, last_items = history.last_act
-    last_slots = [item.slot for item in last_items]
-    in_last_act = (*[last_type == kind for kind in SLOT_KINDS], last_type in NAMING_TYPES)
-    features: list[bytes] = []
-    for slot, entropy in zip(domain.search_slots, view.spread[1], strict=True):
-        values = belief.slots.get(slot)
-        if not (values or slot in history.asked or slot in belief.requested or slot in last_slots):
-            features.append(_untouched(len(domain.slots[slot].values), entropy))
+    shown: list[Domain | None] = []
+    running = -1
+    for place, (name, subtask) in enumerate(state.subtasks.items()):
+        if name == state.running:
+            running = place
+        if features.books and not (
+            subtask.started or running == place or name in situation.candidates
+        ):
+            # Of a subtask that nobody has spoken of, there is nothing to see.
+            slots.append(bytes(features.slot_size * _FLOAT_BYTES))
+            subtasks.append(bytes(features.subtask_size * _FLOAT_BYTES))
+            shown.append(None)
             continue
-        first = second = third = dontcare = 0.0
-        unsaid = 1.0
-        best: Wish = ""
-        if values:
-            first, second, third, *_ = *values.values(), 0.0, 0.0
-            unsaid -= sum(values.values())
-            best, dontcare = next(iter(values)), values.get(DONTCARE, 0.0)
-        accepted = slot in view.accepted
-        features.append(_SLOT.pack(
-            first,
-            second,
-            third,
-            unsaid,
-            shifts.get(slot, 0.0),
-            best == DONTCARE,
-            dontcare,
-            accepted,
-            belief.requested.get(slot, 0.0),
-            # What the catalogue makes of the slot and of its best value.
-            *_variety(len(domain.slots[slot].values), entropy),
-            best != "" and not catalogue.having(slot, best),
-            accepted and not view.matches and _blocks_all_matches(view, slot),
-            best != "" and last_row is not None and not catalogue.row_has(last_row, slot, best),
-            # What the system has already tried.
-            _count_scale(history.asked.get(slot, 0)),
-            _count_scale(history.confirmed.get(slot, ()).count(wish_text(best))),
-            *(in_last_act if slot in last_slots else _NOT_IN_LAST_ACT),
-        ))  # fmt: skip
-    return b"".join(features)
+        shown.append(situation.domains[name])
+        _, own, more, own_slots = _observed(situation, name, features)
+        # Every subtask needs an S-node, even one with nothing to ask.
+        slots.append(own_slots or bytes(features.slot_size * _FLOAT_BYTES))
+        subtasks += own, subtask_features.standing(subtask, latest_move, running == place), more
+        if features.books:
+            subtasks.append(subtask_features.of_dialogue(state, name))
+    counts = tuple([len(own) // (features.slot_size * _FLOAT_BYTES) for own in slots])
+    has_links = features.books and features.sees_links and len(shown) > 1
+    links = booking_features.links_among(shown) if has_links else ()
+    return Sight(b"".join(slots), b"".join(subtasks), counts, running, links)
 
 
-@lru_cache(maxsize=8192)
-def _untouched(value_count: int, entropy: float) -> bytes:
-    """The features of a slot that nobody has spoken of, as most are."""
-    return _SLOT.pack(0, 0, 0, 1, *[0] * 5, *_variety(value_count, entropy), *[0] * 9)
+def _observed(
+    situation: Situation, name: str, features: Features
+) -> tuple[int, bytes, bytes, bytes]:
+    """An idle subtask's features are those of the turn before, unless they rest on another's."""
+    subtask = situation.state.subtasks[name]
+    if subtask.observed and subtask.observed[0] == features.version:
+        return subtask.observed
+    observed = features.version, *_packed(situation.view(name), features)
+    if not (features.books and situation.domains[name].links):
+        subtask.observed = observed
+    return observed
 
 
-def _variety(value_count: int, entropy: float) -> tuple[float, ...]:
-    return _log_scale(value_count), entropy / 2 if entropy < 3 else 1.5, entropy > 1e-9
+def _packed(view: View, features: Features) -> tuple[bytes, bytes, bytes]:
+    """A subtask's own features from before version 3 and since, and its slots'."""
+    own = subtask_features.of_search(view)
+    if features.books:
+        risks = slot_features.risks(view)
+        more = subtask_features.of_doubts(view, risks) + booking_features.of_subtask(view)
+        slots = slot_features.of_all(view, risks)
+    else:
+        more, slots = b"", b"".join(slot_features.of_search_slots(view))
+    return own, more, slots
 
 
-def _blocks_all_matches(view: View, slot: str) -> bool:
-    """Whether something would match without this one constraint."""
-    others = {other: value for other, value in view.constraints.items() if other != slot}
-    return bool(view.domain.catalogue.matching(others))
-
-
-def _own_features(view: View) -> tuple[float, ...]:
-    subtask, belief, history = view.subtask, view.belief, view.history
-    method_total = sum(belief.method.values()) or 1.0
-    discourse = belief.discourse
-    matches, _ = view.spread
-    return (
-        # What the user is doing.
-        *[view.mode == mode for mode in MODES],
-        *[belief.method.get(mode, 0.0) / method_total for mode in MODES],
-        discourse.get("thankyou", 0.0) + discourse.get("ack", 0.0),
-        discourse.get("affirm", 0.0),
-        discourse.get("negate", 0.0),
-        max(belief.requested.values(), default=0.0),
-        bool(view.requested),
-        belief.best(NAME)[1] if view.named else 0.0,
-        view.named not in ("", history.last_name),
-        subtask.wants_alternative,
-        # Its frontend is a plain one, whose certain values may well be wrong.
-        subtask.method_inferred,
-        # How far the search has come.
-        min(len(view.accepted), 6) / 4,
-        min(sum(value != DONTCARE for value in view.accepted.values()), 6) / 4,
-        len(view.accepted) / max(len(view.domain.search_slots), 1),
-        matches == 0,
-        matches == 1,
-        2 <= matches <= 4,
-        _log_scale(matches),
-        view.discriminable,
-        # What the system has said.
-        bool(history.last_name),
-        view.offer_stands,
-        view.fresh_match() is not None,
-        _count_scale(len(history.offered)),
-        *[history.last_act.type == kind for kind in _LAST_ACTS],
-        _count_scale(history.repeats),
-        _count_scale(history.total_repeats),
-        min(history.turns, 25) / 25,
+def stacked(sights: Sequence[Sight]) -> Observations:
+    slots, subtasks, counts, running, links = zip(*sights, strict=True)
+    most = max(map(len, counts))
+    slot_counts = np.array([own + (0,) * (most - len(own)) for own in counts], np.int64)
+    edges = _NO_LINKS
+    if any(links):
+        sizes = slot_counts.sum(1)
+        firsts = np.repeat(sizes.cumsum() - sizes, list(map(len, links)))
+        edges = np.array([link for own in links for link in own], np.int64).T + firsts
+    return Observations(
+        _joined(slots, sum(map(sum, counts))),
+        _joined(subtasks, sum(map(len, counts))),
+        slot_counts,
+        np.array(running, np.int64),
+        edges,
     )
 
 
-def _standing(subtask: Subtask, latest_move: int, running: bool) -> tuple[float, ...]:
-    """Where a subtask stands among the others."""
-    moved_last = subtask.started and subtask.moved_at == latest_move
-    return (
-        subtask.started,
-        subtask.closed,
-        moved_last,
-        subtask.evidence * moved_last,
-        _count_scale(latest_move - subtask.moved_at) * subtask.started,
-        running,
-    )
+def _joined(packed: Sequence[bytes], rows: int) -> Floats:
+    return np.frombuffer(bytearray().join(packed), np.float32).reshape(rows, -1)
 
 
-@lru_cache(maxsize=256)
-def _count_scale(count: int) -> float:
-    return min(count, 4) / 4
-
-
-@lru_cache(maxsize=1024)
-def _log_scale(count: int) -> float:
-    """Capped, so that a huge catalogue looks like the largest ones met in training."""
-    return min(math.log1p(count) / 5, 1.2)
+def flat_features(view: View, state: DialogueState, features: Features) -> Floats:
+    """A subtask's features, and then each of its slots'."""
+    name, (own, more, slots) = view.domain.name, _packed(view, features)
+    latest_move = max([subtask.moved_at for subtask in state.subtasks.values()])
+    parts = [own, subtask_features.standing(view.subtask, latest_move, name == state.running), more]
+    if features.books:
+        parts.append(subtask_features.of_dialogue(state, name))
+    return np.frombuffer(b"".join([*parts, slots]), np.float32)

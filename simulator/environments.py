@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from nextact.dialogue.decide.deciding import open_decision, settle
+from nextact.dialogue.decide.deciding import conclude, open_decision, settle
 from nextact.dialogue.decide.policy import PolicyTraits
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import Folders, load_domains
@@ -21,12 +21,7 @@ from nextact.dialogue.state.view import Situation
 from nextact.dialogue.understand.readers import read_texts
 from nextact.dialogue.understand.understanding import understand
 from nextact.models.embedding.observers import TextObserver
-from nextact.models.features import (
-    SLOT_FEATURES,
-    SUBTASK_FEATURES,
-    Floats,
-    flat_features,
-)
+from nextact.models.features import FEATURES, Floats, flat_features, slots_of
 from nextact.models.policies import find_tracker
 from nextact.simulator.agenda.frontends import FrontendKind
 from nextact.simulator.contracts import AnyTask, Dialogue
@@ -109,13 +104,13 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
     def action_masks(self) -> NDArray[np.bool_]:
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("No dialogue is under way. Call reset().")
-        situation, mask = self._decision.situation, self._traits.actions.mask
-        return np.concatenate(
-            [
-                np.array(mask(situation.view(name))) & (name in situation.candidates)
-                for name in situation.state.subtasks
-            ]
-        )
+        situation, masks = self._decision.situation, []
+        for name in situation.state.subtasks:
+            own = np.array(self._traits.actions.mask(situation.view(name)))
+            # Where a booking leaves no choice, the first action stands for the fixed reply.
+            own[0] |= not own.any()
+            masks.append(own & (name in situation.candidates))
+        return np.concatenate(masks)
 
     def _act(self, action: int) -> Turn:
         decision, (subtask, own) = self._decision, self._choices[action]
@@ -124,6 +119,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
             decision.move = Utterance(NULL, subtask)
         else:
             settle(self._traits, decision, Choice(own))
+        conclude(self._traits, decision)
         return respond(self._understood, decision)
 
     def _info(self) -> dict[str, Any]:
@@ -140,6 +136,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
                 self._understood: Understood = understood
                 self._decision: Decision = decision
                 return
+            conclude(self._traits, decision)
             turn = respond(understood, decision)
             tell(episode, turn)
             state = turn.state
@@ -152,7 +149,8 @@ _FEATURE_BOUND = 2.0
 class AgendaEnv(DialogueEnv):
     """ComNet's features, flat, and the summary actions of every subtask in turn.
 
-    A masked action says nothing: it costs a turn and some of the user's patience.
+    A masked action says nothing: it costs a turn and some of the user's patience. `features=3`
+    gives the larger spaces that the bundled policy has, with details, `review` and `list`.
     """
 
     def __init__(
@@ -163,24 +161,32 @@ class AgendaEnv(DialogueEnv):
         domains: Folders = (),
         users: UserKind = "benchmark",
         frontend: FrontendKind = "nbest",
+        features: int = 2,
         purpose: Purpose = "training",
         render_mode: None = None,
     ) -> None:
         check_choice("users", users, UserKind)
         check_choice("frontend", frontend, FrontendKind)
+        if features not in FEATURES:
+            raise NextactError("invalid_task", f"`features` must be one of {list(FEATURES)}.")
+        self._features = own = FEATURES[features]
+        if users == "booking" and not own.books:
+            raise NextactError("invalid_task", "Users who book need the spaces of `features=3`.")
         loaded = load_domains(domains)
         chosen = read_task(task, loaded, ser, Conditions(users, frontend))
-        size = sum(SUBTASK_FEATURES + SLOT_FEATURES * len(d.search_slots) for d in chosen.domains)
+        size = sum(own.subtask_size + own.slot_size * len(slots_of(d, own)) for d in chosen.domains)
         space = Box(-_FEATURE_BOUND, _FEATURE_BOUND, (size,))
-        super().__init__(chosen, PolicyTraits(), purpose, space)
+        traits = PolicyTraits()
+        traits.actions = own.actions
+        super().__init__(chosen, traits, purpose, space)
         names = self._traits.actions.names
         self.action_names = [f"{d.name}/{name}" for d in chosen.domains for name in names(d)]
 
     def _observe(self, situation: Situation) -> Floats:
-        views = [situation.view(name) for name in situation.state.subtasks]
-        latest, running = max(view.subtask.moved_at for view in views), situation.state.running
-        flat = [flat_features(view, latest, view.domain.name == running) for view in views]
-        return np.concatenate(flat)
+        names, features = situation.state.subtasks, self._features
+        return np.concatenate(
+            [flat_features(situation.view(n), situation.state, features) for n in names]
+        )
 
 
 class TextEnv(DialogueEnv):

@@ -36,11 +36,11 @@ class HierarchySettings(Settings):
     users: Annotated[tuple[UserKind, ...], _one_or_many, Field(min_length=1)] = ("benchmark",)
     frontend: Annotated[tuple[FrontendKind, ...], _one_or_many, Field(min_length=1)] = ("nbest",)
     generated: int = Field(0, ge=0, le=500)
-    """Train on this many made-up domains in every condition, ignoring the four settings above."""
+    """Train on this many made-up domains, and on groups that book. It ignores the four above."""
     dialogues: int = Field(6000, ge=1)
     """Training dialogues, the warm-up included."""
     init: str | None = None
-    """A checkpoint to start from. It sets `width` and `layers`, and there is no warm-up."""
+    """A checkpoint to start from. It sets the size and the features. There is no warm-up."""
 
     width: int = Field(64, ge=1)
     layers: int = Field(2, ge=1)
@@ -70,6 +70,10 @@ class HierarchySettings(Settings):
     """At the start and at the end of the run."""
     exploration: tuple[_Share, _Share] = (0.05, 0.01)
     """The chance of a random allowed choice, at the start and at the end."""
+    temperature: tuple[NonNegativeFloat, NonNegativeFloat] = (0, 0)
+    """Otherwise, choices are drawn by a softmax of their Q-values at this temperature."""
+    critic: bool = False
+    """Learn by way of a second network, which also sees the simulated user's goal."""
     target_rate: _Share = 0.02
     """How far the target network moves at each update. It is also the one that acts."""
 

@@ -94,6 +94,7 @@ class BookingActions(SummaryActions):
 
     name = "booking"
     books = True
+    offers_early = False
 
     def names(self, domain: Domain) -> list[str]:
         per_detail = (f"{kind}_{slot}" for slot in domain.details for kind in SLOT_KINDS)
@@ -102,7 +103,7 @@ class BookingActions(SummaryActions):
     def mask(self, view: View) -> list[bool]:
         if view.booking:
             return _booking_mask(view, view.booking)
-        mask = _learned_mask(view)
+        mask = _learned_mask(view, self.offers_early)
         is_free = sum(mask) > 1
         for index, slot in enumerate(view.domain.search_slots if view.suggested else ()):
             mask[slot_action(index, CONFIRM)] |= is_free and proposes(view, slot)
@@ -125,7 +126,16 @@ class BookingActions(SummaryActions):
         )
 
 
+class EarlyOfferActions(BookingActions):
+    """An offer is allowed from the first wish. The benchmark's mask holds it up until a fourth
+    slot is settled, though the user may have said all and only two rows be left."""
+
+    name = "early-offer"
+    offers_early = True
+
+
 SUMMARY_ACTIONS = SummaryActions()
+EARLY_OFFER_ACTIONS = EarlyOfferActions()
 BOOKING_ACTIONS = BookingActions()
 
 
@@ -196,7 +206,7 @@ def _benchmark_mask(view: View) -> list[bool]:
     return mask
 
 
-def _learned_mask(view: View) -> list[bool]:
+def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
     """The masks of learned policies: the benchmark's, amended to keep the API's promises."""
     mask = _benchmark_mask(view)
     if (owed := _owed_action(view)) is not None:
@@ -209,9 +219,11 @@ def _learned_mask(view: View) -> list[bool]:
         mask[ANSWER] = False
     if view.subtask.method_inferred and history.last_act.type in NAMING_TYPES:
         mask[ALTERNATIVE] |= not view.belief.is_content
+    is_early = offers_early and any(wish != DONTCARE for wish in view.accepted.values())
+    mask[OFFER] |= is_early and view.mode == BY_CONSTRAINTS
     if view.mode == BY_ALTERNATIVES and not history.last_name:
         # "How about Thai, then?" after a no-match asks for a first offer.
-        mask[OFFER] = _ready_to_offer(view)
+        mask[OFFER] = is_early or _ready_to_offer(view)
     for index, slot in enumerate(view.domain.search_slots):
         if slot in view.history.confirmed:
             value, probability = view.belief.best(slot)

@@ -27,12 +27,17 @@ def decide(policy: Policy, understood: Sequence[Understood]) -> list[Decision]:
         for decision, choice in zip(asking, choices, strict=True):
             settle(policy, decision, choice)
     for decision, each in zip(decisions, understood, strict=True):
-        if each.state.ledger.bookings:
-            offer_to_follow_links(decision)
-            _keep_house_rules(policy, decision)
+        conclude(policy, decision)
         if each.given.explain:
             _list_options(policy, decision)
     return decisions
+
+
+def conclude(policy: PolicyTraits, decision: Decision) -> None:
+    """Once it has its move, a booking that has become outdated may come first."""
+    if decision.situation.state.ledger.bookings:
+        offer_to_follow_links(decision)
+        _keep_house_rules(policy, decision)
 
 
 def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
@@ -100,7 +105,7 @@ def _choose_subtasks(policy: Policy, decisions: Sequence[Decision]) -> None:
     asking = []
     for decision in decisions:
         state, candidates = decision.situation.state, decision.situation.candidates
-        if len(candidates) == 1 and not policy.learns:
+        if len(candidates) == 1:
             state.running = candidates[0]
         elif option_has_ended(decision.situation):
             if policy.actions.books or not _involves_booking(decision.situation):
@@ -136,6 +141,8 @@ def _list_options(policy: Policy, decision: Decision) -> None:
         if (choice := decision.action_choice) and choice.rule and decision.rule == choice.rule:
             # No mask binds a hand-written rule.
             mask = [True] * len(mask)
+        if decision.action_choice and decision.action_choice.scores is None:
+            decision.action_choice.scores = policy.score_actions(situation)
         decision.actions = _scored(names, mask, decision.action_choice)
 
 

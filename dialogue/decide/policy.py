@@ -40,14 +40,16 @@ class Policy(PolicyTraits, ABC):
     """Holds no state of its own. It decides for many dialogues at once, to share network calls."""
 
     version: str
-    # A learner is asked for a subtask even when only one is open, to learn what that is worth.
-    learns = False
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> Sequence[Choice]:
         return [follow_last_move(situation) for situation in situations]
 
     @abstractmethod
     def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
+
+    def score_actions(self, situation: Situation) -> Sequence[float] | None:
+        """For an explanation, where its choice came without scores."""
+        return None
 
 
 def follow_last_move(situation: Situation) -> Choice:

@@ -70,7 +70,7 @@ def _choose(view: View, allowed: Sequence[bool]) -> Choice:
     if sum(allowed) == 1:
         return Choice(allowed.index(True), rule="keep_a_guarantee")
     for rule, action, may_repeat in _proposals(view):
-        if allowed[action] and (may_repeat or not _says_it_again(view, action)):
+        if allowed[action] and (may_repeat or not says_it_again(view, action)):
             return Choice(action, rule=rule.lstrip("_"))
     return Choice(allowed.index(True), rule="nothing_new_to_say")
 
@@ -189,7 +189,7 @@ def _open_slots(view: View) -> list[str]:
     return sorted(slots, key=lambda s: (not _is_half_heard(view, s), asked.get(s, 0), -entropy[s]))
 
 
-def _says_it_again(view: View, action: int) -> bool:
+def says_it_again(view: View, action: int) -> bool:
     kind, items = view.history.last_act
     said = {item.slot for item in items} - {NAME}
     if action in (OFFER, ALTERNATIVE):

@@ -142,8 +142,10 @@ class Subtask:
     draft: Draft | None = None
     # A booking was made or dropped, and the search has not moved since.
     dealt_with: bool = False
+    # Slots where the user has asked "is it X?" of a row that is not, with the chance of that.
+    suspected: Mapping[str, float] = field(default_factory=dict)
     # The networks' features of it. Whatever changes the rest clears this. It is not stored.
-    observed: tuple[bytes, bytes] | None = field(default=None, compare=False)
+    observed: tuple[int, bytes, bytes, bytes] | None = field(default=None, compare=False)
 
     @property
     def started(self) -> bool:
@@ -159,7 +161,7 @@ class Subtask:
         return Subtask(
             self.belief, self.history, self.moved_at, self.evidence, self.shifts,
             self.closed, self.wants_alternative, self.method_inferred, self.name_aside, self.memory,
-            self.verdicts, self.owed, self.draft, self.dealt_with, self.observed,
+            self.verdicts, self.owed, self.draft, self.dealt_with, self.suspected, self.observed,
         )  # fmt: skip
 
 

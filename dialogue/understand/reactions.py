@@ -11,6 +11,7 @@ from nextact.dialogue.state.belief import BY_ALTERNATIVES, LIST, Belief, Wishes,
 from nextact.dialogue.state.conditions import items_for, wish_text, wishes_in
 from nextact.dialogue.state.memory import MAX_OFFERED, RowKey, Subtask, key_of
 from nextact.dialogue.understand.changes import MIN_EVIDENCE
+from nextact.dialogue.understand.tracker import Evidence
 
 _DENIALS_KEPT = 16
 
@@ -18,6 +19,17 @@ _DENIALS_KEPT = 16
 def refuse(subtask: Subtask, rows: Iterable[RowKey]) -> None:
     refused = tuple(dict.fromkeys((*subtask.verdicts.refused, *rows)))[-MAX_OFFERED:]
     subtask.verdicts = subtask.verdicts._replace(refused=refused)
+
+
+def suspect(subtask: Subtask, domain: Domain, evidence: Evidence) -> None:
+    """Whoever checks a value that the row lacks has a wish that was missed, until they state it."""
+    suspected, row = dict(subtask.suspected), subtask.history.last_row
+    for slot in suspected.keys() & evidence.told.keys():
+        suspected[slot] *= 1 - sum(evidence.told[slot].values())
+    for (slot, wish), confidence in evidence.checked.items() if row is not None else ():
+        if slot in domain.search_slots and not domain.catalogue.row_has(row or 0, slot, wish):
+            suspected[slot] = 1 - (1 - suspected.get(slot, 0.0)) * (1 - confidence)
+    subtask.suspected = {slot: p for slot, p in suspected.items() if p >= MIN_EVIDENCE}
 
 
 def refuse_offer(subtask: Subtask, domain: Domain) -> None:

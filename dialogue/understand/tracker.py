@@ -60,6 +60,7 @@ class Evidence:
         "afresh",
         "asked",
         "bare",
+        "checked",
         "choice",
         "discourse",
         "method",
@@ -79,6 +80,8 @@ class Evidence:
         # Conditions that came with `dontcare`, as in "anything but Thai". They replace all before.
         self.afresh: dict[str, set[Wish]] = {}
         self.asked: Distribution = {}
+        # The values that the user asks about, as in "is it Thai?".
+        self.checked: dict[tuple[str, Wish], float] = {}
         self.method: Distribution = {}
         self.discourse: Distribution = {}
         # None withdraws the preference.
@@ -171,6 +174,8 @@ class Evidence:
         if kind == "confirm":
             slots = self._domain.slots
             asked += [slot for slot, value, _ in items if slot and value and slots[slot].vocabulary]
+            for check in wishes_in(items).items():
+                add_to(self.checked, check, confidence)
         elif kind == "prefer":
             self._prefer(order_in(items[-1], self._domain), implied, confidence)
         elif kind == "choose":

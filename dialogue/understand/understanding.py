@@ -64,6 +64,7 @@ from nextact.dialogue.understand.reactions import (
     note_what_is_owed,
     refuse,
     refuse_offer,
+    suspect,
     withdraw_denials,
 )
 from nextact.dialogue.understand.results import take_result
@@ -199,6 +200,8 @@ class _Listener:
         prompt = self._search_prompt(name)
         evidence = Evidence(guesses, domain, prompt, bool(subtask.history.last_name))
         self._take_verdicts(subtask, domain, evidence, prompt)
+        if evidence.checked or subtask.suspected:
+            suspect(subtask, domain, evidence)
         self._update(name, track(subtask.belief, evidence, prompt), prompt, evidence.strength)
         if BY_ALTERNATIVES in evidence.method or LIST in evidence.method:
             self._found.asked_for_rows = True

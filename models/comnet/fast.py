@@ -27,19 +27,20 @@ class _Nodes(NamedTuple):
 
 
 def top_scores(network: TopNetwork, seen: Observations) -> Tensor:
-    dialogues, places = np.nonzero(seen.slot_counts)
-    slots, subtasks, owners = _embedded(network, seen, dialogues, places)
-    dialogue_of, count = torch.from_numpy(dialogues), len(seen.running)
+    present = seen.slot_counts > 0
+    own_slots = seen.slot_counts[present]
+    slots, subtasks, owners = _embedded(network, seen, np.arange(len(own_slots)))
+    dialogue_of, count = torch.from_numpy(np.nonzero(present)[0]), len(seen.running)
     for layer in _layers(network):
         weights = _Weights(layer)
         peers = _pooled(weights.send("I_I", subtasks), dialogue_of, count)
         heard = _pooled(weights.send("S_I", slots), owners, len(subtasks))
         slots = weights.update("S", slots, weights.send("I_S", subtasks).index_select(0, owners))
         subtasks = weights.update("I", subtasks, heard + peers.index_select(0, dialogue_of))
-    sizes = torch.from_numpy(seen.slot_counts[dialogues, places, None])
+    sizes = torch.from_numpy(own_slots[:, None])
     means = torch.zeros_like(subtasks).index_add_(0, owners, slots) / sizes
     scores = _head(network.score, torch.cat([means, subtasks], dim=1))
-    return _padded(scores, seen.slot_counts > 0)
+    return _padded(scores, present)
 
 
 def low_scores(network: LowNetwork, seen: Observations) -> Tensor:
@@ -47,13 +48,16 @@ def low_scores(network: LowNetwork, seen: Observations) -> Tensor:
     count = len(seen.running)
     every = np.arange(count)
     waiting = seen.slot_counts > 0
+    numbers = numbered(waiting)
     waiting[every, seen.running] = False
     dialogues, places = np.concatenate([[every, seen.running], np.nonzero(waiting)], axis=1)
-    slots, subtasks, owners = _embedded(network, seen, dialogues, places)
-    task = _dense(network.embed_task[0], torch.from_numpy(seen.subtasks[every, seen.running]))
+    order = numbers[dialogues, places]
+    slots, subtasks, owners = _embedded(network, seen, order)
+    task = _dense(network.embed_task[0], torch.from_numpy(seen.subtasks[order[:count]]))
     task = task.relu_()
     dialogue_of = torch.from_numpy(dialogues)
-    has_slot = np.arange(seen.slots.shape[2]) < seen.slot_counts[every, seen.running, None]
+    own_slots = seen.slot_counts[every, seen.running, None]
+    has_slot = np.arange(own_slots.max()) < own_slots
     running_slots = int(has_slot.sum())
     for later, layer in zip(range(len(network.layers))[::-1], _layers(network), strict=True):
         weights = _Weights(layer)
@@ -76,18 +80,17 @@ def low_scores(network: LowNetwork, seen: Observations) -> Tensor:
     return q_subtask + torch.cat([general, _padded(per_slot, has_slot)], dim=1)
 
 
-def _embedded(
-    network: TopNetwork | LowNetwork, seen: Observations, dialogues: Indices, places: Indices
-) -> _Nodes:
-    sizes = seen.slot_counts[dialogues, places]
-    has_slot = np.arange(seen.slots.shape[2]) < sizes[:, None]
-    slots = torch.from_numpy(seen.slots[dialogues, places][has_slot])
-    subtasks = torch.from_numpy(seen.subtasks[dialogues, places])
-    return _Nodes(
-        _dense(network.embed_slot[0], slots).relu_(),
-        _dense(network.embed_subtask[0], subtasks).relu_(),
-        torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)),
-    )
+def _embedded(network: TopNetwork | LowNetwork, seen: Observations, order: Indices) -> _Nodes:
+    """With the subtasks in this order, and their slots likewise."""
+    all_sizes = seen.slot_counts[seen.slot_counts > 0]
+    sizes = all_sizes[order]
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    slot_order = np.arange(len(owners)) + (all_sizes.cumsum()[order] - sizes.cumsum())[owners]
+    slots = _dense(network.embed_slot[0], torch.from_numpy(seen.slots[slot_order])).relu_()
+    if network.link is not None and seen.links.size:
+        slots = network.link(slots, torch.from_numpy(slot_order.argsort()[seen.links]))
+    subtasks = _dense(network.embed_subtask[0], torch.from_numpy(seen.subtasks[order])).relu_()
+    return _Nodes(slots, subtasks, torch.from_numpy(owners))
 
 
 def _first(count: int, nodes: Tensor) -> Tensor:

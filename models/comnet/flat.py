@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.memory import Subtask
@@ -12,15 +14,15 @@ from nextact.dialogue.state.view import Situation
 from nextact.models.checkpoint import Checkpoint
 from nextact.models.comnet.graphs import Inputs, Level
 from nextact.models.comnet.policy import QFunction, QPolicy
-from nextact.models.features import Observations
+from nextact.models.features import Features, Observations, slots_of
 
 LAYOUT = "layout.json"
-# The task's domains in their order, each with its search slots.
+# The task's domains in their order, each with the slots that the features cover.
 Layout = Mapping[str, Sequence[str]]
 
 
-def layout_of(domains: Sequence[Domain]) -> Layout:
-    return {domain.name: list(domain.search_slots) for domain in domains}
+def layout_of(domains: Sequence[Domain], features: Features) -> Layout:
+    return {domain.name: list(slots_of(domain, features)) for domain in domains}
 
 
 def read_layout(checkpoint: Checkpoint) -> Layout:
@@ -28,20 +30,30 @@ def read_layout(checkpoint: Checkpoint) -> Layout:
     return layout
 
 
-def flat_inputs(level: Level, seen: Observations) -> Inputs:
-    inputs: Inputs = {"slots": seen.slots, "subtasks": seen.subtasks}
+def most_slots(layout: Layout) -> int:
+    return max(1, *map(len, layout.values()))
+
+
+def flat_inputs(level: Level, seen: Observations, layout: Layout) -> Inputs:
+    counts = seen.slot_counts
+    has_slot = np.arange(most_slots(layout)) < counts[:, :, None]
+    slots = np.zeros((*has_slot.shape, seen.slots.shape[1]), np.float32)
+    slots[has_slot] = seen.slots
+    inputs: Inputs = {"slots": slots, "subtasks": seen.subtasks.reshape(*counts.shape, -1)}
     return inputs if level == "top" else inputs | {"running": seen.running}
 
 
 class FlatPolicy(QPolicy):
     """A session may name the task's domains in any order, or only some of them."""
 
-    def __init__(self, q_function: QFunction, version: str, layout: Layout) -> None:
-        super().__init__(q_function, version)
+    def __init__(
+        self, q_function: QFunction, version: str, features: Features, layout: Layout
+    ) -> None:
+        super().__init__(q_function, version, features)
         self._layout = layout
 
     def check_domain(self, domain: Domain) -> None:
-        if self._layout.get(domain.name) != list(domain.search_slots):
+        if self._layout.get(domain.name) != list(slots_of(domain, self.features)):
             raise self._other_task(f"not {domain.name!r} with these slots")
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
@@ -56,6 +68,9 @@ class FlatPolicy(QPolicy):
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         return super().choose_actions([self._laid_out(each) for each in situations])
 
+    def score_actions(self, situation: Situation) -> Sequence[float] | None:
+        return super().score_actions(self._laid_out(situation))
+
     def _laid_out(self, situation: Situation) -> Situation:
         state, domains = situation.state, situation.domains
         if list(state.subtasks) == list(self._layout):
@@ -65,7 +80,9 @@ class FlatPolicy(QPolicy):
                 raise self._other_task(f"and {name!r} is not loaded")
             self.check_domain(domains[name])
         subtasks = {name: state.subtasks.get(name) or Subtask() for name in self._layout}
-        return Situation(replace(state, subtasks=subtasks), domains, situation.candidates)
+        return Situation(
+            replace(state, subtasks=subtasks), domains, situation.candidates, situation.today
+        )
 
     def _other_task(self, cause: str) -> NextactError:
         return NextactError(

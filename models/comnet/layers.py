@@ -64,3 +64,18 @@ class GraphLayer(nn.Module):
             send = self.messages[f"{source}_{target}"]
             updated[target] += send(nodes[source], nodes[target], edges[source, target], rest)
         return {node: total.relu_() for node, total in updated.items()}
+
+
+class LinkLayer(nn.Module):
+    """h'_i = h_i + Σ_j W h_j, over the slots j of other subtasks that slot i is linked with.
+
+    It comes before the graph layers, so a linked slot is as near to a Q-value as the slot itself.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.transform = nn.Linear(width, width, bias=False)
+
+    def forward(self, slots: Tensor, edges: Tensor) -> Tensor:
+        sent = self.transform(slots.index_select(0, edges[0]))
+        return slots.scatter_add(0, edges[1, :, None].expand_as(sent), sent)

@@ -7,9 +7,9 @@ paper's one-hot subtask vector.
 import torch
 from torch import Tensor, nn
 
-from nextact.dialogue.decide.actions import action_count
-from nextact.models.comnet.flat import Layout
-from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES
+from nextact.dialogue.decide.actions import SLOT_KINDS
+from nextact.models.comnet.flat import Layout, most_slots
+from nextact.models.features import Features
 
 
 class _DuelingMLP(nn.Module):
@@ -41,10 +41,11 @@ class _LowMLP(nn.Module):
 
 
 class FlatHierarchy(nn.Module):
-    def __init__(self, width: int, layers: int, layout: Layout) -> None:
+    def __init__(self, width: int, layers: int, layout: Layout, features: Features) -> None:
         super().__init__()
-        self.layout = layout
-        subtasks, slots = len(layout), max(map(len, layout.values()))
-        inputs = subtasks * (slots * SLOT_FEATURES + SUBTASK_FEATURES)
+        self.layout, self.features = layout, features
+        subtasks, slots = len(layout), most_slots(layout)
+        inputs = subtasks * (slots * features.slot_size + features.subtask_size)
         self.top = _DuelingMLP(inputs, width, layers, subtasks)
-        self.low = _LowMLP(inputs, width, layers, subtasks, action_count(slots))
+        actions = features.general_actions + len(SLOT_KINDS) * slots
+        self.low = _LowMLP(inputs, width, layers, subtasks, actions)

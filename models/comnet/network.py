@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
-from nextact.dialogue.decide.actions import GENERAL_ACTIONS, SLOT_KINDS
-from nextact.models.comnet.layers import EdgeType, GraphLayer
-from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES
+from nextact.dialogue.decide.actions import SLOT_KINDS
+from nextact.models.comnet.layers import EdgeType, GraphLayer, LinkLayer
+from nextact.models.features import NEWEST_FEATURES, Features
 
 _S_TO_I, _I_TO_S, _I_TO_I = ("S", "I"), ("I", "S"), ("I", "I")
 _I_TO_T, _T_TO_I = ("I", "T"), ("T", "I")
@@ -29,14 +29,26 @@ def _head(inputs: int, width: int, outputs: int) -> nn.Sequential:
 
 class _GraphNetwork(nn.Module):
     def __init__(
-        self, width: int, layers: int, pooled: list[EdgeType], single: list[EdgeType]
+        self,
+        width: int,
+        layers: int,
+        features: Features,
+        pooled: list[EdgeType],
+        single: list[EdgeType],
     ) -> None:
         super().__init__()
-        self.embed_slot = _embedding(SLOT_FEATURES, width)
-        self.embed_subtask = _embedding(SUBTASK_FEATURES, width)
+        self.embed_slot = _embedding(features.slot_size, width)
+        self.embed_subtask = _embedding(features.subtask_size, width)
         self.layers = nn.ModuleList(
             GraphLayer(width, [_S_TO_I, *pooled], [_I_TO_S, *single]) for _ in range(layers)
         )
+        self.link = LinkLayer(width) if features.books else None
+
+    def _embedded(self, slots: Tensor, subtasks: Tensor, links: Tensor | None) -> dict[str, Tensor]:
+        nodes = {"S": self.embed_slot(slots), "I": self.embed_subtask(subtasks)}
+        if self.link is not None:
+            nodes["S"] = self.link(nodes["S"], links)
+        return nodes
 
     def _propagate(
         self, nodes: dict[str, Tensor], slot_edges: Tensor, edges: dict[EdgeType, Tensor]
@@ -50,8 +62,8 @@ class _GraphNetwork(nn.Module):
 class TopNetwork(_GraphNetwork):
     """q_k = O(mean of subtask k's S-nodes, its I-node). Returns [G, K]."""
 
-    def __init__(self, width: int, layers: int) -> None:
-        super().__init__(width, layers, pooled=[_I_TO_I], single=[])
+    def __init__(self, width: int, layers: int, features: Features) -> None:
+        super().__init__(width, layers, features, pooled=[_I_TO_I], single=[])
         self.score = _head(2 * width, width, 1)
 
     def forward(
@@ -61,8 +73,9 @@ class TopNetwork(_GraphNetwork):
         slot_edges: Tensor,
         peer_edges: Tensor,
         choices: Tensor,
+        link_edges: Tensor | None = None,
     ) -> Tensor:
-        nodes = {"S": self.embed_slot(slots), "I": self.embed_subtask(subtasks)}
+        nodes = self._embedded(slots, subtasks, link_edges)
         nodes = self._propagate(nodes, slot_edges, {_I_TO_I: peer_edges})
         # The paper sums. A mean keeps its scale on domains with more slots than training had.
         pooled = scatter(nodes["S"], slot_edges[1], dim_size=subtasks.shape[0], reduce="mean")
@@ -73,12 +86,12 @@ class TopNetwork(_GraphNetwork):
 class LowNetwork(_GraphNetwork):
     """q = q_subtask + q_slot + q_primitive, for the running subtask's actions. Returns [G, A]."""
 
-    def __init__(self, width: int, layers: int) -> None:
-        super().__init__(width, layers, pooled=[_I_TO_T], single=[_T_TO_I])
-        self.embed_task = _embedding(SUBTASK_FEATURES, width)
+    def __init__(self, width: int, layers: int, features: Features) -> None:
+        super().__init__(width, layers, features, pooled=[_I_TO_T], single=[_T_TO_I])
+        self.embed_task = _embedding(features.subtask_size, width)
         self.subtask_value = _head(2 * width, width, 1)
         # In both, output 0 is the node's q_slot and the rest are its q_primitive.
-        self.general_values = _head(width, width, 1 + len(GENERAL_ACTIONS))
+        self.general_values = _head(width, width, 1 + features.general_actions)
         self.slot_values = _head(width, width, 1 + len(SLOT_KINDS))
 
     def forward(
@@ -89,12 +102,10 @@ class LowNetwork(_GraphNetwork):
         task_edges: Tensor,
         running: Tensor,
         choices: Tensor,
+        link_edges: Tensor | None = None,
     ) -> Tensor:
-        nodes = {
-            "S": self.embed_slot(slots),
-            "I": self.embed_subtask(subtasks),
-            "T": self.embed_task(subtasks.index_select(0, running)),
-        }
+        nodes = self._embedded(slots, subtasks, link_edges)
+        nodes["T"] = self.embed_task(subtasks.index_select(0, running))
         edges = {_I_TO_T: task_edges, _T_TO_I: task_edges.flip(0)}
         nodes = self._propagate(nodes, slot_edges, edges)
         chosen = nodes["I"].index_select(0, running)
@@ -110,7 +121,8 @@ def slot_plus_primitive(values: Tensor) -> Tensor:
 
 
 class ComNet(nn.Module):
-    def __init__(self, width: int, layers: int) -> None:
+    def __init__(self, width: int, layers: int, features: Features = NEWEST_FEATURES) -> None:
         super().__init__()
-        self.top = TopNetwork(width, layers)
-        self.low = LowNetwork(width, layers)
+        self.features = features
+        self.top = TopNetwork(width, layers, features)
+        self.low = LowNetwork(width, layers, features)

@@ -13,21 +13,18 @@ from nextact.models.comnet.flat import LAYOUT, flat_inputs, read_layout
 from nextact.models.comnet.graphs import LEVELS, Level, graph_inputs
 from nextact.models.comnet.mlp import FlatHierarchy
 from nextact.models.comnet.network import ComNet
-from nextact.models.comnet.serving import COMNET, HDQN, onnx_file
-from nextact.models.features import (
-    FEATURE_VERSION,
-    SLOT_FEATURES,
-    SUBTASK_FEATURES,
-    Floats,
-    Observations,
-)
+from nextact.models.comnet.serving import COMNET, HDQN, features_of, onnx_file
+from nextact.models.features import Floats, Observations
 from nextact.models.onnx_export import to_onnx
 
 Hierarchy = ComNet | FlatHierarchy
 
 
 def tensor_inputs(network: Hierarchy, level: Level, seen: Observations) -> dict[str, Tensor]:
-    arrays = (graph_inputs if isinstance(network, ComNet) else flat_inputs)(level, seen)
+    if isinstance(network, FlatHierarchy):
+        arrays = flat_inputs(level, seen, network.layout)
+    else:
+        arrays = graph_inputs(level, seen, network.features)
     return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
@@ -57,9 +54,13 @@ def checkpoint_files(network: Hierarchy) -> dict[str, bytes]:
 
 
 def load_network(checkpoint: Checkpoint, kind: str = COMNET) -> Hierarchy:
-    checkpoint.require(kind, FEATURE_VERSION)
+    features = features_of(checkpoint, kind)
     size = checkpoint.manifest.settings["width"], checkpoint.manifest.settings["layers"]
-    network = FlatHierarchy(*size, read_layout(checkpoint)) if kind == HDQN else ComNet(*size)
+    network = (
+        FlatHierarchy(*size, read_layout(checkpoint), features)
+        if kind == HDQN
+        else ComNet(*size, features)
+    )
     network.load_state_dict(safetensors.torch.load(checkpoint.read(WEIGHTS)))
     return network
 
@@ -71,14 +72,13 @@ def _to_onnx(network: Hierarchy, level: Level) -> bytes:
 
 
 def _example(network: Hierarchy) -> Observations:
-    if isinstance(network, ComNet):
-        slot_counts, slots = np.array([[5, 2, 4], [3, 3, 0]]), 7
-    else:
-        slot_counts = np.array([list(map(len, network.layout.values()))] * 2)
-        slots = slot_counts.max()
+    slot_counts = np.array([[7, 2, 4], [3, 3, 0]])
+    if isinstance(network, FlatHierarchy):
+        slot_counts = np.array([[len(slots) or 1 for slots in network.layout.values()]] * 2)
     return Observations(
-        np.zeros((*slot_counts.shape, slots, SLOT_FEATURES), np.float32),
-        np.zeros((*slot_counts.shape, SUBTASK_FEATURES), np.float32),
+        np.zeros((slot_counts.sum(), network.features.slot_size), np.float32),
+        np.zeros((np.count_nonzero(slot_counts), network.features.subtask_size), np.float32),
         slot_counts,
         np.zeros(2, np.int64),
+        np.zeros((2, 11), np.int64),
     )

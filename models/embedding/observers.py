@@ -12,14 +12,9 @@ from nextact.dialogue.decide.text_actions import (
 )
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
+from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.view import View
-from nextact.models.features import (
-    FEATURE_VERSION,
-    SLOT_FEATURES,
-    SUBTASK_FEATURES,
-    Floats,
-    flat_features,
-)
+from nextact.models.features import SEARCH_FEATURES, Floats, flat_features
 from nextact.models.tracker.exchanges import EXCHANGE_VERSION
 from nextact.models.tracker.reader import TextTracker
 
@@ -44,8 +39,8 @@ class Observer(ABC):
 class BeliefObserver(Observer):
     """ComNet's features of the running subtask, flat and padded, with its actions and masks."""
 
-    feature_version = FEATURE_VERSION
-    size = SUBTASK_FEATURES + MAX_SLOTS * SLOT_FEATURES
+    feature_version = SEARCH_FEATURES.version
+    size = SEARCH_FEATURES.subtask_size + MAX_SLOTS * SEARCH_FEATURES.slot_size
 
     def check_domain(self, domain: Domain) -> None:
         if len(domain.search_slots) > MAX_SLOTS:
@@ -56,7 +51,9 @@ class BeliefObserver(Observer):
         seen = np.zeros((len(views), self.size), np.float32)
         for row, view in zip(seen, views, strict=True):
             # As if no other subtask were there, which is how it is trained.
-            flat = flat_features(view, view.subtask.moved_at, running=True)
+            name = view.domain.name
+            alone = DialogueState(subtasks={name: view.subtask}, running=name)
+            flat = flat_features(view, alone, SEARCH_FEATURES)
             row[: len(flat)] = flat
         return seen
 

@@ -114,6 +114,7 @@ class _Subtask(TypedDict, total=False):
     moved_at: int
     evidence: float
     shifts: Distribution
+    suspected: Distribution
     closed: bool
     wants_alternative: bool
     method_inferred: bool
@@ -198,6 +199,7 @@ def _subtask_to_store(subtask: Subtask) -> Any:
         history=subtask.history is not NO_HISTORY and _history_to_store(subtask.history),
         evidence=subtask.evidence,
         shifts=subtask.shifts,
+        suspected=subtask.suspected,
         closed=subtask.closed,
         wants_alternative=subtask.wants_alternative,
         method_inferred=subtask.method_inferred,
@@ -232,6 +234,7 @@ def _subtask_from(stored: _Subtask) -> Subtask:
         moved_at=stored.get("moved_at", NEVER),
         evidence=stored.get("evidence", 0.0),
         shifts=stored.get("shifts", {}),
+        suspected=stored.get("suspected", {}),
         closed=stored.get("closed", False),
         wants_alternative=stored.get("wants_alternative", False),
         method_inferred=stored.get("method_inferred", False),

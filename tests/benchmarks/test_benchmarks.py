@@ -72,6 +72,20 @@ def test_the_comparison_writes_its_table_figures_and_plot(out, domains):
     assert (out / "comnet.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_hierarchy_is_compared_with_itself_on_the_same_goals(tmp_path):
+    config = tmp_path / "tiny.toml"
+    config.write_text(
+        f"seeds = 1\ngroups = 2\ndialogues = 12\ntest_dialogues = 8\ncomnet = {LEARNER}"
+    )
+    found = run_json(
+        "benchmark", "hierarchy", "--config", config, "--workers", 1, "--out", tmp_path
+    )
+    full, cut = (found["scores"][f"bundled, {name}"]["reward"][0] for name in ("full", "links cut"))
+    assert found["gains"]["bundled, over links cut"]["reward"] == [pytest.approx(full - cut), None]
+    assert found["scores"]["rules-tuned"]["success"][0] > 50
+    assert "| trained here, fixed top level |" in (tmp_path / "hierarchy.md").read_text()
+
+
 def test_transfer_reuses_the_comparisons_runs(options, out):
     before = {path: path.stat().st_mtime_ns for path in (out / "runs").iterdir()}
     summary = run_json("benchmark", "transfer", *options, "--out", out)

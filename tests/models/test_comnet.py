@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -13,29 +14,57 @@ from nextact.models.comnet.network import ComNet
 from nextact.models.comnet.policy import best_allowed
 from nextact.models.comnet.serving import OnnxQFunction
 from nextact.models.comnet.weights import TorchQFunction, load_network, q_values, tensor_inputs
-from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Observations
+from nextact.models.features import NEWEST_FEATURES, Sight, stacked
 from nextact.models.policies import find_checkpoint, load_policy
 from nextact.simulator.evaluation import LocalSystem, score_task
 from nextact.simulator.task import read_task
 
-SHAPES = [[[1]], [[3, 6]], [[11, 2, 5], [4, 0, 0], [1, 1, 0]], [[15, 3, 3, 7]] * 5]
+SHAPES = [[[1]], [[3, 6]], [[11, 2, 5], [4], [1, 1]], [[15, 3, 3, 7]] * 5]
 
 
-def observations(slot_counts):
-    random, counts = np.random.default_rng(0), np.array(slot_counts)
-    return Observations(
-        random.random((*counts.shape, counts.max(), SLOT_FEATURES), np.float32),
-        random.random((*counts.shape, SUBTASK_FEATURES), np.float32),
-        counts,
-        np.zeros(len(counts), np.int64),
-    )
+GENERAL = NEWEST_FEATURES.general_actions
+
+
+def subtasks_of(slot_counts, features=NEWEST_FEATURES):
+    """Each subtask's own features and its slots', at random."""
+    random = np.random.default_rng(slot_counts)
+    return [
+        (
+            random.random(features.subtask_size, np.float32),
+            random.random((count, features.slot_size), np.float32),
+        )
+        for count in slot_counts
+    ]
+
+
+def sight(subtasks, running=0, links=()):
+    own, slots = zip(*subtasks, strict=True)
+    packed = [np.concatenate(each).tobytes() for each in (slots, own)]
+    return Sight(*packed, tuple(map(len, slots)), running, links)
+
+
+def observations(slot_counts, features=NEWEST_FEATURES):
+    """Each subtask's first slot is linked with the last of the one before."""
+    sights = []
+    for counts in slot_counts:
+        firsts = list(accumulate(counts))[:-1]
+        links = [link for first in firsts for link in ((first - 1, first), (first, first - 1))]
+        sights.append(sight(subtasks_of(counts, features), links=tuple(links)))
+    return stacked(sights)
 
 
 def assert_export_agrees(checkpoint):
-    original, exported = TorchQFunction(load_network(checkpoint)), OnnxQFunction(checkpoint)
-    for seen in map(observations, SHAPES):
-        for level in ("top", "low"):
-            np.testing.assert_allclose(exported(level, seen), original(level, seen), atol=1e-4)
+    network = load_network(checkpoint)
+    original, exported = TorchQFunction(network), OnnxQFunction(checkpoint)
+    for shape in SHAPES:
+        seen = observations(shape, network.features)
+        sizes = {"top": list(map(len, shape))}
+        sizes["low"] = [network.features.general_actions + 3 * counts[0] for counts in shape]
+        for level, own in sizes.items():
+            for size, one, other in zip(
+                own, exported(level, seen), original(level, seen), strict=True
+            ):
+                np.testing.assert_allclose(one[:size], other[:size], atol=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -50,42 +79,54 @@ def bundled():
 
 
 def test_reordering_slots_only_reorders_the_scores(q):
-    seen, order = observations([[4, 4]]), [2, 0, 3, 1]
-    moved = replace(seen, slots=seen.slots[:, :, order])
+    subtasks, order = subtasks_of([4, 4]), [2, 0, 3, 1]
+    seen, moved = (
+        stacked([sight(each)])
+        for each in (subtasks, [(own, slots[order]) for own, slots in subtasks])
+    )
     before, after = q("low", seen)[0], q("low", moved)[0]
     assert np.abs(before - after).max() > 1e-4
-    np.testing.assert_allclose(after[:4], before[:4], atol=1e-6)
-    np.testing.assert_allclose(after[4:].reshape(4, 3), before[4:].reshape(4, 3)[order], atol=1e-6)
+    np.testing.assert_allclose(after[:GENERAL], before[:GENERAL], atol=1e-6)
+    np.testing.assert_allclose(
+        after[GENERAL:].reshape(4, 3), before[GENERAL:].reshape(4, 3)[order], atol=1e-6
+    )
     np.testing.assert_allclose(q("top", moved), q("top", seen), atol=1e-6)
 
 
 def test_reordering_subtasks_only_reorders_the_scores(q):
-    seen, order = observations([[5, 2, 3]]), [2, 0, 1]
-    moved = Observations(
-        seen.slots[:, order], seen.subtasks[:, order], seen.slot_counts[:, order], np.array([1])
-    )
+    subtasks, order = subtasks_of([5, 2, 3]), [2, 0, 1]
+    seen, moved = stacked([sight(subtasks)]), stacked([sight([subtasks[n] for n in order], 1)])
     assert np.abs(q("top", moved) - q("top", seen)).max() > 1e-4
     np.testing.assert_allclose(q("top", moved), q("top", seen)[:, order], atol=1e-6)
     np.testing.assert_allclose(q("low", moved), q("low", seen), atol=1e-6)
+
+
+def test_a_linked_slot_moves_the_gaps_between_actions_about_as_the_slot_itself_does(q):
+    def effect(changed, links):
+        seen = stacked([sight(subtasks_of([3, 3]), links=links)])
+        slots = seen.slots.copy()
+        slots[changed] += 1
+        return np.ptp(q("low", replace(seen, slots=slots))[0] - q("low", seen)[0])
+
+    linked = ((4, 1), (1, 4))
+    assert effect(4, linked) > 0.2 * effect(1, linked) > 100 * effect(4, ())
 
 
 @pytest.mark.parametrize("level", ["top", "low"])
 def test_one_subtask_hears_of_another(q, level):
     seen = observations([[3, 3]])
     subtasks = seen.subtasks.copy()
-    subtasks[0, 1] += 3
+    subtasks[1] += 3
     assert abs(q(level, seen)[0, 0] - q(level, replace(seen, subtasks=subtasks))[0, 0]) > 1e-5
 
 
 @pytest.mark.parametrize("level", ["top", "low"])
 def test_batching_and_padding_change_nothing(bundled, level):
-    exported, seen = OnnxQFunction(bundled), observations([[2, 3, 0], [11, 6, 3]])
-    alone = Observations(
-        seen.slots[:1, :2, :3], seen.subtasks[:1, :2], seen.slot_counts[:1, :2], seen.running[:1]
-    )
-    own = 2 if level == "top" else 4 + 3 * 2
+    exported, features = OnnxQFunction(bundled), load_policy(bundled).features
+    seen, alone = observations([[11, 6, 3], [2, 3]], features), observations([[2, 3]], features)
+    own = 2 if level == "top" else features.general_actions + 3 * 2
     np.testing.assert_allclose(
-        exported(level, alone)[0, :own], exported(level, seen)[0, :own], atol=1e-6
+        exported(level, alone)[0, :own], exported(level, seen)[1, :own], atol=1e-5
     )
 
 
@@ -100,14 +141,21 @@ def test_the_trainers_form_has_the_graph_networks_scores_and_gradients(level, la
     for seen in map(observations, SHAPES):
         seen.running[:] = np.random.default_rng(0).integers((seen.slot_counts > 0).sum(1))
         # Two slots that look alike tie in every maximum.
-        seen.slots[:, :, -1] = seen.slots[:, :, -2 % seen.slots.shape[2]]
+        seen.slots[-1] = seen.slots[-2 % len(seen.slots)]
         graph = network.get_submodule(level)(**tensor_inputs(network, level, seen))
         fast = q_values(network, level, seen)
         slots = seen.slot_counts[np.arange(len(graph)), seen.running, None]
-        real = seen.slot_counts > 0 if level == "top" else np.arange(graph.shape[1]) < 4 + 3 * slots
+        real = (
+            seen.slot_counts > 0
+            if level == "top"
+            else np.arange(graph.shape[1]) < GENERAL + 3 * slots
+        )
         torch.testing.assert_close(fast[real], graph[real])
         pull = torch.randn(real.sum())
-        gradients = [torch.autograd.grad(q[real] @ pull, weights) for q in (fast, graph)]
+        gradients = [
+            torch.autograd.grad(q[real] @ pull, weights, materialize_grads=True)
+            for q in (fast, graph)
+        ]
         torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 

@@ -63,7 +63,8 @@ def test_a_policys_choices_earn_what_evaluate_reports(domains, make, task, name)
 
     policy.choose_actions = recording
     policy.hands_off = make is AgendaEnv
-    env, system = make(task, purpose="test"), LocalSystem(policy, domains)
+    spaces = {"features": policy.features.version} if make is AgendaEnv else {}
+    env, system = make(task, purpose="test", **spaces), LocalSystem(policy, domains)
     for seed in range(15):
         (episode,) = play_task(system, read_any_task(task, domains, 0.15), 1, seed)
         env.reset(seed=seed)
@@ -71,6 +72,23 @@ def test_a_policys_choices_earn_what_evaluate_reports(domains, make, task, name)
         assert sum(step[1] for step in steps) == pytest.approx(episode.reward)
         assert steps[-1][-1]["is_success"] == episode.success
         played.clear()
+
+
+def test_the_larger_spaces_let_an_agent_book():
+    env, acts = AgendaEnv("restaurants+taxi", users="booking", features=3), set()
+    check_env(env, skip_render_check=True)
+    env.action_space.seed(0)
+    for seed in range(20):
+        (observation, info), over = env.reset(seed=seed), False
+        while not over:
+            assert observation in env.observation_space
+            action = env.action_space.sample(info["action_mask"])
+            observation, _, terminated, truncated, info = env.step(action)
+            over = terminated or truncated
+            acts.add((env.action_names[action], info["act"].partition("(")[0]))
+    assert ("taxi/review", "review") in acts
+    with pytest.raises(NextactError, match="features=3"):
+        AgendaEnv(users="booking")
 
 
 def test_a_masked_action_wastes_the_turn():

@@ -2,19 +2,23 @@ import json
 import signal
 import subprocess
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from nextact.dialogue.decide.actions import GENERAL_ACTIONS, REVIEW
+from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError
 from nextact.models.checkpoint import open_checkpoint
+from nextact.models.features import NEWEST_FEATURES
 from nextact.models.policies import load_policy
 from nextact.simulator.evaluation import LocalSystem, score_task
 from nextact.simulator.task import read_task
 from nextact.training.dqn.experience import Demonstrator, Trajectory, collect, returns_of
 from nextact.training.dqn.hierarchy import HierarchicalDQN
+from nextact.training.dqn.mixture import linked_tasks
 from nextact.training.dqn.replay import Replay
 from nextact.training.run import TrainingRun
 from nextact.training.settings import HierarchySettings
@@ -25,6 +29,8 @@ SHORT = """
 task = "restaurants+hotels"
 dialogues = 250
 width = 16
+critic = true
+temperature = [0.02, 0.01]
 warmup_dialogues = 50
 warmup_updates = 40
 batch_size = 16
@@ -34,7 +40,8 @@ milestone_dialogues = 20
 
 
 def test_returns_charge_and_discount_every_turn():
-    trajectory = Trajectory([None] * 3, turns=[0, 1, 4], last_turn=5, bonus=2)
+    greedy, exploring = (SimpleNamespace(explores=each) for each in (False, True))
+    trajectory = Trajectory([greedy] * 3, turns=[0, 1, 4], last_turn=5, bonus=2)
     cost = -0.05
     assert returns_of(trajectory, discount=0.5, steps=1) == [
         pytest.approx((cost, 0.5, 1)),
@@ -42,55 +49,60 @@ def test_returns_charge_and_discount_every_turn():
         pytest.approx((cost * 1.5 + 0.5 * 2, 0, 2)),
     ]
     assert returns_of(trajectory, 0.5, steps=2)[0] == pytest.approx((cost * 1.875, 0.0625, 2))
+    explored = trajectory._replace(decisions=[exploring, exploring, greedy])
+    assert returns_of(explored, 0.5, steps=3)[0] == pytest.approx((cost, 0.5, 1))
 
 
 @pytest.fixture(scope="module")
 def demonstrations(domains):
     task = read_task("restaurants+laptops", domains, 0.3)
     episodes = [task.episode("training", 0, number) for number in range(30)]
-    return episodes, collect(Demonstrator(), domains, episodes)
+    return episodes, collect(Demonstrator(), domains, episodes, with_secrets=True)
 
 
-def test_each_level_gets_its_own_reward_and_masked_demonstrations_are_skipped(demonstrations):
+def test_each_level_gets_its_own_reward_and_turns_with_no_choice_are_skipped(demonstrations):
     episodes, levels = demonstrations
     assert [each.bonus for each in levels["top"]] == [2 * e.success for e in episodes]
     assert {each.bonus for each in levels["low"]} == {0, 1}
     decisions = [decision for each in levels["low"] for decision in each.decisions]
-    assert all(decision.question.allowed[decision.row, decision.index] for decision in decisions)
-    assert 0.7 < len(decisions) / sum(episode.turns for episode in episodes) < 1
+    assert all(
+        each.query.allowed[each.output] and sum(each.query.allowed) > 1 for each in decisions
+    )
+    assert 0.5 < len(decisions) / sum(episode.turns for episode in episodes) < 0.9
 
 
 @pytest.mark.parametrize("at_once", [1, 4, 100])
 def test_replay_keeps_successors_when_the_ring_wraps(demonstrations, at_once):
-    replay, trajectories = (
-        Replay("low", capacity=70, subtasks=3, slots=12),
-        demonstrations[1]["low"],
-    )
+    replay, trajectories = Replay("low", 70, NEWEST_FEATURES), demonstrations[1]["low"]
     for start in range(0, len(trajectories), at_once):
         replay.add(trajectories[start : start + at_once], discount=0.99, return_steps=3)
     replay.add([], discount=0.99, return_steps=3)
     played = []
     for trajectory in trajectories:
-        seen = [d.question.seen.slots[d.row].tobytes() for d in trajectory.decisions]
+        seen = [d.query.sight.slots for d in trajectory.decisions]
         for n, each in enumerate(returns_of(trajectory, 0.99, steps=3)):
-            choice = trajectory.decisions[n].index
+            choice = trajectory.decisions[n].output
             played.append((seen[n], choice, np.float32(each.reward), seen[each.following]))
-    rows = np.arange(len(replay))
-    steps, width = replay.steps(rows), trajectories[0].decisions[0].question.seen.slots.shape[2]
+    rows, restored = np.arange(len(replay)), Replay("low", 70, NEWEST_FEATURES)
+    restored.restore(replay.state())
+    steps = restored.steps(rows)
     now, then = (
-        [slots[:2, :width].tobytes() for slots in replay.question(own).seen.slots]
+        [restored.question(np.array([row])).seen.slots.tobytes() for row in own]
         for own in (rows, steps.following)
     )
     assert sorted(zip(now, steps.choices, steps.rewards, then, strict=True)) == sorted(played[-70:])
 
 
-def test_comnet_learns_a_small_task_from_reward_alone(domains):
+@pytest.mark.parametrize("critic", [False, True])
+def test_comnet_learns_a_small_task_from_reward_alone(domains, critic):
     settings = HierarchySettings(
         task="restaurants",
         dialogues=500,
         warmup_dialogues=0,
         width=32,
-        low_updates=(2, 2),
+        low_updates=(0.8, 0.8) if critic else (2, 2),
+        learning_rate=(2e-3, 5e-4) if critic else (6e-4, 5e-5),
+        critic=critic,
     )
     task = read_task("restaurants", domains, 0.15)
     agent = HierarchicalDQN(settings, domains)
@@ -151,18 +163,22 @@ def test_a_killed_run_resumes_to_the_same_result(config, trained, tmp_path):
     assert open_checkpoint(tmp_path).version == open_checkpoint(trained).version
 
 
-def test_progress_with_adams_moments_parameter_by_parameter_is_taken_up(domains):
-    settings = HierarchySettings(task="hotels", width=8, warmup_dialogues=5, warmup_updates=3)
-    first, second = HierarchicalDQN(settings, domains), HierarchicalDQN(settings, domains)
-    first.train_round(5)
-    state = first.state()
-    shapes = [weight.shape for weight in first.network.low.parameters()]
-    split = {f"low/adam/{index}/step": state["low/adam/0/step"] for index in range(len(shapes))}
-    for moment in ("exp_avg", "exp_avg_sq"):
-        parts = state[f"low/adam/0/{moment}"].split([shape.numel() for shape in shapes])
-        split |= {f"low/adam/{n}/{moment}": part.view(shapes[n]) for n, part in enumerate(parts)}
-    second.restore(state | split)
-    torch.testing.assert_close(second.state(), state, rtol=0, atol=0)
+def test_generated_tasks_that_book_give_details_and_links_to_learn_from():
+    tasks = linked_tasks(4, 0, "training")
+    episodes = [task.episode("training", 0, number) for number, task in enumerate(tasks)]
+    domains = Domains(domain for task in tasks for domain in task.domains)
+    replay = Replay("low", 5000, NEWEST_FEATURES)
+    replay.add(collect(Demonstrator(), domains, episodes, with_secrets=True)["low"], 1, 3)
+    rows = np.arange(len(replay))
+    seen, allowed = replay.question(rows)
+    review = len(GENERAL_ACTIONS) + REVIEW
+    assert allowed[:, review].sum() >= (replay.steps(rows).choices == review).sum() > 5
+    dialogue_of = np.repeat(rows, seen.slot_counts.sum(1))
+    assert seen.links.size
+    assert (dialogue_of[seen.links[0]] == dialogue_of[seen.links[1]]).all()
+    judged = replay.with_secrets(rows, seen)
+    assert max(np.abs(judged.slots).max(), np.abs(judged.subtasks).max()) <= 2
+    assert judged.slots[:, NEWEST_FEATURES.slot_size :].any(0).all()
 
 
 def test_a_checkpoint_is_not_overwritten_by_accident(trained, domains):

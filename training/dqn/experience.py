@@ -12,24 +12,36 @@ from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.graphs import Level
-from nextact.models.comnet.policy import QFunction, QPolicy, Question, best_allowed, pose
+from nextact.models.comnet.policy import (
+    QPolicy,
+    Query,
+    ask_low,
+    ask_top,
+    best_allowed,
+    output_actions,
+    pose,
+)
+from nextact.models.comnet.weights import Hierarchy, TorchQFunction
+from nextact.models.features import NEWEST_FEATURES
 from nextact.simulator.agenda.episode import Episode
 from nextact.simulator.agenda.judge import TURN_REWARD, extrinsic_bonus, intrinsic_bonus
+from nextact.simulator.agenda.truth import Truth, truth_of
 from nextact.simulator.evaluation import play_in_lockstep
+from nextact.training.dqn.secrets import secrets_of
 
 _RULES = TunedRulePolicy()
 
 
 @dataclass(slots=True)
 class Decision(Choice):
-    """A choice, with the row of the question that it answered."""
+    """A choice, with the query that it answered."""
 
-    question: Question = field(kw_only=True)
-    row: int = field(kw_only=True)
-
-    @property
-    def was_allowed(self) -> bool:
-        return bool(self.question.allowed[self.row, self.index])
+    query: Query = field(kw_only=True)
+    # Which of the network's outputs it is.
+    output: int = field(kw_only=True)
+    explores: bool = field(default=False, kw_only=True)
+    # What only the simulator knew at that moment, if a critic is to see it.
+    secrets: tuple[bytes, bytes] = field(default=(b"", b""), kw_only=True)
 
 
 class Trajectory(NamedTuple):
@@ -42,57 +54,79 @@ class Trajectory(NamedTuple):
 
 
 class Explorer(QPolicy):
-    """Epsilon-greedy on a Q-function."""
+    """Epsilon-greedy on a Q-function. With a temperature, near ties are drawn by softmax."""
 
-    learns = True
-
-    def __init__(self, q_function: QFunction, epsilon: float, random: np.random.Generator) -> None:
-        super().__init__(q_function, "explorer")
+    def __init__(
+        self,
+        network: Hierarchy,
+        epsilon: float,
+        temperature: float,
+        random: np.random.Generator,
+    ) -> None:
+        super().__init__(TorchQFunction(network), "explorer", network.features)
         self._epsilon = epsilon
+        self._temperature = temperature
         self._random = random
 
-    def _choose(self, question: Question) -> list[Choice]:
-        # The top level often has one subtask to choose among, and then only records the step.
-        has_a_choice = question.allowed.sum() > len(question.allowed)
-        scores = question.allowed.astype(np.float32)
-        if has_a_choice:
-            scores = self._q_function(question.level, question.seen)
-        explores = self._random.random((len(scores), 1)) < self._epsilon
-        scores = np.where(explores, self._random.random(scores.shape, np.float32), scores)
-        picks = best_allowed(scores, question.allowed).tolist()
-        return [Decision(pick, question=question, row=row) for row, pick in enumerate(picks)]
+    def _choose(self, level: Level, queries: Sequence[Query]) -> list[Choice]:
+        seen, allowed = pose(level, queries, self.features)
+        scores, random = self._q_function(level, seen)[:, : allowed.shape[1]], self._random
+        best = best_allowed(scores, allowed).tolist()
+        scales = np.where(random.random((len(scores), 1)) < self._epsilon, 1e3, self._temperature)
+        noise = (scales * random.gumbel(size=scores.shape)).astype(np.float32)
+        picks = best_allowed(scores + noise, allowed).tolist()
+        return [
+            Decision(pick, query=query, output=pick, explores=pick != greedy)
+            for query, pick, greedy in zip(queries, picks, best, strict=True)
+        ]
 
 
 class Demonstrator(Policy):
     """`rules-tuned`, with its choices recorded as the networks would see them."""
 
     version = "demonstrator"
-    learns = True
+    actions = NEWEST_FEATURES.actions
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Decision]:
-        return _recorded(_RULES.choose_subtasks(situations), pose("top", situations))
+        return [
+            Decision(choice.index, query=ask_top(each, NEWEST_FEATURES), output=choice.index)
+            for each, choice in zip(situations, _RULES.choose_subtasks(situations), strict=True)
+        ]
 
-    def choose_actions(self, situations: Sequence[Situation]) -> list[Decision]:
-        return _recorded(_RULES.choose_actions(situations), pose("low", situations))
+    def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
+        return list(map(self._recorded, situations, _RULES.choose_actions(situations)))
 
-
-def _recorded(choices: Sequence[Choice], question: Question) -> list[Decision]:
-    return [
-        Decision(choice.index, move=choice.move, question=question, row=row)
-        for row, choice in enumerate(choices)
-    ]
+    def _recorded(self, situation: Situation, choice: Choice) -> Choice:
+        mask = self.actions.mask(situation.running)
+        if sum(mask) == 1 or not mask[choice.index]:
+            return choice
+        query = ask_low(situation, mask, NEWEST_FEATURES)
+        actions = output_actions(NEWEST_FEATURES, len(query.allowed))
+        output = actions.index(choice.index)
+        return Decision(choice.index, move=choice.move, query=query, output=output)
 
 
 def collect(
-    policy: Policy, domains: Domains, episodes: Sequence[Episode], success_weight: float = 1
+    policy: Policy,
+    domains: Domains,
+    episodes: Sequence[Episode],
+    success_weight: float = 1,
+    with_secrets: bool = False,
 ) -> dict[Level, list[Trajectory]]:
     """The top level has one trajectory a dialogue, and the low level one a subtask."""
     top: dict[Episode, dict[int, Decision]] = {episode: {} for episode in episodes}
     low: dict[Episode, dict[int, Decision]] = {episode: {} for episode in episodes}
+    # As they were before the user heard the reply.
+    truths: dict[Episode, Truth] = {}
     for episode, turn in play_in_lockstep(policy, domains, episodes):
         for made, choice in ((top, turn.subtask_choice), (low, turn.action_choice)):
-            if isinstance(choice, Decision) and choice.was_allowed:
+            if isinstance(choice, Decision):
                 made[episode][episode.turns - 1] = choice
+                if with_secrets:
+                    situation, sight = turn.decision.situation, choice.query.sight
+                    choice.secrets = secrets_of(truths[episode], situation, sight)
+        if with_secrets:
+            truths[episode] = truth_of(episode)
     return {
         "top": [_trajectory(top[e], e.turns - 1, extrinsic_bonus(e.goals)) for e in episodes],
         "low": [
@@ -134,16 +168,18 @@ class Return(NamedTuple):
 
 
 def returns_of(trajectory: Trajectory, discount: float, steps: int) -> list[Return]:
-    """Every turn that passes is charged and discounted, whoever decided it."""
+    """Every turn that passes is charged and discounted, whoever decided it. A return stops short
+    at an exploring decision, since what follows that says nothing of the policy."""
+    decisions, turns, last_turn, bonus = trajectory
     returns = []
-    for number, start in enumerate(trajectory.turns):
-        ends = number + steps >= len(trajectory.turns)
-        elapsed = (trajectory.last_turn + 1 if ends else trajectory.turns[number + steps]) - start
+    for number, start in enumerate(turns):
+        furthest = min(number + steps, len(turns))
+        until = next((n for n in range(number + 1, furthest) if decisions[n].explores), furthest)
+        ends = until == len(turns)
+        elapsed = (last_turn + 1 if ends else turns[until]) - start
         reward = TURN_REWARD * sum(discount**turn for turn in range(elapsed))
         if ends:
-            returns.append(
-                Return(reward + discount ** (elapsed - 1) * trajectory.bonus, 0.0, number)
-            )
+            returns.append(Return(reward + discount ** (elapsed - 1) * bonus, 0.0, number))
         else:
-            returns.append(Return(reward, discount**elapsed, number + steps))
+            returns.append(Return(reward, discount**elapsed, until))
     return returns

@@ -1,18 +1,19 @@
-"""One level's replay memory: a ring of fixed arrays."""
+"""One level's replay memory: a ring of decisions, each as the networks saw it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nextact.dialogue.decide.actions import action_count
 from nextact.models.comnet.graphs import Level
-from nextact.models.comnet.policy import Question
-from nextact.models.features import SLOT_FEATURES, SUBTASK_FEATURES, Floats, Indices, Observations
-from nextact.training.dqn.experience import Decision, Trajectory, returns_of
+from nextact.models.comnet.policy import Query, Question, pose
+from nextact.models.features import Features, Floats, Indices, Observations, Sight
+from nextact.training.dqn.experience import Trajectory, returns_of
 
-_OBSERVED = ("slots", "subtasks", "slot_counts", "running")
+Arrays = dict[str, NDArray[Any]]
 
 
 class Steps(NamedTuple):
@@ -21,78 +22,80 @@ class Steps(NamedTuple):
     choices: Indices
     rewards: Floats
     discounts: Floats
+    # It points at a later entry, which the ring therefore overwrites later.
     following: Indices
 
 
 class Replay:
-    def __init__(self, level: Level, capacity: int, subtasks: int, slots: int) -> None:
+    def __init__(self, level: Level, capacity: int, features: Features) -> None:
         self._level = level
         self._capacity = capacity
+        self._features = features
         self._added = 0
-        choices = subtasks if level == "top" else action_count(slots)
-        self._arrays: dict[str, NDArray[Any]] = {
-            "slots": np.zeros((capacity, subtasks, slots, SLOT_FEATURES), np.float32),
-            "subtasks": np.zeros((capacity, subtasks, SUBTASK_FEATURES), np.float32),
-            "slot_counts": np.zeros((capacity, subtasks), np.int64),
-            "running": np.zeros(capacity, np.int64),
-            "allowed": np.zeros((capacity, choices), np.bool_),
-            "choices": np.zeros(capacity, np.int64),
-            "rewards": np.zeros(capacity, np.float32),
-            "discounts": np.zeros(capacity, np.float32),
-            # It points at a later entry, which the ring therefore overwrites later.
-            "following": np.zeros(capacity, np.int64),
-        }
+        indices, floats = np.zeros((2, capacity), np.int64), np.zeros((2, capacity), np.float32)
+        self._steps = Steps(indices[0], floats[0], floats[1], indices[1])
+        self._queries: dict[int, Query] = {}
+        self._secrets: dict[int, tuple[bytes, bytes]] = {}
 
     def __len__(self) -> int:
-        return min(self._added, self._capacity)
+        return len(self._queries)
 
     def add(self, trajectories: Iterable[Trajectory], discount: float, return_steps: int) -> None:
-        decisions: list[Decision] = []
-        steps = []
+        choices, rewards, discounts, following = self._steps
         for trajectory in trajectories:
-            first = self._added + len(decisions)
-            decisions += trajectory.decisions
-            returns = returns_of(trajectory, discount, return_steps)
-            steps += [
-                (decision.index, reward, weight, (first + following) % self._capacity)
-                for decision, (reward, weight, following) in zip(
-                    trajectory.decisions, returns, strict=True
-                )
-            ]
-        rows = (self._added + np.arange(len(decisions))) % self._capacity
-        self._added += len(decisions)
-        kept = slice(-self._capacity, None)
-        for name, column in zip(Steps._fields, zip(*steps[kept], strict=True), strict=False):
-            self._arrays[name][rows[kept]] = column
-        self._store_questions(decisions[kept], rows[kept].tolist())
+            first, returns = self._added, returns_of(trajectory, discount, return_steps)
+            for decision, own in zip(trajectory.decisions, returns, strict=True):
+                row = self._added % self._capacity
+                self._added += 1
+                self._queries[row], self._secrets[row] = decision.query, decision.secrets
+                choices[row], rewards[row], discounts[row] = decision.output, *own[:2]
+                following[row] = (first + own.following) % self._capacity
 
     def steps(self, rows: Indices) -> Steps:
-        return Steps(*(self._arrays[name][rows] for name in Steps._fields))
+        return Steps(*(column[rows] for column in self._steps))
 
     def question(self, rows: Indices) -> Question:
-        seen = Observations(*(self._arrays[name][rows] for name in _OBSERVED))
-        return Question(self._level, seen, self._arrays["allowed"][rows])
+        return pose(self._level, [self._queries[row] for row in rows.tolist()], self._features)
 
-    def state(self) -> dict[str, NDArray[Any]]:
-        filled = {name: array[: len(self)] for name, array in self._arrays.items()}
-        return filled | {"added": np.array([self._added])}
+    def with_secrets(self, rows: Indices, seen: Observations) -> Observations:
+        """What a critic sees, given what the policy saw in these rows."""
+        slots, subtasks = zip(*[self._secrets[row] for row in rows.tolist()], strict=True)
+        return replace(
+            seen, slots=_beside(seen.slots, slots), subtasks=_beside(seen.subtasks, subtasks)
+        )
+
+    def state(self) -> Arrays:
+        arrays: Arrays = self.steps(np.arange(len(self)))._asdict()
+        parts = [part for row in range(len(self)) for part in self._packed(row)]
+        return arrays | {
+            "added": np.array([self._added]),
+            "packed": np.frombuffer(bytearray().join(parts), np.uint8),
+            "sizes": np.array(list(map(len, parts)), np.int64),
+        }
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         self._added = int(state["added"][0])
-        for name, array in self._arrays.items():
-            array[: len(self)] = state[name]
+        for name, column in self._steps._asdict().items():
+            column[: len(state[name])] = state[name]
+        packed, ends = state["packed"], accumulate(state["sizes"].tolist(), initial=0)
+        parts = (packed[start:end].tobytes() for start, end in pairwise(ends))
+        for row in range(len(state["choices"])):
+            self._queries[row], self._secrets[row] = _unpacked(parts), (next(parts), next(parts))
 
-    def _store_questions(self, decisions: list[Decision], rows: list[int]) -> None:
-        """The dialogues of a round share each question, so it is copied for all of them at once."""
-        sharing: dict[int, tuple[Question, list[tuple[int, int]]]] = {}
-        for decision, row in zip(decisions, rows, strict=True):
-            _, moves = sharing.setdefault(id(decision.question), (decision.question, []))
-            moves.append((decision.row, row))
-        for question, moves in sharing.values():
-            sources, targets = np.array(moves).T
-            parts = {name: getattr(question.seen, name) for name in _OBSERVED}
-            for name, values in (parts | {"allowed": question.allowed}).items():
-                array = self._arrays[name]
-                if array.shape[1:] != values.shape[1:]:
-                    array[targets] = 0
-                array[targets, *map(slice, values.shape[1:])] = values[sources]
+    def _packed(self, row: int) -> tuple[bytes, ...]:
+        (slots, subtasks, counts, running, links), allowed = self._queries[row]
+        shape, edges = (np.array(own, np.int64).tobytes() for own in ((running, *counts), links))
+        return slots, subtasks, shape, edges, allowed, *self._secrets[row]
+
+
+def _unpacked(parts: Iterator[bytes]) -> Query:
+    slots, subtasks = next(parts), next(parts)
+    running, *counts = np.frombuffer(next(parts), np.int64).tolist()
+    ends = np.frombuffer(next(parts), np.int64).tolist()
+    links = tuple(zip(ends[::2], ends[1::2], strict=True))
+    return Query(Sight(slots, subtasks, tuple(counts), running, links), next(parts))
+
+
+def _beside(features: Floats, packed: Sequence[bytes]) -> Floats:
+    more = np.frombuffer(b"".join(packed), np.float32).reshape(len(features), -1)
+    return np.concatenate([features, more], axis=1)

@@ -18,6 +18,7 @@ app = typer.Typer(help="Reproduce a table of results.", no_args_is_help=True)
 for command in (
     papers.comnet,
     papers.transfer,
+    papers.hierarchy,
     papers.embedding,
     text_baselines.text_baselines,
     generalist.generalist,

@@ -1,4 +1,4 @@
-"""`nextact benchmark comnet`, `transfer` and `embedding`: the two papers' experiments."""
+"""`nextact benchmark comnet`, `transfer`, `hierarchy` and `embedding`: the papers' experiments."""
 
 import json
 from pathlib import Path
@@ -64,6 +64,26 @@ def transfer(
     results = sweep(experiments.fresh_jobs(), out, experiments.versions, workers, ray)
     results |= sweep(experiments.transfer_jobs(results), out, experiments.versions, workers, ray)
     _publish(TransferReport(results, experiments), out / "transfer", _SPREAD, as_json)
+
+
+def hierarchy(
+    seeds: Annotated[int | None, typer.Option(show_default="5")] = None,
+    dialogues: Annotated[int | None, typer.Option(help="In a run.", show_default="1500")] = None,
+    config: Config = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/hierarchy"),
+    as_json: AsJson = False,
+) -> None:
+    """ComNet beside itself with a fixed top level, and with its links cut, on tasks that book."""
+    with needing_train_extra():
+        from nextact.benchmarks.hierarchy import BenchmarkSettings, HierarchyReport, jobs
+        from nextact.models.policies import DEFAULT_POLICY, find_checkpoint
+        from nextact.training.settings import read_settings
+
+    settings = read_settings(BenchmarkSettings, config, {"seeds": seeds, "dialogues": dialogues})
+    results = sweep(jobs(settings), out, find_checkpoint(DEFAULT_POLICY).version, workers, ray)
+    _publish(HierarchyReport(results, settings), out / "hierarchy", _SPREAD, as_json)
 
 
 def embedding(

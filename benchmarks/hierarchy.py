@@ -1,0 +1,167 @@
+"""Whether ComNet's top level and its links earn their place, on made-up tasks that book."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from pydantic import Field
+
+from nextact.benchmarks.reporting import Table, cell, mean_and_error
+from nextact.benchmarks.sweep import Job
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.decide.tuned import TunedRulePolicy
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.state.record import Choice
+from nextact.dialogue.state.view import Situation
+from nextact.models.comnet.network import ComNet
+from nextact.models.comnet.policy import QPolicy
+from nextact.models.comnet.serving import COMNET, OnnxQFunction, features_of
+from nextact.models.features import NEWEST_FEATURES, Doubles
+from nextact.models.policies import TUNED, find_checkpoint
+from nextact.simulator.evaluation import LocalSystem, Score
+from nextact.simulator.seeding import Purpose
+from nextact.simulator.task import Task
+from nextact.training.dqn.hierarchy import HierarchicalDQN
+from nextact.training.dqn.mixture import linked_tasks
+from nextact.training.settings import HierarchySettings, SweepSettings
+
+FULL, FIXED_TOP, LINKS_CUT = "full", "fixed top level", "links cut"
+TRAINED, BUNDLED = "trained here", "bundled"
+# Each with its scale and heading.
+_FIGURES = {
+    "success": (100, "Success, %"),
+    "wrong_bookings": (100, "Wrong bookings in 100"),
+    "turns": (1, "Turns"),
+    "reward": (1, "Reward"),
+}
+
+
+class BenchmarkSettings(SweepSettings):
+    seeds: int = Field(5, ge=1)
+    groups: int = Field(20, ge=1)
+    """Of linked domains, to train on. As many others are for the test."""
+    dialogues: int = Field(1500, ge=1)
+    test_dialogues: int = Field(300, ge=1)
+    comnet: HierarchySettings = HierarchySettings(
+        warmup_dialogues=300, low_updates=(0.6, 0.3), top_updates=(0.3, 0.15), batch_size=64
+    )
+    """The learner's own settings, apart from those that say what is learnt and for how long."""
+
+
+def jobs(settings: BenchmarkSettings) -> Iterator[Job]:
+    """Seed by seed, so that adding seeds reruns nothing."""
+    given = settings.model_dump(exclude={"seed", "seeds"})
+    for seed in settings.seed_range:
+        shared = {"given": given, "seed": seed}
+        yield Job(f"linked-{seed}", learn, shared | {"linked": True})
+        yield Job(f"cut-{seed}", learn, shared | {"linked": False})
+        yield Job(f"given-{seed}", score_given, shared)
+
+
+def learn(given: dict[str, Any], seed: int, linked: bool) -> Any:
+    """From the last weights: nothing is selected."""
+    settings = BenchmarkSettings(**given)
+    own = {"seed": seed, "dialogues": settings.dialogues, "generated": settings.groups}
+    trainee = (_Linked if linked else _Cut)(
+        settings.comnet.model_copy(update=own | {"init": None}), Domains(())
+    )
+    trainee.train_until(settings.dialogues)
+    policy = trainee.policy
+    variants = {FULL: policy, FIXED_TOP: _FixedTop(policy)} if linked else {LINKS_CUT: policy}
+    return _scored({f"{TRAINED}, {name}": each for name, each in variants.items()}, settings, seed)
+
+
+def score_given(given: dict[str, Any], seed: int) -> Any:
+    """The bundled policy, whose links are cut only now, and the hand-written one."""
+    checkpoint = find_checkpoint(COMNET)
+    scores, features = OnnxQFunction(checkpoint), features_of(checkpoint, COMNET)
+    full = QPolicy(scores, FULL, features)
+    cut = QPolicy(scores, LINKS_CUT, features._replace(sees_links=False))
+    variants = {FULL: full, FIXED_TOP: _FixedTop(full), LINKS_CUT: cut}
+    policies = {f"{BUNDLED}, {name}": each for name, each in variants.items()}
+    return _scored(policies | {TUNED: TunedRulePolicy()}, BenchmarkSettings(**given), seed)
+
+
+def _scored(policies: Mapping[str, Policy], settings: BenchmarkSettings, seed: int) -> Any:
+    """All meet the same goals."""
+    tasks = linked_tasks(settings.groups, seed, "test")
+    domains = Domains(domain for task in tasks for domain in task.domains)
+    result = {}
+    for name, policy in policies.items():
+        numbers = range(settings.test_dialogues)
+        episodes = [tasks[n % len(tasks)].episode("test", seed, n) for n in numbers]
+        LocalSystem(policy, domains).play(episodes)
+        score = Score.of(episodes)
+        result[name] = {figure: getattr(score, figure) for figure in _FIGURES}
+    return result
+
+
+class _Linked(HierarchicalDQN):
+    def _tasks_for(self, settings: HierarchySettings, _: Domains, purpose: Purpose) -> list[Task]:
+        return linked_tasks(settings.generated, settings.seed, purpose)
+
+
+class _Cut(_Linked):
+    def _new_network(self, settings: HierarchySettings) -> ComNet:
+        return ComNet(settings.width, settings.layers, NEWEST_FEATURES._replace(sees_links=False))
+
+
+class _FixedTop(Policy):
+    """A learned low level under the best hand-written choice of subtask."""
+
+    version = FIXED_TOP
+
+    def __init__(self, learned: Policy) -> None:
+        self._learned, self.actions = learned, learned.actions
+
+    def choose_subtasks(self, situations: Sequence[Situation]) -> Sequence[Choice]:
+        return TunedRulePolicy().choose_subtasks(situations)
+
+    def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]:
+        return self._learned.choose_actions(situations)
+
+
+class HierarchyReport:
+    def __init__(self, results: Mapping[str, Any], settings: BenchmarkSettings) -> None:
+        self._by_seed = [
+            results[f"linked-{seed}"] | results[f"cut-{seed}"] | results[f"given-{seed}"]
+            for seed in settings.seed_range
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        scores = {
+            name: {figure: mean_and_error(self._of(name, figure)) for figure in _FIGURES}
+            for name in self._by_seed[0]
+        }
+        gains = {
+            f"{policy}, over {other}": {
+                figure: mean_and_error(
+                    self._of(f"{policy}, {FULL}", figure) - self._of(f"{policy}, {other}", figure)
+                )
+                for figure in _FIGURES
+            }
+            for policy, other in product((TRAINED, BUNDLED), (FIXED_TOP, LINKS_CUT))
+        }
+        return {"scores": scores, "gains": gains, "by_seed": self._by_seed}
+
+    def tables(self) -> Iterator[Table]:
+        summary, header = self.summary(), ["", *(heading for _, heading in _FIGURES.values())]
+        titles = {"scores": "Linked tasks", "gains": "The full ComNet's gain, seed by seed"}
+        for part, title in titles.items():
+            rows = [[name, *map(cell, own.values())] for name, own in summary[part].items()]
+            yield title, [header, *rows]
+
+    def draw(self, path: Path) -> None:
+        names, figure = list(self._by_seed[0]), Figure(figsize=(7, 3.6), layout="constrained")
+        axes = figure.subplots()
+        for name in reversed(names):
+            rewards = self._of(name, "reward")
+            axes.scatter(rewards, [name] * len(rewards))
+        axes.set_xlabel("reward, for each seed")
+        figure.savefig(path, dpi=90)
+
+    def _of(self, name: str, figure: str) -> Doubles:
+        return np.array([_FIGURES[figure][0] * seed[name][figure] for seed in self._by_seed], float)

@@ -1,0 +1,134 @@
+"""What only the simulator knows of a dialogue, as further features for the critic.
+
+No policy sees them. They serve to judge a choice, as the reward does.
+"""
+
+from struct import Struct
+
+from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.state.belief import CANCEL, CHANGE
+from nextact.dialogue.state.bookings import MAKE
+from nextact.dialogue.state.view import Situation, View
+from nextact.models.features import Sight
+from nextact.models.scales import count_scale
+from nextact.simulator.agenda.bookings.values import same_value
+from nextact.simulator.agenda.truth import Truth
+
+_SAID = ("inform", "negate", "deny", "affirm", "request", "confirm", "reqalts", "bye")
+_SLOT, _SEARCH, _BOOKING = Struct("10f"), Struct(f"{22 + len(_SAID)}f"), Struct("12f")
+SLOT_SECRETS, SUBTASK_SECRETS = _SLOT.size // 4, (_SEARCH.size + _BOOKING.size) // 4
+
+
+def secrets_of(truth: Truth, situation: Situation, sight: Sight) -> tuple[bytes, bytes]:
+    """For each of the sight's slots, and each of its subtasks. Only the user's own has any."""
+    slots, subtasks = [], []
+    for name, count in zip(situation.state.subtasks, sight.slot_counts, strict=True):
+        own_slots = own = b""
+        if name == truth.subtask:
+            view = situation.view(name)
+            own_slots, own = map(bytes.__add__, _of_search(truth, view), _of_booking(truth, view))
+        size = count * _SLOT.size
+        slots.append(own_slots.ljust(size, b"\0")[:size])
+        subtasks.append(own.ljust(4 * SUBTASK_SECRETS, b"\0"))
+    return b"".join(slots), b"".join(subtasks)
+
+
+def _of_search(truth: Truth, view: View) -> tuple[bytes, bytes]:
+    """The user's goal beside what is believed of it."""
+    catalogue, row, last_row = view.domain.catalogue, view.row_to_offer(), view.last_row
+    slots, missing, wrong = [], 0, 0
+    for slot in view.domain.search_slots:
+        wanted, heard = truth.wishes.get(slot), view.belief.slots.get(slot)
+        if wanted is None and not heard:
+            slots.append(bytes(_SLOT.size))
+            continue
+        wish, taken = wanted or DONTCARE, view.accepted.get(slot, DONTCARE)
+        is_missing, is_wrong = wish not in (DONTCARE, taken), taken not in (DONTCARE, wish)
+        missing, wrong = missing + is_missing, wrong + is_wrong
+        slots.append(_SLOT.pack(
+            wanted is not None,
+            wish != DONTCARE,
+            is_missing,
+            is_wrong,
+            is_wrong and not is_missing,
+            view.belief.best(slot)[0] == wish,
+            heard.get(wish, 0.0) if heard else 0.0,
+            row is not None and not catalogue.row_has(row, slot, wish),
+            slot in truth.pending,
+            slot in truth.open_requests,
+        ))  # fmt: skip
+    good, requested = _rows_wanted(truth, view), view.requested
+    has_venue = truth.venue is not None and truth.venue not in truth.rejected
+    last_is_good = last_row is not None and bool(good >> last_row & 1)
+    fresh = view.fresh_match() if view.subtask.wants_alternative else None
+    return b"".join(slots), _SEARCH.pack(
+        True,
+        count_scale(missing),
+        missing > 0,
+        count_scale(wrong),
+        wrong > 0,
+        not good,
+        row is not None and bool(good >> row & 1),
+        fresh is not None and bool(good >> fresh & 1),
+        last_is_good,
+        has_venue,
+        has_venue and last_is_good and truth.venue == view.history.last_name,
+        view.history.last_name in truth.rejected,
+        count_scale(len(truth.open_requests)),
+        any(slot in truth.open_requests for slot in requested),
+        count_scale(len(truth.pending)),
+        truth.preference != view.order,
+        count_scale(truth.patience_lost),
+        truth.is_decided,
+        max(1 - truth.turns_left / 15, 0),
+        NAME in truth.wishes,
+        truth.is_varied,
+        count_scale(sum([wish != DONTCARE for wish in truth.wishes.values()])),
+        *[truth.said == kind for kind in _SAID],
+    )
+
+
+def _rows_wanted(truth: Truth, view: View) -> int:
+    catalogue = view.domain.catalogue
+    if NAME in truth.wishes:
+        return sum([1 << row for row in catalogue.named(str(truth.wishes[NAME]))])
+    return catalogue.matching(truth.wishes)
+
+
+def _of_booking(truth: Truth, view: View) -> tuple[bytes, bytes]:
+    if truth.booking is None:
+        return b"", b""
+    intent, details, wrong_calls, is_resigned, plans = truth.booking
+    booking, draft = view.booking, view.subtask.draft
+    slots, missing, wrong = [], 0, 0
+    values, heard = (booking.values, booking.draft.details) if booking else ({}, {})
+    for slot, detail in view.domain.details.items() if booking else ():
+        wanted, held = details.get(slot, detail.default), values.get(slot, detail.default)
+        differs = not same_value(detail, wanted, held)
+        is_missing, is_wrong = differs and wanted is not None, differs and held is not None
+        missing, wrong = missing + is_missing, wrong + is_wrong
+        slots.append(_SLOT.pack(
+            slot in details,
+            wanted != detail.default,
+            is_missing,
+            is_wrong,
+            is_wrong and not is_missing,
+            wanted is not None and next(iter(heard.get(slot, ())), None) == wanted,
+            heard.get(slot, {}).get(wanted or "", 0.0),
+            differs,
+            slot in truth.pending,
+            wanted is not None and view.suggested.get(slot) == wanted,
+        ))  # fmt: skip
+    row = booking.row if booking else None
+    return b"".join(slots), _BOOKING.pack(
+        True,
+        *[intent == kind for kind in (MAKE, CHANGE, CANCEL)],
+        draft is not None and draft.is_live and draft.kind != intent,
+        count_scale(missing),
+        count_scale(wrong),
+        missing + wrong > 0,
+        row is not None and view.domain.catalogue.rows[row][NAME] != truth.venue,
+        min(wrong_calls, 2),
+        is_resigned,
+        count_scale(plans),
+    )
