@@ -85,12 +85,7 @@ def risks(view: View) -> dict[str, float]:
     row, slots = view.row_to_offer(), view.belief.slots
     if row is None:
         return {}
-    row_has = view.domain.catalogue.row_has
-    return {
-        slot: sum([p for wish, p in slots[slot].items() if not row_has(row, slot, wish)])
-        for slot in view.domain.search_slots
-        if slot in slots
-    }
+    return {slot: view.risk(row, slot) for slot in view.domain.search_slots if slot in slots}
 
 
 def of_all(view: View, risks: Mapping[str, float]) -> bytes:

@@ -74,6 +74,8 @@ class HierarchySettings(Settings):
     """Otherwise, choices are drawn by a softmax of their Q-values at this temperature."""
     critic: bool = False
     """Learn by way of a second network, which also sees the simulated user's goal."""
+    advice_bonus: float = Field(0, ge=0)
+    """With a critic: added to the value of `rules-tuned`'s choice. Only a clear gain beats it."""
     target_rate: _Share = 0.02
     """How far the target network moves at each update. It is also the one that acts."""
 

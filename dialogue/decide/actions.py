@@ -13,7 +13,7 @@ from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NA
 from nextact.dialogue.state.booking_view import BookingView
 from nextact.dialogue.state.conditions import wish_text
 from nextact.dialogue.state.memory import Utterance
-from nextact.dialogue.state.record import Move
+from nextact.dialogue.state.record import PROBING, Move
 from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
 
 GENERAL_ACTIONS = ("offer", "answer", "alternative", "reqmore")
@@ -25,6 +25,8 @@ REVIEW, LIST = range(len(LATER_ACTIONS))
 
 # Below this, another subtask's value is a better guess than the one that was heard.
 _WORTH_CONFIRMING = 0.3
+# An early offer rests on no wish that is less likely than this.
+_FIRM = 0.6
 
 
 def action_count(slot_count: int) -> int:
@@ -128,10 +130,16 @@ class BookingActions(SummaryActions):
 
 class EarlyOfferActions(BookingActions):
     """An offer is allowed from the first wish. The benchmark's mask holds it up until a fourth
-    slot is settled, though the user may have said all and only two rows be left."""
+    slot is settled, though the user may have said all and only two rows be left. In place of the
+    questions, it says what the row has where a wish may have been missed."""
 
     name = "early-offer"
     offers_early = True
+
+    def move(self, view: View, action: int) -> Move:
+        if action in (OFFER, ALTERNATIVE):
+            return Move(GENERAL_ACTIONS[action], PROBING)
+        return super().move(view, action)
 
 
 SUMMARY_ACTIONS = SummaryActions()
@@ -219,7 +227,7 @@ def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
         mask[ANSWER] = False
     if view.subtask.method_inferred and history.last_act.type in NAMING_TYPES:
         mask[ALTERNATIVE] |= not view.belief.is_content
-    is_early = offers_early and any(wish != DONTCARE for wish in view.accepted.values())
+    is_early = offers_early and _has_firm_wishes(view)
     mask[OFFER] |= is_early and view.mode == BY_CONSTRAINTS
     if view.mode == BY_ALTERNATIVES and not history.last_name:
         # "How about Thai, then?" after a no-match asks for a first offer.
@@ -230,6 +238,12 @@ def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
             if probability >= CERTAIN and wish_text(value) in view.history.confirmed[slot]:
                 mask[slot_action(index, CONFIRM)] = False
     return mask
+
+
+def _has_firm_wishes(view: View) -> bool:
+    best = view.belief.best
+    chances = [best(slot)[1] for slot, wish in view.accepted.items() if wish != DONTCARE]
+    return min(chances, default=0.0) >= _FIRM
 
 
 def _owed_action(view: View) -> int | None:

@@ -128,13 +128,12 @@ def _check_before_offering(view: View) -> Proposals:
     row, history = view.row_to_offer(), view.history
     if row is None or history.turns > _CHECK_UNTIL:
         return
-    row_has, risks = view.domain.catalogue.row_has, {}
+    risks = {}
     for slot in view.domain.search_slots:
         is_checked = slot in history.confirmed or history.asked.get(slot, 0) > _MAX_ASKS
         if is_checked or view.accepted.get(slot, DONTCARE) != DONTCARE:
             continue
-        heard = view.belief.slots.get(slot, {})
-        risk = sum(p for wish, p in heard.items() if not row_has(row, slot, wish))
+        risk = view.risk(row, slot)
         if risk > (_RISK_IF_DONTCARE if slot in view.accepted else _RISK_IF_OPEN):
             risks[slot] = risk
     for slot in sorted(risks, key=lambda slot: -risks[slot]):

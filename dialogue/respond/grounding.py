@@ -9,13 +9,16 @@ from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.acts import NO_NAME, Act, Item
 from nextact.dialogue.state.conditions import items_for, order_item
 from nextact.dialogue.state.memory import Utterance, key_of, row_of
-from nextact.dialogue.state.record import Move
+from nextact.dialogue.state.record import PROBING, Move
 from nextact.dialogue.state.view import View
 
 # More than this is a lot to read out in one sentence.
 _MAX_STATED = 5
 _MAX_LISTED = 20
 _MAX_OPTIONS = 3
+# About the chance of a wish that was not heard at all: after a question that got no answer, and
+# for each nat by which the matches differ.
+_MISSED_IF_ASKED, _MISSED_PER_NAT = 0.1, 0.02
 
 
 def ground(view: View, move: Move) -> Utterance:
@@ -34,9 +37,9 @@ def ground(view: View, move: Move) -> Utterance:
         prefer = view.belief.prefer
         return _say(view, "confirm", [order_item(max(prefer, key=prefer.__getitem__))])
     if kind == "offer":
-        return _offer(view, view.row_to_offer())
+        return _offer(view, view.row_to_offer(), about == PROBING)
     if kind == "alternative":
-        return _offer(view, view.fresh_match())
+        return _offer(view, view.fresh_match(), about == PROBING)
     if kind == "answer":
         return _answer(view, about, view.row_named(about))
     if kind == "list":
@@ -78,12 +81,13 @@ def _answer(view: View, name: str, row: int | None) -> Utterance:
     return _say(view, "answer", items, row)
 
 
-def _offer(view: View, row: int | None) -> Utterance:
+def _offer(view: View, row: int | None, probes: bool = False) -> Utterance:
     if row is None:
         return _no_more(view) if view.matches else _no_match(view)
     catalogue = view.domain.catalogue
     name = catalogue.rows[row][NAME]
-    stated = {slot: view.accepted[slot] for slot in _stated_slots(view)}
+    slots = _probed_slots(view, row) if probes else _stated_slots(view)
+    stated = {slot: view.accepted.get(slot, DONTCARE) for slot in slots}
     if view.order:
         stated.setdefault(view.order.slot, DONTCARE)
     if name == view.history.last_name and (twin := view.last_row) not in (None, row):
@@ -139,6 +143,28 @@ def _stated_slots(view: View) -> list[str]:
     left_open = [slot for slot, wish in view.accepted.items() if wish == DONTCARE]
     too_many = max(len(view.accepted) - _MAX_STATED, 0)
     return [slot for slot in view.accepted if slot not in left_open[:too_many]]
+
+
+def _probed_slots(view: View, row: int) -> list[str]:
+    """Every wish, and as there is room, the slots where one is likeliest to have been missed.
+
+    Whoever hears a value that will not do says so, which saves asking.
+    """
+    accepted, asked, suspected = view.accepted, view.history.asked, view.subtask.suspected
+    slots, facets = view.domain.search_slots, view.domain.catalogue.facets
+    others = [s for s in slots if accepted.get(s, DONTCARE) == DONTCARE]
+    room = max(_MAX_STATED - len(slots) + len(others), 0)
+    if len(others) > room:
+        doubts = {
+            slot: view.risk(row, slot)
+            + suspected.get(slot, 0.0)
+            + (slot not in accepted) * (_MISSED_IF_ASKED * (slot in asked) + _MISSED_PER_NAT * nats)
+            for slot, nats in zip(slots, view.spread[1], strict=True)
+            if slot in others and facets[slot][row]
+        }
+        kept = sorted(doubts, key=doubts.__getitem__, reverse=True)[:room]
+        return [slot for slot in slots if slot in kept or slot not in others]
+    return list(slots)
 
 
 def _say(view: View, kind: str, items: Iterable[Item], row: int | None = None) -> Utterance:

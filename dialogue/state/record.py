@@ -62,8 +62,12 @@ class Move(NamedTuple):
     """What to do in the running subtask, before the belief and the catalogue fill it in."""
 
     kind: str
-    # The slot of a question, the name of the row to answer about, or which kind of list.
+    # The slot of a question, the name of the row to answer about, or which kind of list or offer.
     about: str = ""
+
+
+# Of an offer: it also says what the row has where a wish may have been missed.
+PROBING = "probing"
 
 
 @dataclass(slots=True)

@@ -122,6 +122,11 @@ class View:
     def fits(self, row: int | None) -> bool:
         return row is not None and bool(self.matches >> row & 1)
 
+    def risk(self, row: int, slot: str) -> float:
+        """The chance of a wish for this slot that the row does not meet."""
+        heard, row_has = self.belief.slots.get(slot), self.domain.catalogue.row_has
+        return sum([p for wish, p in heard.items() if not row_has(row, slot, wish)]) if heard else 0
+
     def is_refused(self, row: int) -> bool:
         refused = self.subtask.verdicts.refused
         return bool(refused) and key_of(self.domain, row) in refused

@@ -22,9 +22,14 @@ from nextact.models.comnet.policy import (
     pose,
 )
 from nextact.models.comnet.weights import Hierarchy, TorchQFunction
-from nextact.models.features import NEWEST_FEATURES
+from nextact.models.features import NEWEST_FEATURES, Features
 from nextact.simulator.agenda.episode import Episode
-from nextact.simulator.agenda.judge import TURN_REWARD, extrinsic_bonus, intrinsic_bonus
+from nextact.simulator.agenda.judge import (
+    SUBTASK_REWARD,
+    TURN_REWARD,
+    extrinsic_bonus,
+    intrinsic_bonus,
+)
 from nextact.simulator.agenda.truth import Truth, truth_of
 from nextact.simulator.evaluation import play_in_lockstep
 from nextact.training.dqn.secrets import secrets_of
@@ -40,6 +45,8 @@ class Decision(Choice):
     # Which of the network's outputs it is.
     output: int = field(kw_only=True)
     explores: bool = field(default=False, kw_only=True)
+    # The output that `rules-tuned` would have chosen, or -1 if it was not asked.
+    advised: int = field(default=-1, kw_only=True)
     # What only the simulator knew at that moment, if a critic is to see it.
     secrets: tuple[bytes, bytes] = field(default=(b"", b""), kw_only=True)
 
@@ -51,6 +58,8 @@ class Trajectory(NamedTuple):
     turns: list[int]
     last_turn: int
     bonus: float
+    # What the bonus would be if all had gone well.
+    best_bonus: float = 0.0
 
 
 class Explorer(QPolicy):
@@ -81,6 +90,30 @@ class Explorer(QPolicy):
         ]
 
 
+class AdvisedExplorer(Explorer):
+    """It also notes what `rules-tuned` would do in its place."""
+
+    def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
+        choices = super().choose_subtasks(situations)
+        for choice, advice in zip(choices, _RULES.choose_subtasks(situations), strict=True):
+            assert isinstance(choice, Decision)
+            choice.advised = advice.index
+        return choices
+
+    def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
+        choices = super().choose_actions(situations)
+        for situation, choice in zip(situations, choices, strict=True):
+            if isinstance(choice, Decision):
+                (advice,) = _RULES.choose_actions([situation])
+                choice.advised = _output_of(advice.index, choice.query, self.features)
+        return choices
+
+
+def _output_of(action: int, query: Query, features: Features) -> int:
+    actions = output_actions(features, len(query.allowed))
+    return actions.index(action) if action in actions else -1
+
+
 class Demonstrator(Policy):
     """`rules-tuned`, with its choices recorded as the networks would see them."""
 
@@ -88,9 +121,10 @@ class Demonstrator(Policy):
     actions = NEWEST_FEATURES.actions
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Decision]:
+        places = [choice.index for choice in _RULES.choose_subtasks(situations)]
         return [
-            Decision(choice.index, query=ask_top(each, NEWEST_FEATURES), output=choice.index)
-            for each, choice in zip(situations, _RULES.choose_subtasks(situations), strict=True)
+            Decision(place, query=ask_top(each, NEWEST_FEATURES), output=place, advised=place)
+            for each, place in zip(situations, places, strict=True)
         ]
 
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
@@ -101,9 +135,8 @@ class Demonstrator(Policy):
         if sum(mask) == 1 or not mask[choice.index]:
             return choice
         query = ask_low(situation, mask, NEWEST_FEATURES)
-        actions = output_actions(NEWEST_FEATURES, len(query.allowed))
-        output = actions.index(choice.index)
-        return Decision(choice.index, move=choice.move, query=query, output=output)
+        output = _output_of(choice.index, query, NEWEST_FEATURES)
+        return Decision(choice.index, query=query, output=output, advised=output)
 
 
 def collect(
@@ -128,7 +161,10 @@ def collect(
         if with_secrets:
             truths[episode] = truth_of(episode)
     return {
-        "top": [_trajectory(top[e], e.turns - 1, extrinsic_bonus(e.goals)) for e in episodes],
+        "top": [
+            _trajectory(top[e], e.turns - 1, extrinsic_bonus(e.goals), len(e.goals))
+            for e in episodes
+        ],
         "low": [
             each for e in episodes for each in _subtask_trajectories(e, low[e], success_weight)
         ],
@@ -151,12 +187,14 @@ def _subtask_trajectories(
         }
         if own:
             bonus = success_weight * intrinsic_bonus(goal)
-            trajectories.append(_trajectory(own, len(turns) - 1, bonus))
+            trajectories.append(_trajectory(own, len(turns) - 1, bonus, success_weight))
     return trajectories
 
 
-def _trajectory(made: dict[int, Decision], last_turn: int, bonus: float) -> Trajectory:
-    return Trajectory(list(made.values()), list(made), last_turn, bonus)
+def _trajectory(
+    made: dict[int, Decision], last_turn: int, bonus: float, worth: float
+) -> Trajectory:
+    return Trajectory(list(made.values()), list(made), last_turn, bonus, worth * SUBTASK_REWARD)
 
 
 class Return(NamedTuple):
@@ -170,7 +208,10 @@ class Return(NamedTuple):
 def returns_of(trajectory: Trajectory, discount: float, steps: int) -> list[Return]:
     """Every turn that passes is charged and discounted, whoever decided it. A return stops short
     at an exploring decision, since what follows that says nothing of the policy."""
-    decisions, turns, last_turn, bonus = trajectory
+    decisions, turns, last_turn, bonus, best_bonus = trajectory
+    if discount == 1:
+        # A constant then changes no choice, and values near 0 are learnt sooner.
+        bonus -= best_bonus
     returns = []
     for number, start in enumerate(turns):
         furthest = min(number + steps, len(turns))

@@ -23,7 +23,7 @@ from nextact.simulator.agenda.episode import Episode
 from nextact.simulator.evaluation import LocalSystem, Score
 from nextact.simulator.seeding import Purpose
 from nextact.simulator.task import Task
-from nextact.training.dqn.experience import Demonstrator, Explorer, collect
+from nextact.training.dqn.experience import AdvisedExplorer, Demonstrator, Explorer, collect
 from nextact.training.dqn.learner import Averaged, Learner
 from nextact.training.dqn.mixture import tasks_for
 from nextact.training.dqn.replay import Replay
@@ -35,8 +35,10 @@ from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
 # other rewards its Q-values would all be wrong, and it would get worse before it got better.
 _METHOD = {
     "critic", "success_weight", "discount", "return_steps", "temperature", "batch_size",
-    "low_updates", "top_updates",
+    "low_updates", "top_updates", "advice_bonus",
 }  # fmt: skip
+# The rule for the top level is soon learnt, and long runs go on learning from it as advice.
+_TOP_SHARE_OF_WARMUP = 0.25
 
 
 class HierarchicalDQN(Trainee):
@@ -82,7 +84,8 @@ class HierarchicalDQN(Trainee):
         warming_up = start < self._warmup
         end = min(self._warmup if warming_up else start + settings.round_dialogues, stop_at)
         epsilon, temperature = map(self._annealed, (settings.exploration, settings.temperature))
-        explorer = Explorer(self.network, epsilon, temperature, random)
+        kind = AdvisedExplorer if settings.advice_bonus else Explorer
+        explorer = kind(self.network, epsilon, temperature, random)
         self._play(Demonstrator() if warming_up else explorer, range(start, end))
         rate = self._annealed(settings.learning_rate)
         losses: dict[str, float] = {}
@@ -90,6 +93,8 @@ class HierarchicalDQN(Trainee):
             each = self._decayed(settings.top_updates if level == "top" else settings.low_updates)
             if warming_up:
                 each = settings.warmup_updates / self._warmup
+                if level == "top" and settings.critic:
+                    each *= _TOP_SHARE_OF_WARMUP
             updates = int(end * each) - int(start * each)
             losses[f"{level}_loss"] = learner.learn(updates, rate, random, imitate=warming_up)
         if warming_up:

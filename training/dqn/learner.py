@@ -120,7 +120,8 @@ class Learner:
         self, rows: Indices, wanted: Tensor, critic: Averaged | None, rate: float, imitate: bool
     ) -> float:
         seen, allowed = self.replay.question(rows)
-        choices = torch.from_numpy(self.replay.steps(rows).choices)
+        steps = self.replay.steps(rows)
+        choices = torch.from_numpy(steps.choices)
         scores = self._policy.online(seen)
         if critic:
             judged = critic.online(self.replay.with_secrets(rows, seen))
@@ -130,7 +131,9 @@ class Learner:
                 wanted = wanted - self._gap_increase * (best - chosen).detach()
             loss = nn.functional.mse_loss(chosen, wanted)
             critic.descend(loss, rate)
-            self._policy.descend(_disagreement(scores, judged.detach(), allowed), rate)
+            is_advised = torch.from_numpy(steps.advised[:, None] == np.arange(scores.shape[1]))
+            worth = judged.detach() + self._settings.advice_bonus * is_advised
+            self._policy.descend(_disagreement(scores, worth, allowed), rate)
             return loss.item()
         chosen = _of(choices, scores)
         loss = nn.functional.mse_loss(chosen, wanted)

@@ -24,6 +24,7 @@ class Steps(NamedTuple):
     discounts: Floats
     # It points at a later entry, which the ring therefore overwrites later.
     following: Indices
+    advised: Indices
 
 
 class Replay:
@@ -32,8 +33,8 @@ class Replay:
         self._capacity = capacity
         self._features = features
         self._added = 0
-        indices, floats = np.zeros((2, capacity), np.int64), np.zeros((2, capacity), np.float32)
-        self._steps = Steps(indices[0], floats[0], floats[1], indices[1])
+        indices, floats = np.zeros((3, capacity), np.int64), np.zeros((2, capacity), np.float32)
+        self._steps = Steps(indices[0], floats[0], floats[1], indices[1], indices[2])
         self._queries: dict[int, Query] = {}
         self._secrets: dict[int, tuple[bytes, bytes]] = {}
 
@@ -41,7 +42,7 @@ class Replay:
         return len(self._queries)
 
     def add(self, trajectories: Iterable[Trajectory], discount: float, return_steps: int) -> None:
-        choices, rewards, discounts, following = self._steps
+        choices, rewards, discounts, following, advised = self._steps
         for trajectory in trajectories:
             first, returns = self._added, returns_of(trajectory, discount, return_steps)
             for decision, own in zip(trajectory.decisions, returns, strict=True):
@@ -50,9 +51,10 @@ class Replay:
                 self._queries[row], self._secrets[row] = decision.query, decision.secrets
                 choices[row], rewards[row], discounts[row] = decision.output, *own[:2]
                 following[row] = (first + own.following) % self._capacity
+                advised[row] = decision.advised
 
     def steps(self, rows: Indices) -> Steps:
-        return Steps(*(column[rows] for column in self._steps))
+        return Steps._make(column[rows] for column in self._steps)
 
     def question(self, rows: Indices) -> Question:
         return pose(self._level, [self._queries[row] for row in rows.tolist()], self._features)
