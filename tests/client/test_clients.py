@@ -1,8 +1,10 @@
 """The Python API, `nextact chat`, and the examples."""
 
+import ast
 import asyncio
 import gzip
 import json
+import os
 import re
 import runpy
 import subprocess
@@ -220,6 +222,31 @@ def test_the_pydial_policy_takes_its_belief_dict(live):
     assert offer.startswith('inform(name="Lemongrass Canteen"')
     policy.restart()
     assert policy.nextAction(state) == offer
+
+
+def test_the_pydial_policy_needs_no_package_and_reports_a_refusal(live):
+    """Set PYTHON2 to try it in the Python that PyDial needs."""
+    code = f"""
+from pydial_policy import ServedPolicy
+state = dict(beliefs=dict(food=dict(thai=1.0), method=dict(byconstraints=1.0)))
+policy = ServedPolicy("restaurants", "{live.url}/", "rules")
+print(repr(policy.nextAction(state)))
+policy.restart()
+ServedPolicy("castles", "{live.url}").nextAction(state)
+"""
+    python = [os.environ.get("PYTHON2", sys.executable), "-B", "-S"]
+    result = run("-c", code, program=python, cwd=ROOT / "examples")
+    assert result.stdout == "'request(area)'\n"
+    assert "unknown_domain" in result.stderr
+
+
+def test_the_pydial_policy_has_no_syntax_that_python_2_lacks():
+    source = (ROOT / "examples/pydial_policy.py").read_text(encoding="ascii")
+    newer = (ast.JoinedStr, ast.AnnAssign, ast.NamedExpr, ast.Starred, ast.Nonlocal, ast.Await)
+    for node in ast.walk(ast.parse(source, feature_version=(3, 4))):
+        assert not isinstance(node, newer)
+        for part in ("annotation", "returns", "kwonlyargs", "cause"):
+            assert not getattr(node, part, None)
 
 
 def test_the_pydial_policy_on_recorded_beliefs(shared):
