@@ -62,5 +62,5 @@ $(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing what training and the checks need into $(VENV)"
-	$(INSTALL) --editable '.[train,ray,dev]'
+	$(INSTALL) --editable '.[train,ray,pipecat,dev]'
 	touch $@ $(VENV)/.serving
