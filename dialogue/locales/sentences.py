@@ -52,6 +52,9 @@ def faults_of(key: str, sentence: Sentence, locale: str) -> Iterator[str]:
         return
     own = {name for each in templates_of(standard[key]) for name, _ in _placeholders(each)}
     allowed = own | _EVERYWHERE | ({"count"} if key in _COUNTED else set())
+    if key == "nearest_extreme":
+        # For a language in which {extreme} has the wrong case here.
+        allowed.add("label")
     if isinstance(sentence, Mapping):
         if key not in _COUNTED:
             yield f"only {', '.join(_COUNTED)} have a count, and so a table of plurals"

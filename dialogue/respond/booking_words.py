@@ -95,8 +95,16 @@ def _action(voice: Voice, transaction: str, name: str | None) -> str:
     return voice.part("action_on_noun" if label or known else "action_unknown", verb=verb)
 
 
+def _journey(voice: Voice, row: Mapping[str, str]) -> str:
+    """In a timetable, a name such as "TR0767" tells nobody what they are agreeing to."""
+    terms = [term for name, term in voice.glossary.terms.items() if term.runs_on and row.get(name)]
+    if not any(term.slot.type in ("time", "date") for term in terms):
+        return ""
+    return voice.running_on([Item(term.slot.name, row[term.slot.name]) for term in terms])[0]
+
+
 def _review(voice: Voice, terms: Terms) -> str:
-    name = terms.row[NAME] if terms.row else None
+    name = terms.row[NAME] + _journey(voice, terms.row) if terms.row else None
     details = _details(voice, terms.details)
     details = details and voice.part("review_details", details=details)
     if terms.kind == MAKE:

@@ -8,10 +8,11 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.spelling import NOT_AVAILABLE
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Order, Wish
 from nextact.dialogue.respond.booking_words import booking_words
-from nextact.dialogue.state.acts import BOOKING_TYPES, Item
+from nextact.dialogue.state.acts import BOOKING_TYPES, NULL, Item
 from nextact.dialogue.state.bookings import is_about_booking
 from nextact.dialogue.state.conditions import order_in, wishes_in
 from nextact.dialogue.state.glossary import glossary_of, locale_of
+from nextact.dialogue.state.inputs import Tracked
 from nextact.dialogue.state.memory import Utterance, row_of
 from nextact.dialogue.state.phrasing import Voice, is_feature
 from nextact.dialogue.state.record import Turn
@@ -20,6 +21,7 @@ from nextact.dialogue.state.view import View
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _QUESTIONS = ("request", "confirm", "select", "review")
+_NEED_NO_ANSWER = ("bye", "handoff", "call", "wait")
 # As many as a listener can keep in mind.
 _MAX_SPOKEN_CHOICES = 4
 
@@ -33,6 +35,8 @@ def words_for(turn: Turn, choices: Sequence[str] = ()) -> str:
     if repeats and said.act.type in _QUESTIONS and not sentences:
         voice.repeats = repeats - 1
         sentences.append(voice.say(_why_again(turn)))
+    elif said.act.type not in _NEED_NO_ANSWER and _was_unheard(turn):
+        sentences.insert(0, voice.say("unheard"))
     voice.repeats = repeats
     few = choices if 1 < len(choices) <= _MAX_SPOKEN_CHOICES else ()
     sentences.append(_last_words(turn, voice, few))
@@ -69,6 +73,14 @@ def _why_again(turn: Turn) -> str:
         return "again_silence"
     is_unheard = any(each["code"] == "not_understood" for each in heard.warnings.found)
     return "again_unheard" if is_unheard else "again"
+
+
+def _was_unheard(turn: Turn) -> bool:
+    """Whether there were words, of which the reader made nothing at all."""
+    heard, reading = turn.understood, turn.understood.given.reading
+    if reading is None or isinstance(reading.evidence, Tracked) or heard.is_silent:
+        return False
+    return all(act == NULL for guess in reading.evidence for act in guess.acts)
 
 
 def _earlier_words(turn: Turn, said: Utterance, voice: Voice) -> str:
@@ -184,8 +196,8 @@ def _offer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
 def _answer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
     name = items[0].value or ""
     sentences = [
-        voice.fact(name, slot, [item.value or "" for item in own])
-        for slot, own in groupby(items[1:], lambda item: item.slot)
+        voice.fact(name, slot, [item.value or "" for item in own], domain.is_text or not place)
+        for place, (slot, own) in enumerate(groupby(items[1:], lambda item: item.slot))
     ]
     return " ".join(sentences) or voice.say("named", name=name)
 
@@ -213,7 +225,7 @@ def _nearest(voice: Voice, slot: str, wish: Wish, value: str) -> str:
     if not isinstance(wish, Condition) or (wish.lower and wish.upper):
         return voice.part("nearest", label=term.label, value=value)
     extreme = voice.extreme(Order(slot, descending=wish.lower is not None))
-    return voice.part("nearest_extreme", extreme=extreme, value=value)
+    return voice.part("nearest_extreme", extreme=extreme, label=term.label, value=value)
 
 
 def _list(voice: Voice, view: View, said: Utterance) -> str:

@@ -31,6 +31,8 @@ class Term:
     answer: str | None
     # In place of a phrase, it follows a row's name or the noun: "from {value}".
     runs_on: str | None
+    # The same, for each value that is a place: "in the north".
+    places: Mapping[str, str]
     # What each value is called.
     values: Mapping[str, str]
     # The value that each of the translation's names and synonyms stands for.
@@ -99,16 +101,18 @@ class Glossary:
         question, phrase = given.question or own.question, given.phrase or own.phrase
         values = _by_value(slot, given.values)
         synonyms = _by_value(slot, given.synonyms)
+        phrases = {**own.phrases, **_by_value(slot, given.phrases)}
+        places = _by_value(slot, {} if phrase else usual.get("places", {}), exactly=True)
         return Term(
             slot,
             self._noun(label, gender),
             question or usual.get("question", "").replace("{noun}", self.noun),
             not self._is_plain and (not question if slot.say_choices is None else slot.say_choices),
             phrase or usual.get("phrase"),
-            _by_value(slot, {} if phrase else usual.get("phrases", {}), exactly=True)
-            | {**own.phrases, **_by_value(slot, given.phrases)},
+            _by_value(slot, {} if phrase else usual.get("phrases", {}), exactly=True) | phrases,
             given.answer or own.answer or usual.get("answer"),
-            None if phrase or own.phrases or given.phrases else usual.get("runs_on"),
+            None if phrase or phrases else usual.get("runs_on"),
+            {value: place for value, place in places.items() if value not in phrases},
             _by_value(slot, self._wording["values"], exactly=True) | values,
             {fold(name): value for value, name in values.items()}
             | {fold(name): value for value, names in synonyms.items() for name in names},

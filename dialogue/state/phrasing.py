@@ -14,6 +14,7 @@ from nextact.dialogue.state.conditions import wishes_in
 from nextact.dialogue.state.glossary import Term, glossary_of
 
 _PLACEHOLDER = re.compile(r"\{(name|value)\}")
+_HAS_AN_ENDING = re.compile(r"\{value\}\w")
 _BOUNDS = {
     "number": {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"},
     "moment": {"<": "before", "<=": "or_earlier", ">": "after", ">=": "or_later"},
@@ -104,10 +105,19 @@ class Voice:
         """From the slot's `phrases` or `phrase`, if it has either."""
         if value in term.phrases:
             return term.phrases[value]
+        if value in term.places:
+            return self.part("value_place", place=term.places[value])
         if not (template := term.phrase):
             return None
         if not isinstance(template, str):
             template = self._by_count(dict(template), value)
+        if (
+            _HAS_AN_ENDING.search(template)
+            and term.slot.vocabulary
+            and value not in term.slot.values
+        ):
+            # The ending fits the slot's own values, and not any word of the user's.
+            return None
         return template.replace("{value}", self.value(term, value))
 
     def phrase(self, term: Term, value: str) -> str:
@@ -145,8 +155,9 @@ class Voice:
         for item in items:
             term, value = self.glossary.terms[item.slot], item.value or DONTCARE
             is_plain = item.op == "=" and value not in (DONTCARE, NOT_AVAILABLE)
-            if term.runs_on and is_plain and sum(each.slot == item.slot for each in items) == 1:
-                text += " " + term.runs_on.replace("{value}", self.value(term, value))
+            words = term.places.get(value) or term.runs_on
+            if words and is_plain and sum(each.slot == item.slot for each in items) == 1:
+                text += " " + words.replace("{value}", self.value(term, value))
             else:
                 others.append(item)
         return text, others
@@ -178,8 +189,10 @@ class Voice:
         keys = ("earliest", "latest") if is_moment else ("lowest", "highest")
         return self.part(keys[order.descending], label=term.label)
 
-    def fact(self, name: str, slot: str, values: Sequence[str]) -> str:
+    def fact(self, name: str, slot: str, values: Sequence[str], is_first: bool = True) -> str:
+        """Unless it `is_first`, the row has just been named."""
         term, cell = self.glossary.terms[slot], values[0]
+        further = "" if is_first else "_further"
         if [*values] == [NOT_AVAILABLE]:
             return self.say("fact_unknown", label=term.label, name=name)
         value = self.all_of([self.value(term, each) for each in values])
@@ -187,8 +200,10 @@ class Voice:
             return fill(term.answer, value, name)
         if is_feature(term, cell):
             feature = self.phrase(term, cell if len(values) == 1 else value)
-            return self.say("fact_has", name=name, feature=feature)
-        return self.say("fact", label=term.label, name=name, value=value.removesuffix("."))
+            return self.say(f"fact_has{further}", name=name, feature=feature)
+        return self.say(
+            f"fact{further}", label=term.label, name=name, value=value.removesuffix(".")
+        )
 
     def question(self, term: Term, default: str, choices: Sequence[str]) -> str:
         """The slot's own or else the sentence `default`, with the choices if there are any."""
@@ -204,7 +219,12 @@ def is_feature(term: Term, value: str) -> bool:
     slot = term.slot
     yes_no = slot.vocabulary and slot.vocabulary.yes_no
     return bool(
-        term.phrase or value in term.phrases or slot.separator or yes_no or _counts(term, value)
+        term.phrase
+        or value in term.phrases
+        or value in term.places
+        or slot.separator
+        or yes_no
+        or _counts(term, value)
     )
 
 

@@ -183,7 +183,7 @@ def test_users_text_stays_text(tea_folder):
         (
             {"food": "lunar"},
             "Sorry, there is no restaurant with lunar food. "
-            "There would be with a different kind of food.",
+            "I could find one with a different kind of food.",
         ),
     ],
 )
@@ -278,7 +278,7 @@ def test_an_unknown_name_does_not_get_the_last_rows_facts(any_chat):
 def test_a_no_match_says_which_wish_to_relax(any_chat):
     reply = any_chat.believe(slots={"area": "north", "food": "lunar", "pricerange": "cheap"})
     assert (kind(reply), reply["relax"]) == ("nomatch", ["food"])
-    assert reply["text"].endswith("There would be with a different kind of food.")
+    assert reply["text"].endswith("I could find one with a different kind of food.")
 
 
 def test_a_fourth_repeat_to_an_unchanged_belief_is_a_handoff(chat):

@@ -101,6 +101,33 @@ def test_prices_times_and_years(bikes, locale, facts):
     assert [fact for fact in facts if fact not in text] == []
 
 
+@pytest.mark.parametrize(
+    ("locale", "offer", "facts", "nomatch"),
+    [
+        (
+            "en",
+            "Canteen in the north? It has",
+            ". Its address is",
+            "by the harbour with martian food",
+        ),
+        ("de", "Canteen im Norden? Das", ". Die Adresse ist", "am Hafen, das martian als Küche"),
+    ],
+)
+def test_a_place_follows_the_name_which_is_said_once(manager, locale, offer, facts, nomatch):
+    caller = diner(manager, locale)
+    assert offer in caller.say("inform(food=thai,area=north,pricerange=cheap)").text
+    assert facts in caller.say("request(phone,address)").text
+    assert nomatch in caller.say("inform(food=martian,area=harbour,pricerange=dontcare)").text
+
+
+def test_words_that_meant_nothing_are_owned_up_to_whatever_comes_next(manager):
+    caller = diner(manager, "en")
+    caller.say("inform(food=thai,area=north,pricerange=cheap)")
+    assert "did not catch" in caller.send(text="blorp").text
+    assert "did not catch" not in caller.send(text="what is the address?").text
+    assert "did not catch" not in caller.send(text="").text
+
+
 def test_a_far_date_has_its_year(bikes):
     assert "on Monday 5 May 2031?" in bikes().say('inform(name=Velo,day="2031-05-05")').text
 
@@ -242,8 +269,12 @@ def test_every_value_of_the_built_in_domains_has_a_phrase(domains, locale):
 @pytest.mark.parametrize(
     ("locale", "journey", "review"),
     [
-        ("en", " from cambridge to ely on friday?", " for 1 person?"),
-        ("de", " von cambridge nach ely am Freitag?", " buchen: für eine Person?"),
+        ("en", " from cambridge to ely on friday leaving at 9:50 am", " for 1 person?"),
+        (
+            "de",
+            " von cambridge nach ely am Freitag mit Abfahrt um 9:50 Uhr",
+            " buchen: für eine Person?",
+        ),
     ],
 )
 def test_a_domain_with_no_words_of_its_own(shared, locale, journey, review):
@@ -254,6 +285,7 @@ def test_a_domain_with_no_words_of_its_own(shared, locale, journey, review):
     )
     assert journey in caller.say(wishes).text
     assert caller.say("inform(people=1)").text.endswith(review)
+    assert journey in caller.last.text
 
 
 def test_babel_waits_for_a_reply_that_needs_it():
