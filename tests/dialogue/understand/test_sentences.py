@@ -14,7 +14,7 @@ from nextact.dialogue.state.bookings import Result
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
-from nextact.dialogue.understand.readers import _passage
+from nextact.dialogue.understand.readers import passage_of
 from nextact.dialogue.understand.words.reader import WordReader
 
 FOLDER = Path(__file__).parent / "sentences"
@@ -88,7 +88,7 @@ def read_all(locale, scene, sentences, domains):
     state, asked = state_after(scene, domains)
     found = {}
     for words in sentences:
-        passage = _passage(
+        passage = passage_of(
             state, TurnInput(text=words, system_act=asked, now=NOW, locale=locale), domains
         )
         (reading,) = WordReader().read([passage])
