@@ -148,6 +148,15 @@ def test_a_yes_is_no_surer_than_the_model_was(client, model):
     assert chat.send(text=model.hears("yes", answer="yes", unsure={"yes": 0.6}))["call"] is None
 
 
+def test_a_doubt_weakens_a_yes_only_if_it_is_about_news(client, model):
+    unsure = {"2030": 0.2, "begi": 0.2}
+    for arrival, books in [("2030-06-02", False), (STAY["arrival"], True)]:
+        said = {"answer": "yes", "booking": "begin", "wishes": {"arrival": arrival}}
+        chat = at_review(client, model)
+        reply = chat.send(text=model.hears("yes", "inns", unsure=unsure, **said))
+        assert bool(reply["call"]) == books
+
+
 def test_words_are_read_again_if_another_turn_came_between(client, model):
     chat = Conversation(client)
     chat.say(['inform(city="York")'], domains=["inns"], now=NOW)

@@ -13,11 +13,11 @@ from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH, Domain, Slot
 from nextact.dialogue.domain.spelling import fold, spelling_key
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import Warnings, quoted, unknown_name
-from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.dialogue.state.glossary import glossary_of
 from nextact.dialogue.state.heard import Heard, HeardDomain, HeardWish
 from nextact.dialogue.state.inputs import Hypothesis, Passage, Reading
-from nextact.dialogue.state.memory import focus, on_offer
+from nextact.dialogue.state.memory import focus, on_offer, prompt_of
 from nextact.dialogue.understand.nbest import not_on_offer
 
 # The keys and indexes that lead to one value in a JSON document.
@@ -73,10 +73,15 @@ class _Listener:
             if part is None or (domain := self._domain(name)) is None:
                 continue
             own = list(self._about(domain, part, ("domains", name)))
-            yield from own
+            agreed = self._prompt(domain) if heard.answer == "yes" else NULL
+            yield from (each for each in own if not _echoes(each.act, agreed))
             # Beside a yes or a no, naming the domain at hand adds nothing.
             if not own and not part.wishes and not (found and domain is _at_hand(self._passage)):
                 yield _Statement(Act("inform", (_topic(domain),)), domain, 1.0)
+
+    def _prompt(self, domain: Domain) -> Act:
+        state = self._passage.state
+        return prompt_of(state, domain.name) if domain.name in state.subtasks else NULL
 
     def _domain(self, name: str) -> Domain | None:
         domains = self._passage.domains
@@ -163,6 +168,14 @@ class _Listener:
             self.warnings.add("not_understood", detail, domain=domain.name, slot=slot.name)
             return None
         return text, 1.0
+
+
+def _echoes(act: Act, agreed: Act) -> bool:
+    """Models repeat what a yes is to. Their doubts about that must not weaken the yes."""
+    if act.type == "begin":
+        return agreed.type == "review" and not act.items
+    is_question = agreed.type in ("review", "confirm")
+    return is_question and act.type == "inform" and {*act.items} <= {*agreed.items}
 
 
 def _is_slip(text: str, value: str) -> bool:
