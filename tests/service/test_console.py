@@ -316,7 +316,7 @@ def test_watching_a_simulated_user(page, live, tmp_path):
     played = json.loads((tmp_path / "log").read_text())
     expect(page.locator("#verdict")).to_contain_text("Success" if played["success"] else "Failure")
     expect(page.locator("#verdict")).to_contain_text("taxi: ")
-    expect(page.locator("#verdict")).to_be_in_viewport()
+    expect(page.locator("#verdict b")).to_be_in_viewport()
     said = page.locator("#simulated .user")
     expect(said).to_contain_text([turn["user_act"] for turn in played["turns"]])
     expect(said.locator("small")).to_have_count(sum(len(t["nbest"]) for t in played["turns"]))
