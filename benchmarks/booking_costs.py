@@ -46,7 +46,7 @@ def measure_costs(rounds: int) -> dict[str, Any]:
 
 
 async def _measure(service: Worker, redis: Any, rounds: int) -> dict[str, Any]:
-    async with AsyncClient(service.url, backend=_accept, timeout=30) as client:
+    async with AsyncClient(service.url, backend=accept, timeout=30) as client:
         # The first round warms the worker up.
         _, *measured = [await _round(service, client) for _ in range(rounds + 1)]
         session = client.session(domains=[*_ROWS, "taxi"])
@@ -71,10 +71,10 @@ async def _round(service: Worker, client: AsyncClient) -> tuple[float, float]:
     sessions = [client.session(domains=["restaurants", "hotels"]) for _ in range(_SESSIONS)]
     # A first turn has nothing to load, so it is left out.
     await asyncio.gather(*(session.act() for session in sessions))
-    return await _cost(service, sessions, _search), await _cost(service, sessions, _book)
+    return await cost_of(service, sessions, _search), await cost_of(service, sessions, _book)
 
 
-async def _cost(
+async def cost_of(
     service: Worker,
     sessions: Sequence[AsyncSession],
     talk: Callable[[AsyncSession], Awaitable[None]],
@@ -107,5 +107,5 @@ async def _say(session: AsyncSession, domain: str, *acts: str) -> Reply:
     return await session.act(user_acts=[{"act": acts, "domain": domain}])
 
 
-async def _accept(call: Call) -> Result:
+async def accept(call: Call) -> Result:
     return {"status": "done", "facts": {"reference": call.id[-8:].upper()}}

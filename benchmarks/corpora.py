@@ -183,3 +183,7 @@ CORPORA = {
     "woz/dev": cambridge, "dstc2/dev-words": cambridge, "multiwoz/dev": multiwoz,
     "sgd": schema_guided, "woz/train": cambridge, "dstc2/train-words": cambridge,
 }  # fmt: skip
+
+
+def is_present(folder: Path, name: str) -> bool:
+    return (folder / name).is_dir() or (folder / f"{name}.jsonl.gz").is_file()

@@ -9,9 +9,11 @@ from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.respond.transactions import call_body
 from nextact.dialogue.state.acts import BOOKING_TYPES
+from nextact.dialogue.state.inputs import Reader
 from nextact.dialogue.state.memory import DialogueState, row_of
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.turn import take_turns
+from nextact.dialogue.understand.readers import read_texts
 from nextact.simulator.contracts import NO_EXTRAS, AnyTask, D, Dialogue, Extras, System
 from nextact.simulator.seeding import Purpose
 
@@ -121,13 +123,18 @@ def _extras(turn: Turn) -> Extras:
 
 
 def play_in_lockstep(
-    policy: Policy, domains: Domains, episodes: Sequence[D], tell_subtask: bool = False
+    policy: Policy,
+    domains: Domains,
+    episodes: Sequence[D],
+    tell_subtask: bool = False,
+    reader: Reader | None = None,
 ) -> Iterator[tuple[D, Turn]]:
     """Every turn, once its user has heard it. The dialogues share each network call."""
     states = dict.fromkeys(episodes, DialogueState())
     while states:
         inputs = [(state, episode.next_input(tell_subtask)) for episode, state in states.items()]
-        for episode, turn in zip(list(states), take_turns(policy, domains, inputs), strict=True):
+        read = read_texts(reader, domains, inputs) if reader else inputs
+        for episode, turn in zip(list(states), take_turns(policy, domains, read), strict=True):
             tell(episode, turn)
             states[episode] = turn.state
             if episode.over:

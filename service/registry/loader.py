@@ -12,7 +12,8 @@ from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply import reply_body
-from nextact.dialogue.state.inputs import TurnInput
+from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.state.inputs import Hypothesis, TurnInput
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
 from nextact.models.checkpoint import BUNDLED_FOLDER, is_checkpoint, open_checkpoint
@@ -162,10 +163,13 @@ def try_policy(policy: Policy, domains: Domains) -> None:
 
 def try_decision(policy: Policy, domains: Domains, domain: Domain) -> bool:
     """Whether the policy takes this domain at all. A failure is an exception."""
-    # In words, so that the word matcher's index is built now and not during a request.
-    heard = TurnInput(
-        text=f"I am looking for a {domain.noun}.", domains=[domain.name], explain=True
-    )
+    heard = TurnInput(domains=[domain.name], explain=True)
+    if policy.tracker:
+        heard.text = f"I am looking for a {domain.noun}."
+    else:
+        # Not in words, so that a worker that reads no text never loads the reader's libraries.
+        opening = Act("inform", (Item(domain.noun_slot, domain.noun),))
+        heard.user_acts = [Hypothesis([opening], domain=domain.name)]
     try:
         turn = take_turn(policy, domains, DialogueState(), heard)
     except NextactError as error:

@@ -12,3 +12,5 @@ class Conditions(NamedTuple):
     frontend: FrontendKind = "nbest"
     sends_active: bool = False
     untagged: bool = False
+    # Users who book say their acts in words, which the service must read.
+    speaks: bool = False

@@ -95,6 +95,11 @@ class AmountFinder:
             amount.first -= self._at(amount.first - 2).has(
                 "until", "from", "between", "on", "for", "to"
             )
+        if self._at(amount.first - 1).has("indefinite") and self._at(amount.first - 2).keys(
+            "bound"
+        ):
+            # "Over a hundred"
+            amount.first -= amount.is_in_letters
         if self._at(amount.first - 1).has("roughly"):
             amount.first, amount.is_rough = amount.first - 1, True
         bounds = self._at(amount.first - 1).keys("bound") if amount.first - 1 > taken else ()
@@ -179,7 +184,7 @@ class AmountFinder:
             or amount.after.quantity
         )
         opens = amount.before.has(
-            "for", "at", "change", "to", "polite", "no", "yes", "only", *JOINTS
+            "for", "at", "change", "to", "polite", "no", "not", "yes", "only", *JOINTS
         )
         is_timed = amount.before.has("for", "at") and not amount.after.has(
             "with", "about", "definite"

@@ -8,7 +8,9 @@ from nextact.dialogue.understand.words.pieces import Piece
 
 JOINTS = ("stop", "comma", "but", "and", "fallback")
 NOT, NEEDLESS, SHRUG = "not", "needless", "shrug"
-_MOODS = frozenset({NOT, NEEDLESS, SHRUG, "not_that", "refuse"})
+_MOODS = frozenset({NOT, NEEDLESS, SHRUG, "not_that", "refuse", "never"})
+# So many words that the reader does not know may be what a negation is about, or may be one.
+_UNKNOWN_WORDS = 2
 
 
 @dataclass(slots=True, eq=False)
@@ -53,10 +55,20 @@ def clauses_of(pieces: Sequence[Piece]) -> list[Clause]:
     clauses = [clause for clause in clauses if clause.pieces]
     for before, clause in zip([None, *clauses], clauses, strict=False):
         _mark_question(clause, before if before and before.sentence == clause.sentence else None)
+    _mark_tag_questions(clauses)
     for sentence in marked - {clause.sentence for clause in clauses if clause.asks}:
         for clause in clauses:
             clause.asks |= clause.sentence == sentence
     return clauses
+
+
+def _mark_tag_questions(clauses: Sequence[Clause]) -> None:
+    """As in "it's not expensive, is it?"."""
+    for before, clause in zip([None, *clauses], clauses, strict=False):
+        if clause.pieces[-1].has("tag_question") and not clause.has("wh"):
+            stated = before if before and len(clause.pieces) == 1 else clause
+            if not stated.has("want") and any(each.has("subject") for each in stated.pieces[:2]):
+                stated.asks = stated.checks = True
 
 
 def _mark_question(clause: Clause, before: Clause | None) -> None:
@@ -88,10 +100,22 @@ def mark_moods(clauses: Sequence[Clause], is_answer: Callable[[Piece], bool]) ->
         goes_on = last is not None and _continues_a_list(last, clauses[number:])
         if not goes_on and clause.tags.isdisjoint(_MOODS):
             last = None
+            _doubt_a_remark(clause)
             continue
         last = _mark_clause(clause, last.mood if last and goes_on else "", is_answer, number == 0)
         if clause.idle_mood:
             _mark_backwards(clauses[: number + 1])
+        for piece in clause.pieces if clause.has("needed") else ():
+            if piece.mood == NOT and piece.of_kind("label"):
+                piece.mood = NEEDLESS
+
+
+def _doubt_a_remark(clause: Clause) -> None:
+    """ "Indian gives me heartburn" says something of a value, and it is not known what."""
+    first, *rest = clause.pieces
+    if len(rest) > _UNKNOWN_WORDS and first.of_kind("value") and rest[0].has("unknown"):
+        is_idle = all(each.is_filler or each.has("unknown") for each in rest)
+        first.is_doubtful = is_idle and sum(p.has("unknown") for p in rest) >= _UNKNOWN_WORDS
 
 
 def _mark_clause(
@@ -99,28 +123,35 @@ def _mark_clause(
 ) -> Piece | None:
     """Returns the last piece that was under a mood, unless something followed it."""
     last, pieces, is_spent = None, clause.pieces, False
+    doubts = 0
     for place, piece in enumerate(pieces):
         following = pieces[place + 1] if place + 1 < len(pieces) else None
         if opened := _mood_of(piece, following, is_answer if is_first and not place else None):
             # "Not important" and "no, not Thai" are one mood, and no double negation.
             mood, is_spent, clause.idle_mood = opened, False, opened
-        elif piece.has("want") and not (
-            mood and place and pieces[place - 1].has("not", "needless")
+            doubts = _UNKNOWN_WORDS * piece.has("had")
+        elif piece.has("want", "hence") and not (
+            mood and place and pieces[place - 1].has(NOT, NEEDLESS)
         ):
             mood = ""
         elif mood == SHRUG and piece.has("if"):
             mood = NEEDLESS
+        elif mood == SHRUG and (is_wish(piece) or piece.of_kind("noun") or piece.has("provided")):
+            # "I don't mind as long as it's moderately priced" leaves the last question open.
+            mood = SHRUG if piece.of_kind("noun") else ""
         elif piece.has("or") or (piece.has("and") and last):
             is_spent = False
         elif is_wish(piece) or piece.meanings:
             if is_spent and not (piece.of_kind("label") and last and last.end == piece.start):
                 mood = ""
             piece.mood, last = mood, piece if mood else None
+            piece.is_doubtful = mood == NOT and doubts >= _UNKNOWN_WORDS
             if mood and not (mood == SHRUG and is_wish(piece) and not piece.of_kind("label")):
                 clause.idle_mood = ""
             is_spent = is_spent or (is_wish(piece) and mood == NOT)
         else:
             piece.mood = mood
+            doubts += piece.has("unknown")
     return last
 
 
@@ -129,6 +160,8 @@ def _mood_of(
 ) -> str:
     if piece.of_kind("value") and not piece.tags & {NOT, NEEDLESS, SHRUG}:
         return ""
+    if piece.has("never") and following and not following.has("no", "thanks", "polite"):
+        return NOT
     if piece.has("no") and piece.has("not"):
         rules_out = following and following.meanings and not following.quantity
         return NOT if following and rules_out and not (is_answer and is_answer(following)) else ""

@@ -1,12 +1,16 @@
 """A sentence's quantities, as wishes and details."""
 
+from nextact.dialogue.domain.quantities import measure
 from nextact.dialogue.understand.words.amounts import Amount, AmountFinder
 from nextact.dialogue.understand.words.clauses import NOT
+from nextact.dialogue.understand.words.clocks import as_time
+from nextact.dialogue.understand.words.fields import Field
 from nextact.dialogue.understand.words.guesses import (
     Rivals,
     surely,
 )
 from nextact.dialogue.understand.words.placing import Placer
+from nextact.dialogue.understand.words.quantities import HALF_DAY
 from nextact.dialogue.understand.words.sentence import Sentence
 
 # It bounds the cost of a turn.
@@ -16,9 +20,23 @@ _MAX_AMOUNTS = 8
 def read_counts(sentence: Sentence) -> None:
     for piece in sentence.pieces:
         for kind, count in map(str.split, piece.keys("count")):
-            fields = [f for f in sentence.setting.lexicon.having(kind) if f.type == "number"]
-            if fields and fields[0].takes_wishes and not piece.is_used:
-                sentence.add(piece, surely(*fields[0].items([("=", count)])))
+            having = sentence.setting.lexicon.having(kind)
+            field = next(
+                (f for f in having if f.type in ("number", "time") and f.takes_wishes), None
+            )
+            if field and not piece.is_used and (value := _counted(sentence, field, count)):
+                sentence.add(piece, surely(*field.items([("=", value)])))
+
+
+def _counted(sentence: Sentence, field: Field, count: str) -> str:
+    """With a sign, it shifts the detail, if there is one yet."""
+    if count.isdigit():
+        return count
+    if not (held := field.slot.canonical(sentence.setting.details.get(field.name, ""))):
+        return ""
+    if field.type == "time":
+        return as_time((int(measure("time", held)) + int(count)) % (2 * HALF_DAY))
+    return f"{float(held) + int(count):g}"
 
 
 def read_amounts(sentence: Sentence) -> None:
@@ -35,8 +53,8 @@ def read_amounts(sentence: Sentence) -> None:
             e for e in amounts if e.first - amount.last == 2 or amount.first - e.last == 2
         ]
         # No condition says "under 20 or over 30", or "not between 10 and 20".
-        is_either = amount.before.has("or") or amount.after.has("or") or amount.after.keys("after")
-        is_either = is_either and any(e.is_bound for e in (amount, *neighbours)) and neighbours
+        is_joined = amount.before.has("or") or amount.after.has("or") or amount.after.keys("after")
+        is_either = is_joined and any(e.is_bound for e in (amount, *neighbours)) and neighbours
         if is_either or (amount.piece.mood == NOT and len(amount.parts) > 1):
             rivals = []
         if rivals:
@@ -58,7 +76,12 @@ def _add_amount(sentence: Sentence, amount: Amount, rivals: Rivals) -> None:
     ):
         # "Two adults and two children" are four people.
         rivals = surely(item._replace(value=str(int(item.value or 0) + int(earlier[0].value or 0))))
+    if label and label.has("companions") and amount.before.has("and", "with"):
+        rivals = surely(item._replace(value=f"{float(item.value or 0) + 1:g}"))
     is_searched = sentence.fields[item.slot].is_searched
+    if amount.is_bound and amount.piece.mood == NOT and not is_searched and len(amount.parts) == 1:
+        # A booking "not before eight" is for eight.
+        amount.piece.mood = ""
     sentence.add(
         amount.piece,
         rivals,

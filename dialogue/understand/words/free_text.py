@@ -108,8 +108,7 @@ class FreeText:
         is_short = bool(field.kinds & {NAME, *_WAYS})
         for piece in self._pieces[start:]:
             is_moment = piece.quantity and piece.quantity.kind not in ("number", "ordinal")
-            is_other = piece.keys("bound") or piece.keys("daypart") or piece.keys("count")
-            is_other = is_other or any(
+            is_other = any(map(piece.keys, ("bound", "daypart", "count"))) or any(
                 self._setting.fields[m.slot].detail for m in piece.of_kind("label")
             )
             ends = piece.has(*_ENDINGS) or is_moment or (is_other and not piece.nouns())

@@ -9,7 +9,7 @@ from nextact.dialogue.state.acts import Item
 from nextact.dialogue.state.relaxing import relaxation_of
 from nextact.dialogue.understand.words.clauses import NEEDLESS, NOT, SHRUG, Clause
 from nextact.dialogue.understand.words.fields import Field
-from nextact.dialogue.understand.words.guesses import LEANING, Rivals, evenly, surely
+from nextact.dialogue.understand.words.guesses import GUESS, Rivals, evenly, surely
 from nextact.dialogue.understand.words.pieces import Piece
 from nextact.dialogue.understand.words.sentence import Sentence, Wish
 
@@ -82,6 +82,9 @@ class Labels:
             self._wish(piece, surely(Item(name, held, "!=") if is_plain else Item(name, DONTCARE)))
         elif field.yes_no and not self._asks_about_the_row(clause, piece):
             self._wish(piece, surely(Item(field.name, field.yes_no[piece.mood == NOT])))
+        elif any(each.has("change") and each.mood for each in clause.pieces):
+            # "Don't change the time"
+            return
         elif field.detail and (
             clause.has("change", "no", "not", "not_that") or setting.asks_what_to_change
         ):
@@ -124,7 +127,9 @@ class Labels:
         if field.name == NAME:
             return clause.asks and self._setting.has_offer and not self._told
         if not field.is_searched or field.yes_no:
-            return True
+            # "In an hour" does not ask for the hours.
+            before = self._sentence.at(self._sentence.pieces.index(piece) - 1)
+            return not ("hours" in field.kinds and (before.quantity or before.has("indefinite")))
         has_wishes = any(
             each.is_used and each.of_kind("value") and not each.rows() for each in clause.pieces
         )
@@ -195,7 +200,7 @@ class Labels:
         is_no = first and all(piece.has("no", "polite") for piece in first) and first[0].has("no")
         if field and is_asked and is_no and not field.yes_no and field.name not in self._told:
             # "Any kind of food?" "No."
-            self._wish(first[0], [((Item(field.name, DONTCARE),), LEANING)])
+            self._wish(first[0], [((Item(field.name, DONTCARE),), GUESS)])
 
     def _left_open(self) -> list[str]:
         setting = self._setting

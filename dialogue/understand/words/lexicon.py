@@ -197,7 +197,12 @@ class Lexicon:
                     )
             unlisted = self.language.unlisted.get(kind, ()) if field.is_searched else ()
             for value in (each for each in unlisted if f"value {each}" not in self._by_tag):
-                _file(self._by_tag, f"value {value}", Meaning("value", field.name, value))
+                # "American" may well mean the catalogue's "North American".
+                if not any(
+                    each.kind == "value" and each.slot == field.name
+                    for each in self._parts.get(value, ())
+                ):
+                    _file(self._by_tag, f"value {value}", Meaning("value", field.name, value))
 
     def _add_values(self, field: Field) -> None:
         slot, meaning = field.slot, Meaning("value", field.name)
@@ -220,8 +225,8 @@ class Lexicon:
         if not field.takes_wishes:
             return
         for word in self.language.values:
-            if (value := slot.vocabulary.find(word)) and fold(word) not in slot.vocabulary.synonyms:
-                _file(self._by_tag, f"value {word}", meaning._replace(value=value))
+            if (known := slot.vocabulary.find(word)) and fold(word) not in slot.vocabulary.synonyms:
+                _file(self._by_tag, f"value {word}", meaning._replace(value=known))
         spellings = {value: value for value in values} | slot.vocabulary.synonyms | translated
         for text, value in spellings.items():
             for form in self.language.inflected(fold(text)):

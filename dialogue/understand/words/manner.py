@@ -5,8 +5,9 @@ from itertools import chain
 
 from nextact.dialogue.state.acts import NAMING_TYPES, Act, Item
 from nextact.dialogue.understand.words.clauses import JOINTS, NEEDLESS, NOT
-from nextact.dialogue.understand.words.guesses import GUESS, jointly
+from nextact.dialogue.understand.words.guesses import GUESS, Rivals, jointly
 from nextact.dialogue.understand.words.labels import Labels
+from nextact.dialogue.understand.words.pieces import Piece
 from nextact.dialogue.understand.words.sentence import Sentence
 
 _MAX_READINGS = 10
@@ -20,7 +21,7 @@ _PROPOSALS = ("confirm", "review", "refused", "failed", "nomatch")
 # Beside one of these, a yes books nothing.
 _RESERVATIONS = (
     "no", "not", "not_that", "refuse", "but", "if", "fallback", "doubt", "change", "cancel", "wait",
-    "another", "shrug", "needless", "repeat", "restart", "human", "or",
+    "another", "shrug", "needless", "repeat", "restart", "human", "or", "keep", "not_now",
 )  # fmt: skip
 _IN_A_PLAIN_YES = (
     "yes", "fine", "thanks", "begin", "booking", "polite", "harmless", "bye", "enough", "hello",
@@ -55,7 +56,8 @@ class Manner:
         sentence = self._sentence
         answer, sure = self._answer()
         others = self._other_acts(answer)
-        parts = [[((Item(""),), sure)], sentence.preference, *(w.rivals for w in sentence.wishes)]
+        answered: Rivals = [((Item(""),), sure)]
+        parts = [answered, sentence.preference, *(wish.rivals for wish in sentence.wishes)]
         found = sorted(jointly([part for part in parts if part]), key=lambda each: -each[1])
         for (answers, *chosen), probability in found[:_MAX_READINGS]:
             preference = chosen.pop(0) if sentence.preference else ()
@@ -100,7 +102,16 @@ class Manner:
         if not setting.domain.transactions:
             return None
         is_cancelling = bool(setting.draft and setting.draft.kind == "cancel")
-        is_asking = any(c.has("cancel", "change") and c.has("wh", "if") for c in clauses)
+        is_asking = any(
+            c.has("cancel", "change") and (c.has("wh", "if") or c.checks) for c in clauses
+        )
+        is_put_off = any(
+            clause.has("cancel", "begin") and piece.has("not_now") and not piece.is_used
+            for clause in clauses
+            for piece in clause.pieces
+        )
+        if is_put_off and not self._is_told:
+            return None
         if "cancel" in cues and not (is_asking or (is_cancelling and self._kind == "review")):
             is_mild = self._is_told or not (self._is_in_booking or "never_mind" not in cues)
             return None if is_mild and "never_mind" in cues else "cancel"
@@ -173,19 +184,15 @@ class Manner:
         stated = [p for c in sentence.clauses for p in c.pieces if not (p.is_used or c.checks)]
         approves = any(p.has("fine", "enough") and not p.mood for p in stated)
         said_yes = any(p.has("yes") and not p.mood for p in stated)
-        said_no = any(
-            (p.has("no") and not (p.has("not") and sentence.at(sentence.pieces.index(p) + 1).mood))
-            or (p.has("yes", "fine") and p.mood == NOT)
-            or (p.has("refuse") and kind not in _ABOUT_ROWS and not self._rows)
-            for p in stated
-        )
+        said_no = any(map(self._is_a_no, stated))
         is_declined = self._is_declined or not self._unwanted.isdisjoint(("begin", "cancel"))
         if kind == "review" and not (said_no or is_declined):
             return self._answer_to_review(said_yes, approves)
         if self._rows == "reqalts" or sentence.option or "wait" in self._cues:
             return None, 1.0
         if said_no or (is_declined and not self._has_content and kind in ("review", "confirm")):
-            if self._booking == "cancel" or (kind == "request" and self._has_content):
+            is_answered = kind == "request" and self._has_content and not self._is_asked_yes_or_no()
+            if self._booking == "cancel" or is_answered:
                 return None, 1.0
             if kind in NAMING_TYPES and (approves or is_declined or "bye" in self._cues):
                 return (None if self._has_content else Act("ack")), 1.0
@@ -198,8 +205,29 @@ class Manner:
         is_agreed = said_yes or (approves and not self._is_told)
         return (_AFFIRM if is_agreed else None), GUESS if "doubt" in self._cues else 1.0
 
+    def _is_a_no(self, piece: Piece) -> bool:
+        sentence, draft = self._sentence, self._setting.draft
+        place, clause = sentence.pieces.index(piece), sentence.clause_of[piece]
+        following = sentence.at(place + 1)
+        if piece.has("no"):
+            # "I have no car"
+            is_inside = (
+                place and sentence.at(place - 1).has("ordinary") and following.has("unknown")
+            )
+            return not (piece.has("not", "never") and (following.mood or is_inside))
+        if piece.has("keep"):
+            return self._kind == "review" and bool(draft and draft.kind == "cancel")
+        if piece.has("refuse"):
+            return self._kind not in _ABOUT_ROWS and not self._rows and not following.mood
+        if piece.has("not") and piece is clause.pieces[-1]:
+            # "I don't."
+            return self._is_asked_yes_or_no() and all(p.is_filler for p in clause.pieces[:-1])
+        return piece.has("yes", "fine") and piece.mood == NOT
+
     def _is_asked_yes_or_no(self) -> bool:
-        return bool(self._setting.prompted and self._setting.prompted.yes_no)
+        """And the answer is not given in so many words."""
+        field = self._setting.prompted
+        return bool(field and field.yes_no and field.name not in self._sentence.told())
 
     def _answer_to_review(self, said_yes: bool, approves: bool) -> tuple[Act | None, float]:
         """It leads to a call, so it is sure only if every word of it is known to be harmless."""
@@ -224,8 +252,11 @@ class Manner:
             c.has("wh") or c.checks or any(p.is_used for p in c.pieces) or c.has(own)
             for c in questions
         )
-        is_whole = not (sentence.words.is_cut or sentence.unplaced)
-        return _AFFIRM, 1.0 if is_plain and is_answered and is_whole else GUESS
+        is_heard = not (sentence.words.is_cut or sentence.unplaced)
+        # "OK, bye" and "OK, what about a hotel?" may leave the review behind.
+        is_firm = says_so or orders or any(p.has("fine") and not p.has("noted") for p in stated)
+        moves_on = not is_firm and ("bye" in self._cues or not sentence.is_whole)
+        return _AFFIRM, 1.0 if is_plain and is_answered and is_heard and not moves_on else GUESS
 
     def _differs(self) -> bool:
         """Whether a wish or a detail is not as it was read back."""

@@ -24,6 +24,8 @@ class Piece:
     meanings: Sequence[Meaning] = ()
     # Empty, or one of not, needless and shrug.
     mood: str = ""
+    # It is not certain that its mood, or its lack of one, is meant.
+    is_doubtful: bool = False
     # It has gone into a wish.
     is_used: bool = False
 

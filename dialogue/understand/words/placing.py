@@ -122,7 +122,11 @@ class Placer:
             )
             is_dated = is_dated or (amount.before.has("definite") and not amount.is_in_letters)
             is_an_option = amount.after.of_kind("noun") or amount.after.has("pronoun", "option")
-            if is_an_option or not (is_dated or self._asked(fields) or self._corrects):
+            # "The address first"
+            corrects = self._corrects and (
+                amount.before.has("definite") or not amount.is_in_letters
+            )
+            if is_an_option or not (is_dated or self._asked(fields) or corrects):
                 return []
         is_past = any(day < self._setting.today for day, _ in amount.quantity.dates)
         if is_past and not (
@@ -156,12 +160,13 @@ class Placer:
             return [(field, 1.0) for field in fields]
         earlier = reversed(self._pieces[: amount.first])
         later = self._pieces[amount.last + 1 : amount.last + 2]
-        for piece in (*later * (not amount.label_before), *earlier):
+        for piece in (*(() if amount.label_before else later), *earlier):
             if piece.has("stop") and piece not in later:
                 break
             is_next = piece in later and amount.last + 2 < len(self._pieces)
             is_next = is_next and not self._pieces[amount.last + 2].has(*JOINTS, "polite")
-            if len(named := self._named(piece, fields)) == 1 and not is_next:
+            named = self._named(piece, fields) or self._implied(piece, amount, fields)
+            if len(named) == 1 and not is_next:
                 taken = [other for other, field in self._placed.items() if field is named[0]]
                 if not taken or fields[0].type == "time" or amount.before.has("or"):
                     return [(named[0], 1.0)]
@@ -179,6 +184,12 @@ class Placer:
             return [(field, 1 / len(free)) for field in free]
         other = free[free[0] is likelier]
         return [(likelier, LEANING), (other, 1 - LEANING)]
+
+    def _implied(self, piece: Piece, amount: Amount, fields: list[Field]) -> list[Field]:
+        """Who must "get to Ely by nine" speaks of the arrival."""
+        is_deadline = amount.parts[0][0].startswith("<")
+        way = "to" if piece.has("reach") and is_deadline else "from" if piece.has("fetch") else ""
+        return [field for field in fields if way in field.kinds and field.type == "time"]
 
     def _number_fields(self, amount: Amount) -> Weighted:
         fields = [each for each in self._of_type("number") if values_of(amount, each)]
@@ -281,5 +292,5 @@ class Placer:
             said = [value for value in [field.number(quantity.text, "")] if value]
         if not (field.detail and said and all(map(field.detail.accepted, [*held, *said]))):
             return None
-        scale, per_hour = ("time", 60) if field.type == "time" else ("number", 1)
+        scale, per_hour = field.slot.scale, 60 if field.type == "time" else 1
         return min(abs(measure(scale, said[0]) - measure(scale, own)) for own in held) / per_hour

@@ -108,7 +108,7 @@ def _times(words: Words) -> Iterator[Found]:
         for found in pattern.finditer(words.joined):
             groups, clock = _groups(found), Clock(minutes)
             if "hour" in groups:
-                past = int(groups.get("minute") or groups.get("past", 0))
+                past = int(groups.get("minute") or groups.get("past", "0"))
                 half = words.language.half_days.get(groups.get("half", ""))
                 clock = _clock(groups["hour"], minutes + past - int(groups.get("before", 0)), half)
             yield *words.under(found), Quantity("time", found[0], clock)
@@ -168,7 +168,10 @@ def _by_number(groups: Mapping[str, str], today: date, language: Language) -> da
         is_past = (month, day) < (today.month, today.day)
         return date(int(groups.get("year", today.year + is_past)), month, day)
     is_past = day < today.day and "this_month" not in groups
-    return (today + relativedelta(months=int(is_past or "next_month" in groups))).replace(day=day)
+    found: date = (today + relativedelta(months=int(is_past or "next_month" in groups))).replace(
+        day=day
+    )
+    return found
 
 
 def _in_digits(text: str, today: date, language: Language) -> Dates:

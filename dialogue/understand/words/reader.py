@@ -25,11 +25,11 @@ from nextact.dialogue.understand.words.sentence import Sentence, Wish
 from nextact.dialogue.understand.words.setting import Setting, today_of
 from nextact.dialogue.understand.words.tokens import Words
 from nextact.dialogue.understand.words.values import narrow_meanings, read_values
+from nextact.dialogue.understand.words.weighing import weighed
 
 # These bound the cost of a turn: the words of one guess, and of all together.
 MAX_WORDS, _MAX_WORDS_IN_ALL = 80, 120
 _WORDS_A_GUESS_COSTS = 4
-_MAX_HYPOTHESES = 10
 _ACT_STRING = re.compile(rf"\s*(?:{'|'.join(ALL_USER_TYPES)})\(.*\)\s*", re.DOTALL)
 _EXAMPLE_VALUES = 5
 _COURTESIES = frozenset({"ack", "thankyou", "hello", "bye"})
@@ -37,7 +37,6 @@ _COURTESIES = frozenset({"ack", "thankyou", "hello", "bye"})
 _QUESTIONS = ("review", "confirm", "request", "refused", "failed")
 
 _Readings = list[tuple[tuple[Act, ...], float]]
-_Weighed = dict[tuple[tuple[Act | str, ...], str | None], float]
 
 
 class WordReader:
@@ -60,19 +59,16 @@ class _Listener:
 
     def reading(self) -> Reading:
         passage, warnings = self._passage, Warnings()
-        weighed: _Weighed = {}
         guesses = [(passage.text, passage.confidence), *passage.other_guesses]
+        readings: list[Hypothesis] = []
         for number, (text, confidence) in enumerate(guesses):
             if self._words_left <= 0:
                 break
             # Only the likeliest guess is worth a warning.
-            for acts, p, domain in self._read(text, Warnings() if number else warnings):
-                key = tuple(acts), domain
-                weighed[key] = weighed.get(key, 0.0) + p * confidence
-        weighed = _with_the_unlisted(weighed, [p for _, p in guesses])
-        ranked = sorted(weighed.items(), key=lambda each: -each[1])[:_MAX_HYPOTHESES]
-        found = [Hypothesis(list(acts), round(p, 12), domain) for (acts, domain), p in ranked]
-        is_heard = len(guesses) > 1 and sum(weighed.values()) > 0.5
+            own = self._read(text, Warnings() if number else warnings)
+            readings += (Hypothesis(acts, p * confidence, domain) for acts, p, domain in own)
+        found = weighed(readings, [p for _, p in guesses], self._settings)
+        is_heard = len(guesses) > 1 and sum(each.confidence for each in found) > 0.5
         doubts = [w for w in warnings.found if not (is_heard and w["code"] == "not_understood")]
         return Reading(found, doubts)
 
@@ -141,21 +137,6 @@ def _with_wishes(sentence: Sentence) -> Sentence:
         read_amounts(sentence)
     read_values(sentence)
     return sentence
-
-
-def _with_the_unlisted(weighed: _Weighed, confidences: Sequence[float]) -> _Weighed:
-    """A long list is the top of a longer one, whose other guesses mostly differ in idle words.
-
-    So some of what its confidences lack of 1 goes to its readings. A yes gets none of that.
-    """
-    listed = sum(confidences)
-    if len(confidences) < 3 or not listed:
-        return weighed
-    gain = listed ** (1 / (len(confidences) - 1)) / listed
-    return {
-        key: p if any(str(act).startswith("affirm") for act in key[0]) else p * gain
-        for key, p in weighed.items()
-    }
 
 
 def _naming(acts: Sequence[Act], topic: Item) -> list[Act]:

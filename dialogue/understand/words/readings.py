@@ -85,7 +85,7 @@ class Readings:
         rivals: dict[tuple[Item, ...], float] = {}
         for day, p in first.dates:
             value = field.weekdays.get(day.weekday()) if field.weekdays else day.isoformat()
-            items = (Item(field.name, value or first.text, op),)
+            items: tuple[Item, ...] = (Item(field.name, value or first.text, op),)
             items += self._end_of_stay(field, day, others[0][1]) if others else ()
             rivals[items] = rivals.get(items, 0.0) + p
         return list(rivals.items())

@@ -35,6 +35,8 @@ _ROLES = (
     "bound > when",
     "bound < when",
 )
+# Before "a hotel", as against "the hotel", these leave it the topic.
+_WEAK_ROLES = ("for", "at", "to", "with")
 _ANSWERS = ("yes", "no", "fine", "begin", "cancel", "change", "refuse", "thanks")
 
 
@@ -131,11 +133,13 @@ class Router:
         is_definite = any(piece.has("definite") for piece in clause[-2:])
         if (before and before.has("near")) or (is_definite and any(p.has("same") for p in clause)):
             return "reference"
-        if before and before.has(*_ROLES) and (is_definite or not before.has("for", "at", "to")):
+        if before and before.has(*_ROLES) and (is_definite or not before.has(*_WEAK_ROLES)):
             labels = [p for p in clause[-4:] if p.keys("kind") and not p.has(*_ROLES)]
             return "topic" if labels and before.has("for", "at") else "place"
         is_second = (
-            before is None and is_definite and any(piece.has("between") for piece in earlier)
+            before is None
+            and not any(p.has("indefinite") for p in clause)
+            and any(piece.has("between") for piece in earlier)
         )
         is_answer = self._is_asked_for_text() and not any(
             p.has("indefinite", "cancel", "change", "ask") or p.keys("kind") for p in clause
@@ -150,11 +154,14 @@ class Router:
         return self._is_asked_for_text() or has_places
 
     def _is_asked_for_text(self) -> bool:
+        return self._asked_type() == "text"
+
+    def _asked_type(self) -> str:
         kind, items = self._prompt
         field = (
             self._lexicons[self._focus].fields.get(items[0].slot) if self._focus and items else None
         )
-        return kind in ("request", "confirm") and field is not None and field.type == "text"
+        return field.type if field and kind in ("request", "confirm") else ""
 
     def _best(self, pieces: Sequence[Piece], names: Collection[str], is_named: bool) -> Part:
         start, end = (pieces[0].start, pieces[-1].end) if pieces else (0, 0)
@@ -193,10 +200,13 @@ class Router:
                 for name in names:
                     if kind in self._lexicons[name].quantities:
                         fits[name] += _QUANTITY_WEIGHT
+                if self._focus in fits and kind == "time" == self._asked_type():
+                    fits[self._focus] += _VALUE_WEIGHT
             if not piece.by_domain:
                 continue
             is_place = before and (
-                before.has("near") or (before.has("from", "to") and self._takes_places())
+                before.has("near")
+                or (before.has("from", "to", "kind from", "kind to") and self._takes_places())
             )
             is_plain = not piece.keys("value") and piece.is_plain(self._scan.words)
             for name, meanings in piece.by_domain.items():

@@ -52,6 +52,9 @@ class Sentence:
 
     def find_clauses(self) -> None:
         """Once it is settled which pieces are values."""
+        for place, piece in enumerate(self.pieces):
+            if piece.has("but") and self._makes_an_exception(place):
+                piece.tags = frozenset({NOT})
         self.clauses = clauses_of(self.pieces)
         self.clause_of = {piece: clause for clause in self.clauses for piece in clause.pieces}
         mark_moods(self.clauses, self._is_a_correction)
@@ -64,6 +67,19 @@ class Sentence:
     def told(self) -> set[str]:
         rivals = chain(self.preference, *(wish.rivals for wish in self.wishes))
         return {item.slot for items, _ in rivals for item in items}
+
+    def _makes_an_exception(self, place: int) -> bool:
+        """The "but" of "any day but Friday" does, and that of "any area but cheap" does not."""
+        label = self.at(place - 1)
+        following = next(
+            (each for each in self.pieces[place + 1 :] if not each.is_filler), NO_PIECE
+        )
+        if not (label.keys("open") or self.at(place - 2).has("any")):
+            return False
+        if following.quantity:
+            return following.quantity.kind in (*label.keys("open"), *label.keys("kind"))
+        slots = {meaning.slot for meaning in label.meanings}
+        return any(meaning.slot in slots for meaning in following.of_kind("value"))
 
     def _is_a_correction(self, following: Piece) -> bool:
         """The "no" of "no Thai" is an answer, unless Thai is what it answers."""
@@ -85,6 +101,8 @@ class Sentence:
             rivals = surely(Item(slot, DONTCARE))
         elif piece.mood in (NOT, NEEDLESS):
             rivals = opposite(rivals)
+        if piece.is_doubtful:
+            rivals = [(items, min(p, GUESS)) for items, p in rivals]
         is_check = clause.checks and self.has_row and slot != NAME
         if is_check and self.fields[slot].detail and self.setting.prompt.type != "review":
             is_check = self.setting.booked is not None
@@ -107,7 +125,13 @@ class Sentence:
         earlier = (self.at(place - gap) for gap in range(1, 5))
         before = next((p for p in earlier if not (p.is_filler or p.has("doubt"))), NO_PIECE)
         is_listed = before.has("comma") and any(piece.has("or") for piece in self.pieces[place:])
-        return before.has("or") or is_listed
+        is_joined = self.at(place - 1).has("and") and self.at(place - 2).of_kind("value")
+        return before.has("or") or is_listed or bool(is_joined)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether no other words of the text are about another domain."""
+        return not self.pieces or self.pieces[-1].end - self.pieces[0].start == len(self.words)
 
 
 def _weight(wish: Wish) -> tuple[bool, bool]:

@@ -60,6 +60,10 @@ def _plausible(
         return []
     if is_noun:
         # "A hotel" is any place to stay, but not in "a hotel, not a guesthouse".
+        if any(each.of_kind("noun") for each in sentence.pieces[:place]) and (
+            again := [m for m in values if m.slot in labelled]
+        ):
+            return again
         others = (m for each in sentence.pieces if each is not piece for m in each.of_kind("value"))
         rivals = {m.slot for m in others if m.value not in [each.value for each in values]}
         contrasts = any(each.has("not", "or") for each in sentence.pieces)

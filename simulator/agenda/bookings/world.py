@@ -14,12 +14,13 @@ from nextact.simulator.agenda.bookings.episode import BookingEpisode
 from nextact.simulator.agenda.bookings.frontends import BeliefFrontend, Frontend
 from nextact.simulator.agenda.bookings.goals import BookingGoal, draw_booking_goal
 from nextact.simulator.agenda.bookings.mishearing import BookingCorrupter
+from nextact.simulator.agenda.bookings.speech import SpeakingFrontend
 from nextact.simulator.agenda.bookings.values import Values, today_for
 from nextact.simulator.agenda.conditions import Conditions
 from nextact.simulator.agenda.noise import BenchmarkRecogniser
 from nextact.simulator.agenda.varied import VariedRecogniser
 
-STREAMS = ("goal", "user", "noise", "backend")
+STREAMS = ("goal", "user", "noise", "backend", "speech")
 _BYSTANDERS_PATIENCE = 4
 
 
@@ -55,7 +56,7 @@ class World:
 
     def episode(self, goals: Sequence[BookingGoal], randoms: Sequence[Random]) -> BookingEpisode:
         """`randoms` are those of `STREAMS`."""
-        _, user_random, noise_random, backend_random = randoms
+        _, user_random, noise_random, backend_random, speech_random = randoms
         named, conditions = {goal.domain.name for goal in goals}, self._conditions
         bystanders = [
             BookingGoal(domain, {}, {NAME: None}, _BYSTANDERS_PATIENCE, excused=True)
@@ -68,13 +69,18 @@ class World:
             TurnInput(domains=list(self._domains), now=self._now),
             BookingCaller(goals, bystanders, self.values, user_random),
             recogniser(self._corrupters, self._error_rate, noise_random),
-            BeliefFrontend(self._domains)
-            if conditions.frontend == "one-best"
-            else Frontend(conditions.untagged),
+            self._frontend(speech_random),
             Backend(self._domains, refusals, self._reliability, backend_random),
             noise_random,
             conditions.sends_active,
         )
+
+    def _frontend(self, random: Random) -> Frontend:
+        if self._conditions.speaks:
+            return SpeakingFrontend(self._domains, self._now.date(), random)
+        if self._conditions.frontend == "one-best":
+            return BeliefFrontend(self._domains)
+        return Frontend(self._conditions.untagged)
 
 
 def _linked(
