@@ -48,7 +48,7 @@ def measure_costs(rounds: int) -> dict[str, Any]:
 async def _measure(service: Worker, redis: Any, rounds: int) -> dict[str, Any]:
     async with AsyncClient(service.url, backend=accept, timeout=30) as client:
         # The first round warms the worker up.
-        _, *measured = [await _round(service, client) for _ in range(rounds + 1)]
+        _, *measured = [await cost_of_round(service, client) for _ in range(rounds + 1)]
         session = client.session(domains=[*_ROWS, "taxi"])
         for domain in (*_ROWS, "taxi"):
             await _book(session, domain, _ROWS.get(domain))
@@ -66,7 +66,7 @@ async def _measure(service: Worker, redis: Any, rounds: int) -> dict[str, Any]:
     }
 
 
-async def _round(service: Worker, client: AsyncClient) -> tuple[float, float]:
+async def cost_of_round(service: Worker, client: AsyncClient) -> tuple[float, float]:
     """The same sessions search and then book, back to back, as a shared machine's speed drifts."""
     sessions = [client.session(domains=["restaurants", "hotels"]) for _ in range(_SESSIONS)]
     # A first turn has nothing to load, so it is left out.

@@ -48,7 +48,7 @@ class Corpus(NamedTuple):
     acts: frozenset[str] = frozenset()
 
 
-def _lines(path: Path) -> list[Any]:
+def lines_in(path: Path) -> list[Any]:
     with gzip.open(path) as file:
         return [json.loads(line) for line in file]
 
@@ -64,7 +64,7 @@ def cambridge(folder: Path, name: str) -> Corpus:
         ]
         return Exchange(given, {(_CAMBRIDGE, slot): v for slot, v in turn["goal"].items()})
 
-    dialogues = [[*map(exchange, each["turns"])] for each in _lines(folder / f"{name}.jsonl.gz")]
+    dialogues = [[*map(exchange, each["turns"])] for each in lines_in(folder / f"{name}.jsonl.gz")]
     return Corpus(name, load_domains([folder / "pydial/domains"]), dialogues)
 
 
@@ -72,7 +72,7 @@ def multiwoz(folder: Path, name: str) -> Corpus:
     domains = load_domains([folder / "multiwoz/domains"])
     dialogues = [
         list(_multiwoz_exchanges(each["turns"], domains))
-        for each in _lines(folder / f"{name}.jsonl.gz")
+        for each in lines_in(folder / f"{name}.jsonl.gz")
         # There is no domain file for its hospital or its police.
         if domains.names.issuperset(each["goal"])
     ]
@@ -130,7 +130,7 @@ def _reply(domain: Domain | None, asked: Sequence[str], names: Sequence[str]) ->
 
 def schema_guided(folder: Path, name: str) -> Corpus:
     """Each service is imported as a user would import it, with its results as its table."""
-    logs, tables = _lines(folder / name / "dialogues.jsonl.gz"), dict[str, list[Any]]()
+    logs, tables = lines_in(folder / name / "dialogues.jsonl.gz"), dict[str, list[Any]]()
     for frame in (frame for log in logs for turn in log["turns"] for frame in turn["frames"]):
         tables.setdefault(frame["service"], []).extend(frame.get("service_results", ()))
     with TemporaryDirectory() as temporary:

@@ -21,7 +21,7 @@ def take_turns(policy: Policy, domains: Domains, requests: Sequence[Request]) ->
     # The service has had a slow reader read its texts already, off its event loop.
     requests = read_texts(policy.tracker, domains, requests)
 
-    understood = [understand(state, given, domains) for state, given in requests]
+    understood = [understand(*request, domains, policy.calibration) for request in requests]
     decisions = decide(policy, understood)
     return list(map(respond, understood, decisions))
 

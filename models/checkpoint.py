@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text, validating, write_atomically
+from nextact.dialogue.state.calibration import Calibration
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -35,6 +36,8 @@ class Manifest(_Versioned):
     settings: dict[str, Any]
     scores: dict[str, float]
     files: dict[str, str] = {}
+    # If it was fine-tuned on a profile. Every turn's confidences pass through it.
+    calibration: Calibration | None = None
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,10 @@ class Checkpoint:
 
     @property
     def version(self) -> str:
-        """A hash of the files' contents."""
-        return _digest(json.dumps(self.manifest.files, sort_keys=True).encode())[:8]
+        """A hash of the files' contents, and of any calibration."""
+        files, calibration = self.manifest.files, self.manifest.calibration
+        curves = calibration.model_dump_json() if calibration else ""
+        return _digest((json.dumps(files, sort_keys=True) + curves).encode())[:8]
 
     def read(self, name: str) -> bytes:
         try:

@@ -40,7 +40,9 @@ def load_policy(checkpoint: Checkpoint) -> Policy:
     kind = checkpoint.manifest.kind
     if kind not in _LOADERS:
         raise checkpoint.refusal(f"it is of kind {kind!r}, which is not a policy")
-    return _LOADERS[kind](checkpoint)
+    policy = _LOADERS[kind](checkpoint)
+    policy.calibration = checkpoint.manifest.calibration
+    return policy
 
 
 def find_policy(name_or_path: str) -> Policy:

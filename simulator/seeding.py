@@ -5,7 +5,7 @@ from random import Random
 from typing import Literal
 
 # The same seed gives unrelated dialogues for each purpose.
-Purpose = Literal["training", "selection", "test", "corpus"]
+Purpose = Literal["training", "selection", "test", "corpus", "fitting"]
 
 
 def generators(purpose: Purpose, seed: int, number: int, streams: Iterable[str]) -> list[Random]:

@@ -1,14 +1,13 @@
 """A task: the subtasks that every dialogue must complete, and the seeded dialogues on it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.errors import NextactError
 from nextact.simulator.agenda.bookings.backend import Reliability
 from nextact.simulator.agenda.bookings.world import STREAMS, World
-from nextact.simulator.agenda.caller import Caller
 from nextact.simulator.agenda.conditions import Conditions as Conditions
 from nextact.simulator.agenda.conditions import UserKind as UserKind
 from nextact.simulator.agenda.corruption import Corrupter
@@ -20,6 +19,7 @@ from nextact.simulator.agenda.frontends import (
 )
 from nextact.simulator.agenda.goals import BenchmarkConstraints, Goal, draw_goal
 from nextact.simulator.agenda.noise import MAX_ERROR_RATE, BenchmarkRecogniser
+from nextact.simulator.agenda.population import STANDARD, Population
 from nextact.simulator.agenda.varied import VariedRecogniser
 from nextact.simulator.agenda.wishes.drawing import varied_goal
 from nextact.simulator.agenda.wishes.mishearing import WishCorrupter
@@ -40,7 +40,11 @@ _wish_corrupter_for = lru_cache(maxsize=1024)(WishCorrupter)
 
 class Task:
     def __init__(
-        self, domains: Sequence[Domain], error_rate: float, conditions: Conditions = BENCHMARK
+        self,
+        domains: Sequence[Domain],
+        error_rate: float,
+        conditions: Conditions = BENCHMARK,
+        population: Population = STANDARD,
     ) -> None:
         check_conditions(error_rate, conditions)
         books = conditions.users == "booking"
@@ -56,7 +60,10 @@ class Task:
         self.error_rate = error_rate
         self.conditions = conditions
         self._varied = conditions.users == "varied"
-        self._world = World(domains, error_rate, conditions, Reliability()) if books else None
+        self._population = population
+        self._world = (
+            World(domains, error_rate, conditions, Reliability(), population) if books else None
+        )
         corrupter_for = _wish_corrupter_for if self._varied else _corrupter_for
         self._corrupters = {domain.name: corrupter_for(domain) for domain in domains if not books}
 
@@ -70,12 +77,15 @@ class Task:
             randoms = generators(purpose, seed, number, STREAMS)
             return self._world.episode(self._world.draw_goals(randoms[0]), randoms)
         goal_random, user_random, noise_random = generators(purpose, seed, number, STREAMS[:3])
-        goals = [self._goal(domain, goal_random) for domain in self.domains]
+        people = self._population
+        goals = [
+            people.goal(partial(self._goal, d, goal_random), goal_random) for d in self.domains
+        ]
         goal_random.shuffle(goals)
-        recogniser = VariedRecogniser if self._varied else BenchmarkRecogniser
+        recogniser = people.recogniser(VariedRecogniser if self._varied else BenchmarkRecogniser)
         return SearchEpisode(
             list(self._corrupters),
-            Caller(goals, user_random, self._varied),
+            people.caller(goals, user_random, self._varied),
             recogniser(self._corrupters, self.error_rate, noise_random),
             self._frontend(),
             self.conditions.sends_active,

@@ -37,6 +37,8 @@ class TrainingRun:
     def finish(self, on_progress: OnProgress = lambda done, milestones: None) -> Checkpoint:
         trainee = self._trainee
         with tensorboard_log(self._folder.tensorboard, trainee.done) as log:
+            if trainee.may_keep_its_start and not self.milestones:
+                log("selection", *self._reach_milestone())
             while trainee.done < trainee.total:
                 stop_at = min(trainee.done + trainee.milestone_every, trainee.total)
                 while trainee.done < stop_at:
@@ -70,6 +72,7 @@ class TrainingRun:
             seed=trainee.settings.seed,
             settings=trainee.settings.model_dump(),
             scores={"selected_at": best.done, **selection, **trainee.final_scores()},
+            calibration=trainee.calibration,
         )
         checkpoint = write_checkpoint(self._folder.path, manifest, trainee.files())
         self._folder.discard_progress()

@@ -84,6 +84,17 @@ class HierarchySettings(Settings):
     """Dialogues on separate seeds at each milestone. The best mean reward is kept."""
 
 
+class TuningSettings(HierarchySettings):
+    """For a run on a profile, which starts from a trained network and has little to change."""
+
+    profile: str
+    """A file from `logs fit`. It gives the users and the noise, and by default the tasks."""
+    init: str | None = "comnet"
+    dialogues: int = Field(3000, ge=1)
+    learning_rate: tuple[_Share, _Share] = (3e-4, 3e-5)
+    milestone_dialogues: int = Field(600, ge=1)
+
+
 class FlatSettings(HierarchySettings):
     """The MLP hierarchy's, where tuning gave it others than ComNet's."""
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from nextact.dialogue.garbage import collect_rarely
+from nextact.dialogue.state.calibration import Calibration
 from nextact.training.settings import Settings
 
 
@@ -19,9 +20,12 @@ class Trainee(ABC):
     kind: ClassVar[str]
     feature_version: int
     action_space: str | None = None
+    calibration: Calibration | None = None
     # What `done` counts, and the score at a milestone that picks the checkpoint.
     unit: ClassVar[str] = "dialogues"
     select_by: ClassVar[str] = "reward"
+    # Whether the network that it starts from is measured too, and kept unless training beats it.
+    may_keep_its_start: ClassVar[bool] = False
 
     # With everything that the user left open filled in.
     settings: Settings

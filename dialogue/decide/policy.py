@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from nextact.dialogue.decide.actions import SUMMARY_ACTIONS, ActionSpace
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
+from nextact.dialogue.state.calibration import Calibration
 from nextact.dialogue.state.inputs import Reader
 from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import Situation
@@ -19,6 +20,8 @@ class PolicyTraits:
     tracker: Reader | None = None
     # Off only where figures are compared with the papers' and PyDial's, which never give up.
     hands_off = True
+    # Of the recogniser that it was fine-tuned for.
+    calibration: Calibration | None = None
 
     def check_domain(self, domain: Domain) -> None:
         """Refuse a domain that this policy cannot handle. Most handle any."""

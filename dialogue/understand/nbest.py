@@ -9,6 +9,7 @@ from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.state.acts import ALL_USER_TYPES, NULL, OPPOSITE, Act, Item, parse_act
 from nextact.dialogue.state.belief import NO_BELIEF
+from nextact.dialogue.state.calibration import Calibration
 from nextact.dialogue.state.conditions import order_item
 from nextact.dialogue.state.inputs import Hypothesis
 from nextact.dialogue.state.links import referred_values
@@ -35,6 +36,21 @@ _plain_items: WeakKeyDictionary[Domain, set[Item]] = WeakKeyDictionary()
 _PLAIN_ITEMS_KEPT = 10_000
 _UNPLACED_KEPT, _LONGEST_UNPLACED = 10, 500
 _READ_AS_THEY_ARE = _KNOWN_TYPES - {"deny", "prefer", "restart", "null", "begin"}
+
+
+def calibrated(hypotheses: Sequence[Hypothesis], calibration: Calibration) -> list[Hypothesis]:
+    """Those that say something, each with its chance of being right for a confidence."""
+    telling = [each for each in hypotheses if is_telling(each)]
+    chances = calibration.chances([each.confidence for each in telling])
+    return [Hypothesis(acts, p, tag) for (acts, _, tag), p in zip(telling, chances, strict=True)]
+
+
+def is_telling(hypothesis: Hypothesis) -> bool:
+    kinds = (
+        act.partition("(")[0].strip().lower() if isinstance(act, str) else act.type
+        for act in hypothesis.acts
+    )
+    return hypothesis.confidence > 0 and any(kind != NULL.type for kind in kinds)
 
 
 def plain_guesses(

@@ -17,6 +17,7 @@ from nextact.dialogue.state.belief import (
     Belief,
 )
 from nextact.dialogue.state.bookings import is_about_booking
+from nextact.dialogue.state.calibration import Calibration
 from nextact.dialogue.state.conditions import wishes_in
 from nextact.dialogue.state.inputs import Hypothesis, Reading, Tracked, TurnInput
 from nextact.dialogue.state.memory import (
@@ -54,6 +55,7 @@ from nextact.dialogue.understand.nbest import (
     Guess,
     Guesses,
     NBestReader,
+    calibrated,
     not_on_offer,
     plain_guesses,
 )
@@ -74,10 +76,12 @@ _NOTHING_GIVEN = GivenBelief(NO_BELIEF, has_method=False, active=0.0, offers=Non
 _ABOUT_THE_OFFER = (*NAMING_TYPES, "reqmore")
 
 
-def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Understood:
+def understand(
+    state: DialogueState, given: TurnInput, domains: Domains, calibration: Calibration | None = None
+) -> Understood:
     state, warnings = state.copy(), Warnings()
     understood = Understood(given, state, domains, warnings, [], {})
-    listener = _Listener(understood)
+    listener = _Listener(understood, calibration)
     set_subtasks(state, given.domains, domains, warnings)
     if given.belief:
         # Joining in sorted order keeps the order of JSON keys from mattering.
@@ -104,9 +108,10 @@ def understand(state: DialogueState, given: TurnInput, domains: Domains) -> Unde
 
 
 class _Listener:
-    __slots__ = ("_domains", "_found", "state", "warnings")
+    __slots__ = ("_calibration", "_domains", "_found", "state", "warnings")
 
-    def __init__(self, found: Understood) -> None:
+    def __init__(self, found: Understood, calibration: Calibration | None) -> None:
+        self._calibration = calibration
         self._found = found
         self._domains = found.domains
         self.state = found.state
@@ -134,6 +139,8 @@ class _Listener:
 
     def track(self, hypotheses: Sequence[Hypothesis]) -> None:
         state = self.state
+        if self._calibration:
+            hypotheses = calibrated(hypotheses, self._calibration)
         guesses = None if state.unplaced else plain_guesses(hypotheses, state, self._domains)
         unresolved = None
         if guesses is None:

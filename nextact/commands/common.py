@@ -52,6 +52,10 @@ LlmModel = Annotated[str | None, typer.Option(metavar="NAME", help="The model at
 LlmTimeout = Annotated[
     float | None, typer.Option(help="Seconds to wait for the model.", show_default="20")
 ]
+ProfileFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Simulate the users and the recogniser from `logs fit`."),
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same goals.")]
 
 

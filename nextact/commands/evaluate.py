@@ -13,16 +13,19 @@ from nextact.commands.common import (
     CatalogueTask,
     Dialogues,
     DomainFolders,
-    ErrorRate,
     KeepBuiltin,
+    ProfileFile,
     Seed,
     note_relaxed_goals,
     print_json,
     progress_bar,
 )
+from nextact.dialogue.errors import NextactError
 
 if TYPE_CHECKING:
     from nextact.simulator.contracts import AnyTask, Dialogue
+
+_USUAL_ERROR_RATE = 0.15
 
 
 def evaluate(
@@ -37,10 +40,19 @@ def evaluate(
     task: CatalogueTask = None,
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
-    ser: ErrorRate = 0.15,
+    ser: Annotated[
+        float | None,
+        typer.Option(
+            help="Error rate, from 0 to 0.5. Text domains have their own noise.",
+            show_default=str(_USUAL_ERROR_RATE),
+        ),
+    ] = None,
     dialogues: Dialogues = 1000,
     seed: Seed = 0,
-    users: Literal["benchmark", "varied", "booking"] = "benchmark",
+    users: Annotated[
+        Literal["benchmark", "varied", "booking"] | None, typer.Option(show_default="benchmark")
+    ] = None,
+    profile: ProfileFile = None,
     frontend: Literal["nbest", "one-best"] = "nbest",
     untagged: Annotated[bool, typer.Option("--untagged", help="Drop each guess's domain.")] = False,
     url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
@@ -54,11 +66,23 @@ def evaluate(
     from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.garbage import collect_rarely
     from nextact.simulator.evaluation import Score, play_task
+    from nextact.simulator.profile import read_profile
+    from nextact.simulator.profiled import profiled_task
     from nextact.simulator.task import SIMULATOR_VERSION, Conditions, read_any_task
 
     loaded = load_domains(domains or (), builtin)
-    conditions = Conditions(users, frontend, untagged=untagged)
-    chosen: AnyTask[Dialogue] = read_any_task(task, loaded, ser, conditions)
+    chosen: AnyTask[Dialogue]
+    if profile is None:
+        conditions = Conditions(users or "benchmark", frontend, untagged=untagged)
+        chosen = read_any_task(task, loaded, _USUAL_ERROR_RATE if ser is None else ser, conditions)
+    elif ser is not None or users or untagged:
+        detail = (
+            "A profile brings its own users and noise: leave out --ser, --users and --untagged."
+        )
+        raise NextactError("invalid_settings", detail)
+    else:
+        chosen = fitted = profiled_task(read_profile(profile), loaded, task, frontend)
+        conditions = fitted.conditions
     note_relaxed_goals([chosen])
     score = Score()
     with ExitStack() as stack:
@@ -83,9 +107,10 @@ def evaluate(
         "policy_version": version,
         "task": chosen.name,
         "ser": chosen.error_rate,
-        "users": users,
+        "users": conditions.users,
+        "profile": profile and str(profile),
         "frontend": frontend,
-        "untagged": untagged,
+        "untagged": conditions.untagged,
         "seed": seed,
         "simulator_version": SIMULATOR_VERSION,
         "relaxed_goals": chosen.relaxed_domains,
@@ -98,6 +123,7 @@ def evaluate(
 def _print_summary(result: dict[str, Any]) -> None:
     is_text = result["ser"] is None
     noise = "" if is_text else f" at {result['ser'] * 100:g}% error"
+    noise += f", as in {result['profile']}" if result["profile"] else ""
     strict = f"  strict   {result['strict_success']:.1%} (the row meets every wish)\n"
     wrong = f"  wrong    {100 * result['wrong_bookings']:.1f} bookings in 100 dialogues\n"
     low, high = result["success_interval"]

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nextact.commands.common import AsJson, DomainFolders, KeepBuiltin, print_json
+from nextact.commands.common import AsJson, DomainFolders, KeepBuiltin, print_json, progress_bar
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import write_atomically
+
+if TYPE_CHECKING:
+    from nextact.simulator.profile import Profile
 
 app = typer.Typer(help="Learn from the files of `serve --decision-log`.", no_args_is_help=True)
 
@@ -25,7 +28,7 @@ _LEFT_OUT = {
     "without_past": "turns follow one that is in none of the files",
     "turns_past_replaying": "turns follow one that could not be replayed",
 }
-_TRANSCRIPTS_IN_A_TERMINAL = 3
+_TRANSCRIPTS_IN_A_TERMINAL, _VALUES_IN_A_TERMINAL = 3, 8
 
 
 @app.command()
@@ -100,6 +103,74 @@ def replay(
             f"{kind['turns']:,} turns: {kind['logged']} → {kind['replayed']}", columns, rows
         )
     return None
+
+
+@app.command()
+def fit(
+    logs: Logs,
+    out: Annotated[Path, typer.Option(metavar="PROFILE", help="The JSON file to write.")],
+    domains: DomainFolders = None,
+    builtin: KeepBuiltin = False,
+    checkpoints: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the logged policies are.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """How these users and this recogniser behave, for `evaluate` and `train`."""
+    from nextact.dialogue.domain.folders import load_domains
+    from nextact.dialogue.garbage import collect_rarely
+    from nextact.simulator.profile import write_profile
+    from nextact.training.logs.fit import ROUNDS, Fit, policies_in, sampled_calls
+    from nextact.training.logs.reading import LogReader
+
+    _spare_the_logs(out, logs)
+    loaded, find_policy = load_domains(domains or (), builtin), policies_in(checkpoints)
+    collect_rarely()
+    reader = LogReader(logs)
+    calls = sampled_calls(reader.dialogues())
+    _note_left_out(reader.left_out())
+    fitting = Fit(calls, loaded, find_policy)
+    with progress_bar() as bar:
+        row = bar.add_task("Fitting", note="")
+        *_, profile = bar.track(fitting.rounds(), total=len(ROUNDS), task_id=row)
+    write_profile(out, profile)
+    for warning in profile.warnings:
+        Console(stderr=True, soft_wrap=True).print(_as_text(f"Warning: {warning}"))
+    if as_json:
+        return print_json(profile.model_dump(exclude={"lists"}))
+    return _print_profile(profile, out)
+
+
+def _print_profile(profile: "Profile", out: Path) -> None:
+    typer.echo(
+        f"Wrote {out}, from {profile.dialogues:,} calls and {profile.turns:,} turns. The first "
+        f"guess is wrong in {profile.error_rate:.1%} of turns. Users are of the kind "
+        f"`{profile.users}`."
+    )
+    bands = [[f"{said:.2f}", f"{right:.0%}"] for said, right in profile.calibration.first]
+    _print_table("Calibration of the first guess", ("confidence", "right"), bands)
+    _print_table("Habits", ("habit", "estimate"), [[k, f"{v:g}"] for k, v in profile.habits])
+    _print_table("Tasks", ("task", "calls"), [[k, f"{v:.0%}"] for k, v in profile.tasks.items()])
+    confused = [
+        (times, f"{domain}.{slot}", said, heard)
+        for domain, slots in profile.confusions.items()
+        for slot, values in slots.items()
+        for said, own in values.items()
+        for heard, times in own.items()
+    ]
+    popular = [
+        (lift, f"{domain}.{slot}", value)
+        for domain, slots in profile.popular.items()
+        for slot, lifts in slots.items()
+        for value, lift in lifts.items()
+        if lift > 1
+    ]
+    for title, header, found in (
+        ("Confusions", ("slot", "said", "heard", "times"), confused),
+        ("Popular values", ("slot", "value", "weight"), popular),
+    ):
+        most = sorted(found, reverse=True)[:_VALUES_IN_A_TERMINAL]
+        _print_table(title, header, [[*names, f"{figure:g}"] for figure, *names in most])
 
 
 def _spare_the_logs(out: Path | None, logs: Sequence[Path]) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from nextact.commands.common import (
     AsJson,
@@ -12,6 +13,7 @@ from nextact.commands.common import (
     Config,
     DomainFolders,
     KeepBuiltin,
+    ProfileFile,
     TextTask,
     needing_train_extra,
     note_relaxed_goals,
@@ -23,8 +25,17 @@ from nextact.dialogue.errors import NextactError
 if TYPE_CHECKING:
     from nextact.training.trainee import Trainee
 
+
+class _ComNetByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        names_no_model = bool(args) and args[0].startswith("-") and args[0] != "--help"
+        return super().parse_args(ctx, ["comnet", *args] if names_no_model else args)
+
+
 app = typer.Typer(
-    help="Train a model. After an interruption, the same command resumes.", no_args_is_help=True
+    cls=_ComNetByDefault,
+    help="Train a model, by default comnet. After an interruption, the same command resumes.",
+    no_args_is_help=True,
 )
 
 _INTERRUPTED = 130
@@ -60,9 +71,12 @@ def comnet(
     ser: ErrorRates = None,
     users: Users = None,
     frontend: Frontends = None,
-    dialogues: Annotated[int | None, typer.Option(show_default="6000")] = None,
+    dialogues: Annotated[
+        int | None, typer.Option(show_default="6000, or 3000 on a profile")
+    ] = None,
     seed: TrainingSeed = None,
     init: Init = None,
+    profile: ProfileFile = None,
     config: Config = None,
     out: Out = Path("checkpoints/comnet"),
     overwrite: Overwrite = False,
@@ -70,17 +84,24 @@ def comnet(
 ) -> None:
     """ComNet, for dialogues that span domains."""
     from nextact.dialogue.domain.folders import load_domains
-    from nextact.training.settings import HierarchySettings, read_settings
+    from nextact.training.settings import HierarchySettings, TuningSettings, read_settings
 
     flags = {"task": task, "ser": ser, "dialogues": dialogues, "seed": seed, "init": init}
     settings = read_settings(
-        HierarchySettings, config, flags | {"users": users, "frontend": frontend}
+        TuningSettings if profile else HierarchySettings,
+        config,
+        flags | {"users": users, "frontend": frontend, "profile": profile and str(profile)},
     )
     loaded = load_domains(domains or (), builtin)
     with needing_train_extra():
         from nextact.training.dqn.hierarchy import HierarchicalDQN
+        from nextact.training.logs.tuning import FineTuning
 
-    trainee = HierarchicalDQN(settings, loaded)
+    trainee = (
+        FineTuning(settings, loaded)
+        if isinstance(settings, TuningSettings)
+        else HierarchicalDQN(settings, loaded)
+    )
     note_relaxed_goals([] if settings.generated else trainee.tasks)
     _train(trainee, out, overwrite, as_json)
 

@@ -7,14 +7,14 @@ from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
 from nextact.simulator.agenda.agenda import BYE
 from nextact.simulator.agenda.goals import Goal
-from nextact.simulator.agenda.temperament import draw_temperament
+from nextact.simulator.agenda.temperament import Temperament, draw_temperament
 from nextact.simulator.agenda.user import AgendaUser
 from nextact.simulator.agenda.wishes.user import WishfulUser
 
 _HELLO = Act("hello")
 # For a varied caller, in each subtask: the chance of each whim, and the latest turn for it.
 _SWITCH_CHANCE = 0.3
-_CHANGE_OF_MIND_CHANCE = 0.25
+CHANGE_OF_MIND_CHANCE = 0.25
 _WHIMS_BY_TURN = 4
 
 
@@ -22,11 +22,17 @@ class Caller:
     """Pursues its goals one after another. If `varied`, it has wishes beyond plain values,
     changes its mind, and leaves a subtask half done to come back to it last."""
 
-    def __init__(self, goals: Sequence[Goal], random: Random, varied: bool = False) -> None:
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        random: Random,
+        varied: bool = False,
+        change_chance: float | None = None,
+    ) -> None:
         self.goals = list(goals)
         kind: type[AgendaUser] = WishfulUser if varied else AgendaUser
         # The unfinished subtasks, the present one first.
-        self._users = [kind(goal, draw_temperament(random), random) for goal in goals]
+        self._users = [kind(goal, self._temperament(random), random) for goal in goals]
         self._finished: list[Goal] = []
         # The present one. Rewards may use it; policies may not.
         self.subtask = goals[0].domain.name
@@ -34,8 +40,10 @@ class Caller:
         self._varied = varied
         self._switches_at: dict[AgendaUser, int] = {}
         self._changes_at: dict[AgendaUser, int] = {}
-        whims = ((self._switches_at, _SWITCH_CHANCE), (self._changes_at, _CHANGE_OF_MIND_CHANCE))
-        for user in self._users if varied else ():
+        if change_chance is None:
+            change_chance = CHANGE_OF_MIND_CHANCE * varied
+        whims = ((self._switches_at, _SWITCH_CHANCE * varied), (self._changes_at, change_chance))
+        for user in self._users if varied or change_chance else ():
             for planned, chance in whims:
                 if random.random() < chance:
                     planned[user] = random.randint(2, _WHIMS_BY_TURN)
@@ -48,14 +56,15 @@ class Caller:
         if said == BYE:
             # It is swallowed if another subtask waits.
             return self._move_on(finished=True) if len(users) > 1 else BYE
-        if not self._varied:
-            return said
         if self._switches_at.get(user) == turn and len(users) > 1:
             return self._move_on(finished=False)
         if self._changes_at.get(user, turn + 1) <= turn and said.type in ("inform", "affirm"):
             del self._changes_at[user]
             return user.change_mind(said)
         return said
+
+    def _temperament(self, random: Random) -> Temperament:
+        return draw_temperament(random)
 
     def _react(self, user: AgendaUser, subtask: str | None, act: Act, rows: Sequence[Row]) -> Act:
         if subtask == self.subtask or act.type == "hello":

@@ -1,9 +1,11 @@
 """Mishearing one act: its type, its slots or one value becomes a near neighbour."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from itertools import accumulate
 from random import Random
+from typing import Self
 from zlib import crc32
 
 from rapidfuzz import process
@@ -26,10 +28,16 @@ _MAX_DRAWS = 40
 
 
 class Neighbours:
-    """Draws one of a word's closest others by edit distance, the closer the likelier."""
+    """Draws one of a word's closest others by edit distance, the closer the likelier.
 
-    def __init__(self, words: Sequence[str]) -> None:
+    `seen` counts what each word was heard as in real calls. A few such soon outweigh the spelling.
+    """
+
+    def __init__(
+        self, words: Sequence[str], seen: Mapping[str, Mapping[str, float]] | None = None
+    ) -> None:
         self._words = words
+        self._seen = seen or {}
         self._tables: dict[str, tuple[list[str], list[float]]] = {}
 
     def draw(self, word: str, random: Random) -> str:
@@ -45,8 +53,11 @@ class Neighbours:
             if other != word
         )[:_NEIGHBOURS]
         total = sum(1 / distance for distance, _, _ in closest)
-        weights = (1 / distance / total + _EVEN_SHARE for distance, _, _ in closest)
-        self._tables[word] = [other for _, _, other in closest], list(accumulate(weights))
+        weights = {other: 1 / distance / total + _EVEN_SHARE for distance, _, other in closest}
+        for other, times in self._seen.get(word, {}).items():
+            if other != word and other in self._words:
+                weights[other] = weights.get(other, 0.0) + times
+        self._tables[word] = list(weights), list(accumulate(weights.values()))
         return self._tables[word]
 
 
@@ -61,6 +72,15 @@ class Corrupter:
         }
         self._near_values = {slot: Neighbours(values) for slot, values in self._values.items()}
         self._know_slots(list(domain.slots))
+
+    def confusing(self, seen: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Self:
+        """One that mishears each slot's values as they were seen to be misheard."""
+        other = copy(self)
+        other._near_values = {
+            slot: Neighbours(self._values[slot], seen[slot]) if slot in seen else usual
+            for slot, usual in self._near_values.items()
+        }
+        return other
 
     def _know_slots(self, names: Sequence[str]) -> None:
         self._slot_names = tuple(dict.fromkeys(names)) or (NAME,)

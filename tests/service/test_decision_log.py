@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import json
 import os
+import re
 import resource
 import signal
 import socket
@@ -144,6 +145,33 @@ def test_a_private_booking_through_two_replicas_replays_and_has_its_outcome(repl
     assert (replayed["same"], replayed["without_past"]) == (1, 0)
 
 
+def test_words_through_two_replicas_replay_whether_or_not_they_are_masked(replicas):
+    _, services, logs, domains = replicas
+    calls = {
+        "inns": [
+            "Hello, Imogen Thistlewood here. The Minster Inn in York please",
+            "I want to book it for tomorrow, my mobile is 07700 900123",
+            "Imogen Thistlewood",
+            "no, the name is Ottoline Fairweather",
+            "yes",
+        ],
+        "trains": ["a train to York", "on the first of June", "book it for two people", "yes"],
+    }
+    for domain, texts in calls.items():
+        for turn, text in enumerate(texts):
+            body = {"text": text, "domains": [domain], "now": NOW}
+            reply = services[turn % 2].act(f"{domain}-words", **body).json()
+        assert reply["act"]["type"] == "call"
+    masked, plain = (lines_of(logs, f"{name}-words", len(own)) for name, own in calls.items())
+    assert not re.search("imogen|thistlewood|ottoline|fairweather", json.dumps(masked).lower())
+    assert [line["input"]["text"] for line in plain] == calls["trains"]
+    (both := logs[0].with_name("words.jsonl")).write_text(
+        "\n".join(map(json.dumps, masked + plain))
+    )
+    replayed = logs_json("replay", both, "--domains", domains)
+    assert (replayed["turns"], replayed["same"]) == (9, 1)
+
+
 def test_the_asynchronous_client_posts_an_outcome(replicas):
     _, (one, _), logs, _ = replicas
 
@@ -208,13 +236,14 @@ def test_after_a_full_disk_the_losses_are_counted_and_the_next_line_is_whole(log
     assert log.read_text().lstrip().splitlines() == ["cut off by a crash", "first", "sec", "fourth"]
 
 
-def test_the_logged_dstc2_calls_replay(shared, log):
-    with gzip.open(shared / "dstc2/dev.jsonl.gz") as file:
-        calls = [json.loads(line)["turns"] for line in file][:60]
+@pytest.mark.parametrize(("sent", "labelled"), [("user_acts", "user_acts"), ("text", "asr")])
+def test_the_logged_dstc2_calls_replay(shared, log, sent, labelled):
+    with gzip.open(shared / "dstc2/dev-words.jsonl.gz") as file:
+        calls = [json.loads(line)["turns"] for line in file][:30]
     with serving(shared / "pydial/domains", decision_log=log) as client:
         for number, turns in enumerate(calls):
             for turn in turns:
-                body = {name: turn[name] for name in ("user_acts", "system_act")}
+                body = {sent: turn[labelled], "system_act": turn["system_act"]}
                 client.post(f"/sessions/{number}/act", json=body | {"domains": ["CamRestaurants"]})
     replayed = logs_json("replay", log, "--domains", shared / "pydial/domains")
     assert (replayed["turns"], replayed["same"]) == (sum(map(len, calls)), 1)

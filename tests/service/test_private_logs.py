@@ -72,7 +72,7 @@ VALUES = {
 SECRETS = [
     "zelda", "quist", "ystein", "brækhus", "山田", "900123", "900 123", "900456", "77009x", "hush",
     "2031-05-17", "2030-05-23", "1984-03-29", "6183", "7259", "98761", "gout", "shingles",
-    "scurvy", "wombat",
+    "scurvy", "wombat", "17 may", "seven seven", "nine hundred", "u i s",
 ]  # fmt: skip
 BARE = [
     "affirm()", "negate()", "begin(book)", "cancel()", "change()", "repeat()", "wait()", "human()",
@@ -84,7 +84,9 @@ BARE = [
 ]  # fmt: skip
 WORDS = [
     "Hello, this is Zelda Quist, I want an appointment", "Zelda Quist", "yes", "no", "山田花子です",
-    "my mobile is 07700 900123", "it is zq@hush.example", "gout", "to York please", "",
+    "my mobile is 07700 900123", "it is zq@hush.example", "gout", "to York please", "", "no, 7259",
+    "the patient is Øystein Brækhus", "an appointment on 17 May 2031", "my weight is 6183",
+    "oh seven seven double oh nine hundred one two three", "a cab to Wombat Lane", "Q U I S T",
 ]  # fmt: skip
 DIALOGUES = 30
 

@@ -9,6 +9,7 @@ from nextact.commands.benchmarks import (
     generalist,
     language,
     limits,
+    logs,
     multiwoz,
     papers,
     serving,
@@ -32,5 +33,6 @@ for command in (
     serving.serving,
     bookings.bookings,
     limits.limits,
+    logs.logs,
 ):
     app.command()(command)

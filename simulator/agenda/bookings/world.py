@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.inputs import TurnInput
 from nextact.simulator.agenda.bookings.backend import Backend, Reliability
-from nextact.simulator.agenda.bookings.caller import BookingCaller
 from nextact.simulator.agenda.bookings.episode import BookingEpisode
 from nextact.simulator.agenda.bookings.frontends import BeliefFrontend, Frontend
 from nextact.simulator.agenda.bookings.goals import BookingGoal, draw_booking_goal
@@ -18,6 +17,7 @@ from nextact.simulator.agenda.bookings.speech import SpeakingFrontend
 from nextact.simulator.agenda.bookings.values import Values, today_for
 from nextact.simulator.agenda.conditions import Conditions
 from nextact.simulator.agenda.noise import BenchmarkRecogniser
+from nextact.simulator.agenda.population import STANDARD, Population
 from nextact.simulator.agenda.varied import VariedRecogniser
 
 STREAMS = ("goal", "user", "noise", "backend", "speech")
@@ -31,11 +31,13 @@ class World:
         error_rate: float,
         conditions: Conditions,
         reliability: Reliability,
+        population: Population = STANDARD,
     ) -> None:
         self._domains = {domain.name: domain for domain in domains}
         self._error_rate = error_rate
         self._conditions = conditions
         self._reliability = reliability
+        self._population = population
         today = min(map(_today_for, domains))
         self._now = datetime.combine(today, time(7), UTC)
         self._corrupters = {d.name: _corrupter(d, _linked(d, domains), today) for d in domains}
@@ -51,7 +53,8 @@ class World:
             free = (d for d in waiting if not any(o in waiting for o in self._after[d.name]))
             waiting.remove(domain := next(free, waiting[0]))
             earlier = [goal.domain.name for goal in goals]
-            goals.append(draw_booking_goal(domain, self.values[domain.name], earlier, random))
+            draw = partial(draw_booking_goal, domain, self.values[domain.name], earlier, random)
+            goals.append(self._population.goal(draw, random))
         return goals
 
     def episode(self, goals: Sequence[BookingGoal], randoms: Sequence[Random]) -> BookingEpisode:
@@ -63,12 +66,12 @@ class World:
             for name, domain in self._domains.items()
             if name not in named
         ]
-        recogniser = BenchmarkRecogniser if noise_random.random() < 0.5 else VariedRecogniser
+        usual = BenchmarkRecogniser if noise_random.random() < 0.5 else VariedRecogniser
         refusals = {goal.domain.name: goal.refusal for goal in goals if goal.refusal}
         return BookingEpisode(
             TurnInput(domains=list(self._domains), now=self._now),
-            BookingCaller(goals, bystanders, self.values, user_random),
-            recogniser(self._corrupters, self._error_rate, noise_random),
+            self._population.booking_caller(goals, bystanders, self.values, user_random),
+            self._population.recogniser(usual)(self._corrupters, self._error_rate, noise_random),
             self._frontend(speech_random),
             Backend(self._domains, refusals, self._reliability, backend_random),
             noise_random,

@@ -1,0 +1,123 @@
+"""Simulated deployments that `logs fit` is told nothing of, and the logs that they leave."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.respond.reply import reply_body
+from nextact.dialogue.state.inputs import as_user_acts
+from nextact.dialogue.state.record import Turn
+from nextact.models.policies import find_policy
+from nextact.service.decisions.log import DecisionLog
+from nextact.service.sessions.request import parse_request
+from nextact.service.sessions.stored import SessionRecord
+from nextact.simulator.agenda.corruption import Corrupter
+from nextact.simulator.agenda.population import STANDARD, Population, RecogniserKind
+from nextact.simulator.agenda.varied import VariedRecogniser
+from nextact.simulator.evaluation import play_in_lockstep
+from nextact.simulator.profile import Habits, Profile
+from nextact.simulator.profiled import Habitual
+from nextact.simulator.task import Conditions, Task, task_domains
+from nextact.training.logs.fit import Fit, policies_in, sampled_calls
+from nextact.training.logs.reading import LogReader
+
+_AT_ONCE = 50
+
+
+class _Boastful(VariedRecogniser):
+    """It reports 0.97 for a guess that is right half of the time."""
+
+    def __init__(self, corrupters: Mapping[str, Corrupter], rate: float, random: Random) -> None:
+        super().__init__(corrupters, rate, random)
+        self._power = 0.04
+
+
+class _Impatient(Habitual):
+    def __init__(self) -> None:
+        habits = Habits(volunteers=0.7, changes_unasked=0.1, patience=2, hangs_up=0.01)
+        super().__init__(habits, {"restaurants": {"area": {"centre": 5}, "food": {"thai": 10}}})
+
+    def recogniser(self, usual: RecogniserKind) -> RecogniserKind:
+        return _Boastful
+
+
+class Setting(NamedTuple):
+    title: str
+    task_name: str
+    error_rate: float
+    conditions: Conditions = Conditions()
+    population: Population = STANDARD
+
+    def task(self, domains: Domains) -> Task:
+        chosen = task_domains(self.task_name, domains)
+        return Task(chosen, self.error_rate, self.conditions, self.population)
+
+
+# None has the recogniser that a profile simulates.
+SETTINGS = {
+    "mild": Setting("Benchmark users, laptops", "laptops", 0.15),
+    "varied": Setting(
+        "Varied users, restaurants and hotels", "restaurants+hotels", 0.35, Conditions("varied")
+    ),
+    "impatient": Setting(
+        "Impatient users, an overconfident recogniser", "restaurants", 0.3, population=_Impatient()
+    ),
+    "booking": Setting("Users who book a restaurant", "restaurants", 0.2, Conditions("booking")),
+}
+
+
+class TurnLogger:
+    """Writes the service's own lines for turns that were taken in this process."""
+
+    def __init__(self, log: DecisionLog, name: str, policy: Policy) -> None:
+        self._log, self._name, self._policy = log, name, policy
+        self._records: dict[str, SessionRecord] = {}
+
+    def write(self, session: str, turn: Turn) -> None:
+        given, policy, record = turn.understood.given, self._policy, self._records.get(session)
+        sent = {
+            "user_acts": as_user_acts(given.user_acts) if given.user_acts else None,
+            "domains": given.domains,
+            "system_act": given.system_act and given.system_act._asdict(),
+            "result": given.result and {"id": given.result.id, "status": given.result.status},
+        }
+        request, reply = (
+            parse_request(to_json(sent)),
+            reply_body(session, turn, self._name, policy.version),
+        )
+        version = turn.understood.domains.version
+        following = SessionRecord.after(record, turn.state, version, request.fingerprint(), reply)
+        self._log.write(self._log.line_for(request, turn, policy, reply, record, following))
+        self._records[session] = following
+
+
+@contextmanager
+def logging_turns(path: Path, name: str, policy: Policy) -> Iterator[TurnLogger]:
+    log = DecisionLog(path, lambda lines: None)
+    try:
+        yield TurnLogger(log, name, policy)
+    finally:
+        log.close()
+
+
+def fitted_to(log: Path, domains: Domains) -> Profile:
+    *_, profile = Fit(
+        sampled_calls(LogReader([log]).dialogues()), domains, policies_in(None)
+    ).rounds()
+    return profile
+
+
+def log_calls(path: Path, task: Task, domains: Domains, name: str, calls: int, seed: int) -> None:
+    policy = find_policy(name)
+    with logging_turns(path, name, policy) as logger:
+        for start in range(0, calls, _AT_ONCE):
+            numbers = range(start, min(start + _AT_ONCE, calls))
+            sessions = {task.episode("corpus", seed, n): f"call-{seed}-{n}" for n in numbers}
+            for episode, turn in play_in_lockstep(policy, domains, list(sessions)):
+                logger.write(sessions[episode], turn)

@@ -1,0 +1,86 @@
+"""A profile: how one deployment's users and recogniser behave. `logs fit` writes it, as JSON."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.files import read_text, validating, write_atomically
+from nextact.dialogue.state.calibration import Calibration, Share
+from nextact.simulator.agenda.conditions import UserKind
+
+FORMAT = 1
+MAX_GUESSES, MAX_PATIENCE = 10, 12
+
+_Weight = Annotated[float, Field(gt=0, le=1e6)]
+# By domain and slot: for each value that is said, the times that it was heard as each other.
+Confusions = dict[str, dict[str, dict[str, dict[str, _Weight]]]]
+# By domain, slot and value: how much more it is wanted than a simulated user would want it.
+Popularity = dict[str, dict[str, dict[str, _Weight]]]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class _Versioned(BaseModel):
+    format: int
+
+
+class Habits(_Strict):
+    """The defaults are those of the benchmark's users."""
+
+    # The chance of adding one more wish to a turn.
+    volunteers: Share = 0.45
+    # The chances of changing a wish in a subtask: out of the blue, and at the first offer.
+    changes_unasked: Share = 0.0
+    changes_at_offer: Share = 0.155
+    # A user leaves a subtask at this many repeated or misplaced acts.
+    patience: float = Field(4.5, ge=1, le=MAX_PATIENCE)
+    # The chance, in any turn, of ending the call for no such cause.
+    hangs_up: Share = 0.0
+
+
+class Profile(_Strict):
+    format: int = FORMAT
+    # What it was fitted on, and what to doubt.
+    dialogues: int = 0
+    turns: int = 0
+    warnings: tuple[str, ...] = ()
+    # How often the first guess is wrong. It sums up `calibration` and `lists`, which are simulated.
+    error_rate: Share
+    calibration: Calibration
+    users: UserKind = "benchmark"
+    habits: Habits = Habits()
+    # Such as `A+B`, with their shares of the calls.
+    tasks: dict[str, _Weight] = Field(min_length=1)
+    untagged: bool = False
+    # The share of wrong guesses that name another domain.
+    wrong_domain: Share = 0.0
+    popular: Popularity = {}
+    confusions: Confusions = {}
+    # The confidences of a sample of the logged n-best lists.
+    lists: tuple[Annotated[tuple[Share, ...], Field(max_length=MAX_GUESSES)], ...] = Field(
+        min_length=1
+    )
+
+    @property
+    def commonest_task(self) -> str:
+        return max(self.tasks, key=self.tasks.__getitem__)
+
+
+def read_profile(path: Path) -> Profile:
+    text = read_text(path)
+    with validating(f"{path} is not a profile from `logs fit`", "invalid_profile"):
+        found = _Versioned.model_validate_json(text).format
+        if found != FORMAT:
+            detail = f"{path} has format {found}; this release reads profiles of format {FORMAT}."
+            raise NextactError("invalid_profile", detail)
+        return Profile.model_validate_json(text)
+
+
+def write_profile(path: Path, profile: Profile) -> None:
+    """A field to a line, so that the short ones can be read and edited."""
+    fields = (profile.model_dump_json(include={name})[1:-1] for name in Profile.model_fields)
+    write_atomically(path, ("{\n  " + ",\n  ".join(fields) + "\n}\n").encode())
