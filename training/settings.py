@@ -59,6 +59,8 @@ class HierarchySettings(Settings):
     batch_size: int = Field(32, ge=1)
     replay_size: int = Field(60_000, ge=5000)
     """Decisions kept, for each level."""
+    failure_priority: float = Field(1, ge=1)
+    """Decisions from failures are replayed this many times as often, each with less weight."""
     success_weight: float = Field(2, gt=0)
     """What the low level earns for a subtask. At the paper's 1, it gives up success for turns."""
     discount: _Share = 0.99

@@ -44,6 +44,7 @@ class Decision(Choice):
     query: Query = field(kw_only=True)
     # Which of the network's outputs it is.
     output: int = field(kw_only=True)
+    # It was drawn at random, and not merely among near ties.
     explores: bool = field(default=False, kw_only=True)
     # The output that `rules-tuned` would have chosen, or -1 if it was not asked.
     advised: int = field(default=-1, kw_only=True)
@@ -81,12 +82,13 @@ class Explorer(QPolicy):
         seen, allowed = pose(level, queries, self.features)
         scores, random = self._q_function(level, seen)[:, : allowed.shape[1]], self._random
         best = best_allowed(scores, allowed).tolist()
-        scales = np.where(random.random((len(scores), 1)) < self._epsilon, 1e3, self._temperature)
+        at_random = random.random(len(scores)) < self._epsilon
+        scales = np.where(at_random[:, None], 1e3, self._temperature)
         noise = (scales * random.gumbel(size=scores.shape)).astype(np.float32)
         picks = best_allowed(scores + noise, allowed).tolist()
         return [
-            Decision(pick, query=query, output=pick, explores=pick != greedy)
-            for query, pick, greedy in zip(queries, picks, best, strict=True)
+            Decision(pick, query=query, output=pick, explores=bool(is_random) and pick != greedy)
+            for query, pick, greedy, is_random in zip(queries, picks, best, at_random, strict=True)
         ]
 
 

@@ -35,7 +35,7 @@ from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
 # other rewards its Q-values would all be wrong, and it would get worse before it got better.
 _METHOD = {
     "critic", "success_weight", "discount", "return_steps", "temperature", "batch_size",
-    "low_updates", "top_updates", "advice_bonus",
+    "low_updates", "top_updates", "advice_bonus", "failure_priority",
 }  # fmt: skip
 # The rule for the top level is soon learnt, and long runs go on learning from it as advice.
 _TOP_SHARE_OF_WARMUP = 0.25

@@ -8,6 +8,7 @@ policy's choices are worth, and the policy learns the critic's value of every al
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -62,6 +63,12 @@ class Averaged:
         self._target_weights.lerp_(self._weights, self._rate)
 
 
+class _Batch(NamedTuple):
+    rows: Indices
+    wanted: Tensor
+    weights: Tensor
+
+
 class Learner:
     def __init__(
         self,
@@ -81,15 +88,18 @@ class Learner:
         self, updates: int, learning_rate: float, random: np.random.Generator, imitate: bool = False
     ) -> float:
         """The mean loss. With `imitate`, the remembered choices are also taken as the best."""
-        shape = (updates if len(self.replay) else 0, self._settings.batch_size)
-        batches = random.integers(len(self.replay), size=shape)
+        if not len(self.replay):
+            return 0.0
+        priority = 1 if imitate else self._settings.failure_priority
+        batches, weights = self.replay.draw((updates, self._settings.batch_size), priority, random)
         critic = None if imitate else self._critic
         total = 0.0
         for start in range(0, len(batches), _UPDATES_AT_ONCE):
             some = batches[start : start + _UPDATES_AT_ONCE]
             targets = self._wanted(some.ravel(), critic).view(some.shape)
-            for rows, wanted in zip(some, targets, strict=True):
-                total += self._update(rows, wanted, critic, learning_rate, imitate)
+            shares = torch.from_numpy(weights[start : start + _UPDATES_AT_ONCE])
+            for batch in map(_Batch, some, targets, shares):
+                total += self._update(batch, critic, learning_rate, imitate)
         return total / max(updates, 1)
 
     @torch.no_grad()
@@ -116,9 +126,8 @@ class Learner:
             wanted -= self._gap_increase * (now.amax(1) - _of(torch.from_numpy(steps.choices), now))
         return wanted
 
-    def _update(
-        self, rows: Indices, wanted: Tensor, critic: Averaged | None, rate: float, imitate: bool
-    ) -> float:
+    def _update(self, batch: _Batch, critic: Averaged | None, rate: float, imitate: bool) -> float:
+        rows, wanted, weights = batch
         seen, allowed = self.replay.question(rows)
         steps = self.replay.steps(rows)
         choices = torch.from_numpy(steps.choices)
@@ -129,14 +138,14 @@ class Learner:
             if self._gap_increase:
                 best = _of(_masked(scores, allowed).argmax(1), judged)
                 wanted = wanted - self._gap_increase * (best - chosen).detach()
-            loss = nn.functional.mse_loss(chosen, wanted)
+            loss = (weights * (chosen - wanted).square()).mean()
             critic.descend(loss, rate)
             is_advised = torch.from_numpy(steps.advised[:, None] == np.arange(scores.shape[1]))
             worth = judged.detach() + self._settings.advice_bonus * is_advised
-            self._policy.descend(_disagreement(scores, worth, allowed), rate)
+            self._policy.descend((weights * _disagreement(scores, worth, allowed)).mean(), rate)
             return loss.item()
         chosen = _of(choices, scores)
-        loss = nn.functional.mse_loss(chosen, wanted)
+        loss = (weights * (chosen - wanted).square()).mean()
         if imitate:
             # The large-margin loss of Hester et al., "Deep Q-learning from Demonstrations".
             margins = torch.full_like(scores, self._settings.imitation_margin)
@@ -171,7 +180,7 @@ def _disagreement(scores: Tensor, judged: Tensor, allowed: Flags) -> Tensor:
     errors = scores - judged
     shared = (weights * errors).sum(1, keepdim=True)
     gaps = (weights * (errors - shared).square()).sum(1)
-    return gaps.mean() + _VALUE_WEIGHT * shared.square().mean()
+    return gaps + _VALUE_WEIGHT * shared[:, 0].square()
 
 
 def _as_one_vector(network: nn.Module) -> Tensor:

@@ -12,10 +12,10 @@ from nextact.training.settings import HierarchySettings
 _TASKS_PER_DOMAIN = 8
 _SUBTASK_WEIGHTS = {1: 88, 2: 9, 3: 2, 4: 1}
 # Of tasks for users who book. A group of linked domains gives this many.
-_BOOKING_SHARE, _TASKS_PER_GROUP = 0.25, 6
+_BOOKING_SHARE, _TASKS_PER_GROUP = 0.3, 6
 _BOOKING_WEIGHTS = {1: 55, 2: 30, 3: 15}
 _NOISELESS_SHARE = 0.1
-_ERROR_RATES = (0.1, 0.4)
+_ERROR_RATES = (0.15, 0.45)
 _VARIED_SHARE = 0.4
 _ONE_BEST_SHARE = 0.15
 _ACTIVE_SHARE = 0.15

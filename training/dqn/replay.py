@@ -25,6 +25,8 @@ class Steps(NamedTuple):
     # It points at a later entry, which the ring therefore overwrites later.
     following: Indices
     advised: Indices
+    # 1 if its trajectory fell short of full success.
+    failed: Indices
 
 
 class Replay:
@@ -33,8 +35,8 @@ class Replay:
         self._capacity = capacity
         self._features = features
         self._added = 0
-        indices, floats = np.zeros((3, capacity), np.int64), np.zeros((2, capacity), np.float32)
-        self._steps = Steps(indices[0], floats[0], floats[1], indices[1], indices[2])
+        indices, floats = np.zeros((4, capacity), np.int64), np.zeros((2, capacity), np.float32)
+        self._steps = Steps(indices[0], floats[0], floats[1], indices[1], indices[2], indices[3])
         self._queries: dict[int, Query] = {}
         self._secrets: dict[int, tuple[bytes, bytes]] = {}
 
@@ -42,7 +44,7 @@ class Replay:
         return len(self._queries)
 
     def add(self, trajectories: Iterable[Trajectory], discount: float, return_steps: int) -> None:
-        choices, rewards, discounts, following, advised = self._steps
+        choices, rewards, discounts, following, advised, failed = self._steps
         for trajectory in trajectories:
             first, returns = self._added, returns_of(trajectory, discount, return_steps)
             for decision, own in zip(trajectory.decisions, returns, strict=True):
@@ -52,6 +54,15 @@ class Replay:
                 choices[row], rewards[row], discounts[row] = decision.output, *own[:2]
                 following[row] = (first + own.following) % self._capacity
                 advised[row] = decision.advised
+                failed[row] = trajectory.bonus < trajectory.best_bonus
+
+    def draw(
+        self, shape: tuple[int, int], failure_priority: float, random: np.random.Generator
+    ) -> tuple[Indices, Floats]:
+        """Rows, and the weights that make up for drawing those of failures more often."""
+        odds = np.where(self._steps.failed[: len(self)], failure_priority, 1.0)
+        rows = random.choice(len(self), shape, p=odds / odds.sum())
+        return rows, (odds.mean() / odds[rows]).astype(np.float32)
 
     def steps(self, rows: Indices) -> Steps:
         return Steps._make(column[rows] for column in self._steps)
