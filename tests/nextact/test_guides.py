@@ -4,7 +4,9 @@ import json
 import re
 import shlex
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 from typer.main import get_command
@@ -49,6 +51,27 @@ def test_the_guide_leads_from_a_table_to_a_dialogue(tmp_path):
         others = [curl(another, service)["entity"] for _ in range(4)]
         # In order of price, and without the one that is sold out.
         assert [row and row["price"] for row in others] == ["14.50", "16.75", "19.00", None]
+
+
+def test_the_guide_leads_from_a_table_to_a_booking(tmp_path):
+    page = "docs/booking-line.md"
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    commands = [shlex.split(line)[1:] for line in "".join(blocks(page, "sh")).splitlines()]
+    init, check, evaluate, _, serve = commands
+    assert run(*init, cwd=tmp_path).returncode == 0
+    with (tmp_path / "mine/walks.domain.toml").open("a") as file:
+        file.write(blocks(page, "toml")[0])
+    assert "transaction book" in run(*check, cwd=tmp_path).stdout
+    assert json.loads(run(*evaluate, "--json", cwd=tmp_path).stdout)["success"] > 0.9
+    with Service(*serve[1:], cwd=tmp_path) as service:
+        code = blocks(page, "python")[0].replace("http://127.0.0.1:8000", service.url)
+        assert [run("-c", code, program=[sys.executable], cwd=tmp_path).stdout] == blocks(
+            page, "text"
+        )
+    with closing(sqlite3.connect(tmp_path / "guides.db")) as db:
+        assert db.execute("SELECT date, people FROM tours").fetchall() == [("2030-06-01", 4)]
+    log = (tmp_path / "calls.jsonl").read_text()
+    assert ("completed" in log, "900123" in log) == (True, False)
 
 
 def test_the_python_pages_code_runs(live):

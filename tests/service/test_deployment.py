@@ -140,7 +140,7 @@ def test_the_wheel_is_small_and_holds_every_file_under_one_name(wheel):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_installed_elsewhere_it_serves_every_policy(origin, image, wheel, repository, tmp_path):
+def test_installed_elsewhere_it_serves_and_books(origin, image, wheel, repository, tmp_path):
     source = wheel if origin == "wheel" else f"git+{repository.as_uri()}"
     pip(image / "bin/python", "install", "--no-deps", "--force-reinstall", source)
     with Service(program=[image / "bin/nextact", "serve"], cwd=tmp_path) as service:
@@ -150,6 +150,12 @@ def test_installed_elsewhere_it_serves_every_policy(origin, image, wheel, reposi
             body = {"policy": each["name"], "domains": each["domains"][:1], "text": "I need one."}
             assert service.act(each["name"], **body).json()["act"]["type"] == "request"
         assert service.http.get("/static/console.js").is_success
+        for words in ("Book Badger Larder for four people on Friday at half past seven", "yes"):
+            reply = service.act("diner", text=words, domains=["restaurants"]).json()
+        call = reply["call"]
+        assert (call["row"]["name"], call["details"]["time"]) == ("Badger Larder", "19:30")
+        done = service.act("diner", result={"id": call["id"], "status": "done"}).json()
+        assert done["act"]["type"] == "completed"
 
 
 def test_without_the_extra_training_says_how_to_install_it(image):
