@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextact.dialogue.decide.actions import (
-    EARLY_OFFER_ACTIONS,
+    BOOKING_ACTIONS,
     GENERAL_ACTIONS,
     LATER_ACTIONS,
     SUMMARY_ACTIONS,
@@ -58,7 +58,7 @@ NEWEST_FEATURES = Features(
     3,
     slot_features.SIZE,
     subtask_features.SIZE,
-    EARLY_OFFER_ACTIONS,
+    BOOKING_ACTIONS,
     len(GENERAL_ACTIONS) + len(LATER_ACTIONS),
 )
 FEATURES = {each.version: each for each in (SEARCH_FEATURES, NEWEST_FEATURES)}

@@ -91,12 +91,13 @@ class BenchmarkActions(SummaryActions):
 class BookingActions(SummaryActions):
     """The summary actions, then `SLOT_KINDS` for each detail, then `LATER_ACTIONS`.
 
-    A `call` is no action: it follows the yes to a review.
+    A `call` is no action: it follows the yes to a review. An offer is allowed from the first firm
+    wish, where the benchmark's mask waits for a fourth slot. In place of those questions, it says
+    what the row has where a wish may have been missed.
     """
 
     name = "booking"
     books = True
-    offers_early = False
 
     def names(self, domain: Domain) -> list[str]:
         per_detail = (f"{kind}_{slot}" for slot in domain.details for kind in SLOT_KINDS)
@@ -105,7 +106,7 @@ class BookingActions(SummaryActions):
     def mask(self, view: View) -> list[bool]:
         if view.booking:
             return _booking_mask(view, view.booking)
-        mask = _learned_mask(view, self.offers_early)
+        mask = _learned_mask(view, offers_early=True)
         is_free = sum(mask) > 1
         for index, slot in enumerate(view.domain.search_slots if view.suggested else ()):
             mask[slot_action(index, CONFIRM)] |= is_free and proposes(view, slot)
@@ -117,6 +118,8 @@ class BookingActions(SummaryActions):
         return [*mask, *[False] * (len(SLOT_KINDS) * len(view.domain.details)), False, lists]
 
     def move(self, view: View, action: int) -> Move:
+        if action in (OFFER, ALTERNATIVE):
+            return Move(GENERAL_ACTIONS[action], PROBING)
         if action < len(GENERAL_ACTIONS):
             return super().move(view, action)
         index, kind = split_slot_action(action)
@@ -128,22 +131,7 @@ class BookingActions(SummaryActions):
         )
 
 
-class EarlyOfferActions(BookingActions):
-    """An offer is allowed from the first wish. The benchmark's mask holds it up until a fourth
-    slot is settled, though the user may have said all and only two rows be left. In place of the
-    questions, it says what the row has where a wish may have been missed."""
-
-    name = "early-offer"
-    offers_early = True
-
-    def move(self, view: View, action: int) -> Move:
-        if action in (OFFER, ALTERNATIVE):
-            return Move(GENERAL_ACTIONS[action], PROBING)
-        return super().move(view, action)
-
-
 SUMMARY_ACTIONS = SummaryActions()
-EARLY_OFFER_ACTIONS = EarlyOfferActions()
 BOOKING_ACTIONS = BookingActions()
 
 

@@ -44,7 +44,7 @@ _ASK_UNTIL, _CHECK_UNTIL = 12, 18
 
 
 class TunedRulePolicy(Policy):
-    version = "rules-tuned-2"
+    version = "rules-tuned-3"
     actions = BOOKING_ACTIONS
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
