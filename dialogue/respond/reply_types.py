@@ -65,7 +65,7 @@ class Explanation(Body):
     rule: str | None = None
     """The fixed or hand-written rule behind the reply. Null if a network chose it."""
     heard: list[HeardGuess] | None = None
-    """What the word matcher made of `text`."""
+    """What the reader made of `text` or `heard`."""
 
 
 class _Terms(Body):

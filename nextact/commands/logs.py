@@ -170,7 +170,7 @@ def _print_profile(profile: "Profile", out: Path) -> None:
         ("Popular values", ("slot", "value", "weight"), popular),
     ):
         most = sorted(found, reverse=True)[:_VALUES_IN_A_TERMINAL]
-        _print_table(title, header, [[*names, f"{figure:g}"] for figure, *names in most])
+        _print_table(title, header, [[*each[1:], f"{each[0]:g}"] for each in most])
 
 
 def _spare_the_logs(out: Path | None, logs: Sequence[Path]) -> None:

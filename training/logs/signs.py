@@ -65,7 +65,7 @@ class Weigher:
     def log_odds(self, signs: Signs) -> Doubles:
         """Against those of any guess of its rank. A sign that it never met tells nothing."""
         weights = np.pad(self._weights, (0, len(self._columns) - len(self._weights)))
-        return np.bincount(signs.rows, weights[signs.columns], len(signs.is_right))
+        return np.bincount(signs.rows, weights[signs.columns], len(signs.is_right)).astype(float)
 
     def learn(self, tables: Sequence[Signs]) -> None:
         starts = np.cumsum([0, *(len(each.is_right) for each in tables)])
@@ -90,7 +90,7 @@ class Weigher:
 
 
 def chance_of(log_odds: Doubles) -> Doubles:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
 
 
 def log_odds_of(chances: Doubles) -> Doubles:

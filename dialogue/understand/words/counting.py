@@ -53,7 +53,8 @@ def read_amounts(sentence: Sentence) -> None:
             e for e in amounts if e.first - amount.last == 2 or amount.first - e.last == 2
         ]
         # No condition says "under 20 or over 30", or "not between 10 and 20".
-        is_joined = amount.before.has("or") or amount.after.has("or") or amount.after.keys("after")
+        ends_in_or = amount.after.keys("after") and not amount.after.keys("bound")
+        is_joined = amount.before.has("or") or amount.after.has("or") or ends_in_or
         is_either = is_joined and any(e.is_bound for e in (amount, *neighbours)) and neighbours
         if is_either or (amount.piece.mood == NOT and len(amount.parts) > 1):
             rivals = []

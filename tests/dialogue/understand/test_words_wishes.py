@@ -63,6 +63,7 @@ wines | | 10-20 quid | inform(price>=10,price<=20)
 wines | | over 10 but under 20 | inform(price>10,price<20)
 wines | | 20 pounds or less | inform(price<=20)
 wines | | more than 20 less than 30 | inform(price>20,price<30)
+wines | | at least £12 and under £30 | inform(price>=12,price<30)
 wines | | under 20 or over 30 |
 wines | | 10 or 12 pounds | inform(price=10,price=12)
 wines | | not the cheapest |
