@@ -19,6 +19,8 @@ _MAX_OPTIONS = 3
 # About the chance of a wish that was not heard at all: after a question that got no answer, and
 # for each nat by which the matches differ.
 _MISSED_IF_ASKED, _MISSED_PER_NAT = 0.1, 0.02
+# A `dontcare` that nobody asked for is often a misheard wish.
+_MISHEARD_IF_UNASKED = 0.2
 
 
 def ground(view: View, move: Move) -> Utterance:
@@ -86,7 +88,7 @@ def _offer(view: View, row: int | None, probes: bool = False) -> Utterance:
         return _no_more(view) if view.matches else _no_match(view)
     catalogue = view.domain.catalogue
     name = catalogue.rows[row][NAME]
-    slots = _probed_slots(view, row) if probes else _stated_slots(view)
+    slots = probed_slots(view, row) if probes else _stated_slots(view)
     stated = {slot: view.accepted.get(slot, DONTCARE) for slot in slots}
     if view.order:
         stated.setdefault(view.order.slot, DONTCARE)
@@ -145,7 +147,7 @@ def _stated_slots(view: View) -> list[str]:
     return [slot for slot in view.accepted if slot not in left_open[:too_many]]
 
 
-def _probed_slots(view: View, row: int) -> list[str]:
+def probed_slots(view: View, row: int) -> list[str]:
     """Every wish, and as there is room, the slots where one is likeliest to have been missed.
 
     Whoever hears a value that will not do says so, which saves asking.
@@ -159,6 +161,7 @@ def _probed_slots(view: View, row: int) -> list[str]:
             slot: view.risk(row, slot)
             + suspected.get(slot, 0.0)
             + (slot not in accepted) * (_MISSED_IF_ASKED * (slot in asked) + _MISSED_PER_NAT * nats)
+            + (slot in accepted and slot not in asked) * _MISHEARD_IF_UNASKED
             for slot, nats in zip(slots, view.spread[1], strict=True)
             if slot in others and facets[slot][row]
         }

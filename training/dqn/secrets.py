@@ -6,6 +6,7 @@ No policy sees them. They serve to judge a choice, as the reward does.
 from struct import Struct
 
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
+from nextact.dialogue.respond.grounding import probed_slots
 from nextact.dialogue.state.belief import CANCEL, CHANGE
 from nextact.dialogue.state.bookings import MAKE
 from nextact.dialogue.state.view import Situation, View
@@ -15,7 +16,7 @@ from nextact.simulator.agenda.bookings.values import same_value
 from nextact.simulator.agenda.truth import Truth
 
 _SAID = ("inform", "negate", "deny", "affirm", "request", "confirm", "reqalts", "bye")
-_SLOT, _SEARCH, _BOOKING = Struct("10f"), Struct(f"{22 + len(_SAID)}f"), Struct("12f")
+_SLOT, _SEARCH, _BOOKING = Struct("10f"), Struct(f"{25 + len(_SAID)}f"), Struct("12f")
 SLOT_SECRETS, SUBTASK_SECRETS = _SLOT.size // 4, (_SEARCH.size + _BOOKING.size) // 4
 
 
@@ -61,6 +62,7 @@ def _of_search(truth: Truth, view: View) -> tuple[bytes, bytes]:
     has_venue = truth.venue is not None and truth.venue not in truth.rejected
     last_is_good = last_row is not None and bool(good >> last_row & 1)
     fresh = view.fresh_match() if view.subtask.wants_alternative else None
+    flaws, unsaid_flaws = _flaws(truth, view, row if fresh is None else fresh)
     return b"".join(slots), _SEARCH.pack(
         True,
         count_scale(missing),
@@ -70,6 +72,9 @@ def _of_search(truth: Truth, view: View) -> tuple[bytes, bytes]:
         not good,
         row is not None and bool(good >> row & 1),
         fresh is not None and bool(good >> fresh & 1),
+        unsaid_flaws > 0,
+        count_scale(unsaid_flaws),
+        flaws > unsaid_flaws,
         last_is_good,
         has_venue,
         has_venue and last_is_good and truth.venue == view.history.last_name,
@@ -86,6 +91,15 @@ def _of_search(truth: Truth, view: View) -> tuple[bytes, bytes]:
         count_scale(sum([wish != DONTCARE for wish in truth.wishes.values()])),
         *[truth.said == kind for kind in _SAID],
     )
+
+
+def _flaws(truth: Truth, view: View, row: int | None) -> tuple[int, int]:
+    """The wishes that the row misses, and those of them that its offer would be silent about."""
+    if row is None:
+        return 0, 0
+    has, wishes = view.domain.catalogue.row_has, truth.wishes
+    missed = {s for s in view.domain.search_slots if not has(row, s, wishes.get(s, DONTCARE))}
+    return len(missed), len(missed.difference(probed_slots(view, row))) if missed else 0
 
 
 def _rows_wanted(truth: Truth, view: View) -> int:
