@@ -152,14 +152,14 @@ def _print_profile(profile: "Profile", out: Path) -> None:
     _print_table("Habits", ("habit", "estimate"), [[k, f"{v:g}"] for k, v in profile.habits])
     _print_table("Tasks", ("task", "calls"), [[k, f"{v:.0%}"] for k, v in profile.tasks.items()])
     confused = [
-        (times, f"{domain}.{slot}", said, heard)
+        (times, [f"{domain}.{slot}", said, heard])
         for domain, slots in profile.confusions.items()
         for slot, values in slots.items()
         for said, own in values.items()
         for heard, times in own.items()
     ]
     popular = [
-        (lift, f"{domain}.{slot}", value)
+        (lift, [f"{domain}.{slot}", value])
         for domain, slots in profile.popular.items()
         for slot, lifts in slots.items()
         for value, lift in lifts.items()
@@ -170,7 +170,7 @@ def _print_profile(profile: "Profile", out: Path) -> None:
         ("Popular values", ("slot", "value", "weight"), popular),
     ):
         most = sorted(found, reverse=True)[:_VALUES_IN_A_TERMINAL]
-        _print_table(title, header, [[*each[1:], f"{each[0]:g}"] for each in most])
+        _print_table(title, header, [[*cells, f"{count:g}"] for count, cells in most])
 
 
 def _spare_the_logs(out: Path | None, logs: Sequence[Path]) -> None:
