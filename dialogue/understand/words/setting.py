@@ -8,6 +8,7 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import NULL, Act
+from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.inputs import Passage
 from nextact.dialogue.state.links import linked_value
 from nextact.dialogue.state.memory import NO_HISTORY, prompt_of
@@ -33,6 +34,7 @@ class Setting:
         self._state, self._domains = passage.state, passage.domains
         subtask = passage.state.subtasks.get(domain.name)
         self.history = subtask.history if subtask else NO_HISTORY
+        self.belief = subtask.belief if subtask else NO_BELIEF
         self.draft = subtask.draft if subtask else None
         self.booked = passage.state.ledger.latest_in(domain.name)
         self.has_offer = bool(self.history.last_name or self.booked)

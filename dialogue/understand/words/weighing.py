@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from nextact.dialogue.domain.wishes import DONTCARE
+from nextact.dialogue.domain.wishes import DONTCARE, Wish
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.inputs import Hypothesis
 from nextact.dialogue.understand.words.setting import Setting
@@ -13,6 +13,9 @@ _LONG_LIST = 3
 # By how much the odds of a reading change if it has a wish at all, if that wish is what was
 # asked for, and if no row has it. Chosen on DSTC2's training calls.
 _A_WISH, _ASKED_FOR, _IN_NO_ROW = 2.0, 3.0, 0.25
+# And if it restates the wish that is held, replaces one that no row has, or else replaces it
+# unasked.
+_RESTATES, _GIVES_WAY, _OVERTURNS = 3.0, 3.0, 0.3
 
 _Key = tuple[tuple[Act | str, ...], str | None]
 
@@ -54,4 +57,13 @@ def _odds(key: _Key, settings: Mapping[str, Setting]) -> float:
             odds *= _A_WISH * (_ASKED_FOR if field is setting.prompted else 1)
             if field.is_searched and field.type == "choice" and value != DONTCARE:
                 odds *= 1 if setting.domain.catalogue.having(slot, value) else _IN_NO_ROW
+            if slot in setting.domain.search_slots and (held := setting.belief.leading(slot)):
+                odds *= _RESTATES if held == value else _odds_of_change(slot, held, setting)
     return odds
+
+
+def _odds_of_change(slot: str, held: Wish, setting: Setting) -> float:
+    if setting.prompt.type == "nomatch":
+        is_hopeless = held != DONTCARE and not setting.domain.catalogue.having(slot, held)
+        return _GIVES_WAY if is_hopeless else 1.0
+    return 1.0 if setting.fields[slot] is setting.prompted else _OVERTURNS
