@@ -12,7 +12,7 @@ from nextact.dialogue.respond.transactions import (
 )
 from nextact.dialogue.state.acts import NAMING_TYPES, NO_NAME, OUTCOME_TYPES, Act, Item
 from nextact.dialogue.state.bookings import BACKEND_RULE
-from nextact.dialogue.state.memory import DialogueState, Utterance
+from nextact.dialogue.state.memory import MAX_OFFERED, DialogueState, Utterance
 from nextact.dialogue.state.record import Decision, Move, Turn, Understood
 
 # The third repeat would be the fourth time running.
@@ -27,10 +27,11 @@ def respond(understood: Understood, decision: Decision) -> Turn:
         first, said = _with_booking_acts(understood, decision, first, said)
     last, kind = seen.last, said.act.type
     stuck = idle = 0
-    if not understood.changed and kind not in ("hello", "bye", "call"):
+    is_greeting = kind == "hello" and seen.turns == 0
+    if not understood.changed and not is_greeting and kind not in ("bye", "call"):
         again = said[1:4] == last[1:4] and said.act.same_as(last.act) and kind != "wait"
-        shows_more = understood.asked_for_rows and kind in (*NAMING_TYPES, "list") and not again
-        stuck, idle = (seen.stuck + 1) * again, 0 if shows_more else seen.idle + 1
+        shows_more = understood.asked_for_rows and not again and _has_a_new_row(seen, said)
+        stuck, idle = (seen.stuck + 1) * again, seen.idle + (not shows_more)
     reason = None
     if kind == "handoff":
         reason = "backend" if decision.rule == BACKEND_RULE else "asked"
@@ -85,6 +86,15 @@ def _with_booking_acts(
         # It asks what else by itself.
         said = first.pop()
     return first, said
+
+
+def _has_a_new_row(state: DialogueState, said: Utterance) -> bool:
+    if said.subtask is None or said.act.type not in (*NAMING_TYPES, "list"):
+        return False
+    subtask = state.subtasks[said.subtask]
+    shown = {*subtask.history.offered, *subtask.verdicts.refused}
+    # Beyond what is remembered, an old row would pass for a new one.
+    return len(shown) < MAX_OFFERED and not shown.issuperset(said.keys)
 
 
 def _has_had_enough(understood: Understood, stuck: int, idle: int) -> bool:

@@ -61,7 +61,8 @@ def any_input(domain, random):
 @pytest.mark.parametrize("name", BELIEF_POLICIES)
 def test_a_caller_who_gets_stuck_is_handed_off(domains, name):
     """After a few random turns, the caller sends one input for ever."""
-    for seed in range(150):
+    # The last few end in a repeated greeting, or in rows that come round again.
+    for seed in (*range(150), 225, 385, 632, 783):
         random = Random(seed)
         on_offer = random.sample(["restaurants", "hotels", "laptops"], random.randint(1, 2))
         state = take_turn(
