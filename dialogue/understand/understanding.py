@@ -169,7 +169,8 @@ class _Listener:
         elif name := reader.active or next(iter(named), None):
             kept, state.unplaced = state.unplaced, ()
             earlier = NBestReader(state, self._domains, self.warnings, name)
-            join(state, name)
+            if not join(state, name):
+                raise not_on_offer(name)
             for act, confidence in kept:
                 own = earlier.read([Hypothesis([act], confidence, name)])
                 self._track_subtask(name, own.get(name, ()))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nextact import Manager
+from nextact import Manager, NextactError
 from tests.conftest import TEA_FILE, TEA_TABLE
 from tests.support.bookings import Caller
 
@@ -45,3 +45,11 @@ def test_a_detail_that_fits_several_domains_waits_for_one(caller):
     assert [w.code for w in caller.say("inform(people=3)").warnings] == ["ambiguous_domain"]
     stay = 'inform(name="Alder Grand",arrival="2030-06-01",nights=2)'
     assert caller.say(stay).review.details["people"] == "3"
+
+
+def test_a_waiting_detail_is_not_given_to_a_domain_that_is_not_on_offer():
+    session = Manager().session(domains=["restaurants", "hotels"])
+    session.act(user_acts=[{"act": "inform(people=3)"}])
+    with pytest.raises(NextactError) as refusal:
+        session.act(user_acts=[{"act": "hello()"}], active="laptops")
+    assert refusal.value.code == "domain_not_on_offer"
