@@ -72,7 +72,7 @@ def comnet(
     users: Users = None,
     frontend: Frontends = None,
     dialogues: Annotated[
-        int | None, typer.Option(show_default="6000, or 3000 on a profile")
+        int | None, typer.Option(help="With --profile, the default is 3000.", show_default="6000")
     ] = None,
     seed: TrainingSeed = None,
     init: Init = None,

@@ -153,7 +153,7 @@ def test_what_a_policy_cannot_take_is_refused_with_advice(client, policy, body, 
 )
 def test_a_head_needs_the_same_slots_not_just_the_name(tmp_path, policy, domain, old, new):
     shutil.copy(BUILTIN_FOLDER / f"{domain}.csv", tmp_path)
-    original = (BUILTIN_FOLDER / f"{domain}.domain.toml").read_text()
+    original = (BUILTIN_FOLDER / f"{domain}.domain.toml").read_text().split("[locales")[0]
     for text, status in ((original, 200), (original.replace(old, new), 422)):
         (tmp_path / f"{domain}.domain.toml").write_text(text)
         assert Conversation(serving(tmp_path), policy).post(domains=[domain]).status_code == status

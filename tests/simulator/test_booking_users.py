@@ -176,9 +176,9 @@ def test_the_commands_play_the_backend(live):
     assert (loaded["errors"], loaded["success"], loaded["wrong_bookings"]) == (0, 1, 0)
 
 
-def test_the_console_can_watch_a_booking(client):
+def test_the_console_can_watch_a_booking(live):
     wanted = {"domains": ["taxi"], "users": "booking", "ser": 0, "policy": "rules"}
-    watched = client.post("/simulation", json=wanted).json()
+    watched = live.http.post("/simulation", json=wanted).json()
     assert watched["success"]
     assert any("result" in turn["request"] for turn in watched["turns"])
 

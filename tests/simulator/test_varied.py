@@ -92,7 +92,8 @@ def test_checkpoints_are_selected_on_other_generated_domains():
     slots = [
         {d.search_slots for task in own for d in task.domains} for own in (training, selection)
     ]
-    assert not slots[0] & slots[1]
+    # A domain with no rows has no slots to search by.
+    assert slots[0] & slots[1] <= {()}
     assert len({task.conditions for task in training}) > 4
 
 

@@ -285,8 +285,7 @@ def test_lists_and_ranges_in_a_dialogue(tmp_path):
     assert believed(offer, "cheeses")["price"] == {"low": 1}
     assert 'goes_with="bread"' in offer["act_string"]
     answer = chat.send(belief={"cheeses": {"slots": slots, "requested": ["price", "goes_with"]}})
-    assert "has pear and bread as the goes with." in answer["text"]
-    assert "The price of Crème n°0 is 4.5." in answer["text"]
+    assert answer["text"] == "Crème n°0 has pear and bread as the goes with. Its price is 4.5."
 
 
 def test_check_names_the_row_and_column_of_each_mistake(tmp_path):
