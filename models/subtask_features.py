@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from struct import Struct
 
-from nextact.dialogue.decide.actions import ALTERNATIVE, ANSWER, OFFER
-from nextact.dialogue.decide.tuned import says_it_again
+from nextact.dialogue.decide.actions import ALTERNATIVE, ANSWER, OFFER, says_it_again
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.belief import MODES
 from nextact.dialogue.state.memory import DialogueState, Subtask

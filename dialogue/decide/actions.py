@@ -5,13 +5,14 @@ turn. Greeting and saying goodbye are not among them; the option rule decides th
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import NAMING_TYPES
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, CERTAIN
 from nextact.dialogue.state.booking_view import BookingView
-from nextact.dialogue.state.conditions import wish_text
+from nextact.dialogue.state.conditions import items_for, wish_text
 from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import PROBING, Move
 from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
@@ -22,6 +23,12 @@ OFFER, ANSWER, ALTERNATIVE, REQMORE = range(len(GENERAL_ACTIONS))
 REQUEST, CONFIRM, SELECT = range(len(SLOT_KINDS))
 LATER_ACTIONS = ("review", "list")
 REVIEW, LIST = range(len(LATER_ACTIONS))
+
+_GIVEN_BY = {
+    **dict.fromkeys(("offer", "nomatch", "nomore"), (OFFER, ALTERNATIVE)),
+    "answer": (ANSWER,),
+    "reqmore": (REQMORE,),
+}
 
 # Below this, another subtask's value is a better guess than the one that was heard.
 _WORTH_CONFIRMING = 0.3
@@ -108,6 +115,8 @@ class BookingActions(SummaryActions):
             return _booking_mask(view, view.booking)
         mask = _learned_mask(view, offers_early=True)
         is_free = sum(mask) > 1
+        if is_free:
+            mask = _without_idle_acts(view, mask)
         for index, slot in enumerate(view.domain.search_slots if view.suggested else ()):
             mask[slot_action(index, CONFIRM)] |= is_free and proposes(view, slot)
         # A frontend of the first release meets no list that it did not ask for.
@@ -226,6 +235,50 @@ def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
             if probability >= CERTAIN and wish_text(value) in view.history.confirmed[slot]:
                 mask[slot_action(index, CONFIRM)] = False
     return mask
+
+
+def _without_idle_acts(view: View, mask: list[bool]) -> list[bool]:
+    """No act twice running, and no "anything else?" while the user waits for something.
+
+    Each costs so little at once that a learner cannot tell it from noise, and then loops.
+    """
+    fresh = mask.copy()
+    for action in _like_the_last_act(view):
+        fresh[action] = mask[action] and not says_it_again(view, action)
+    if fresh[REQMORE]:
+        wants_row = (fresh[OFFER] and not view.offer_stands) or (
+            fresh[ALTERNATIVE] and view.mode == BY_ALTERNATIVES
+        )
+        wants_fact = fresh[ANSWER] and view.requested and view.offer_stands and not view.named
+        fresh[REQMORE] = not (wants_row or wants_fact)
+    return fresh if any(fresh) else mask
+
+
+def _like_the_last_act(view: View) -> Iterable[int]:
+    kind, items = view.history.last_act
+    if kind not in SLOT_KINDS:
+        return _GIVEN_BY.get(kind, ())
+    slots, how = view.domain.search_slots, SLOT_KINDS.index(kind)
+    return [slot_action(slots.index(slot), how) for slot, _, _ in items if slot in slots]
+
+
+def says_it_again(view: View, action: int) -> bool:
+    kind, items = view.history.last_act
+    said = {item.slot for item in items} - {NAME}
+    if action in (OFFER, ALTERNATIVE):
+        wishes = view.wishes
+        row = view.row_to_offer() if action == OFFER else view.fresh_match()
+        if row is not None:
+            return kind == "offer" and row == view.last_row and said >= wishes.keys()
+        stated = {item for item in items if item.slot != NAME and item.value != DONTCARE}
+        searched = {item for slot, wish in wishes.items() for item in items_for(slot, wish)}
+        return kind == ("nomore" if view.matches else "nomatch") and stated == searched
+    if action == ANSWER:
+        return kind == "answer" and said == set(view.requested) - {NAME}
+    if action == REQMORE:
+        return kind == "reqmore"
+    index, how = split_slot_action(action)
+    return kind == SLOT_KINDS[how] and view.domain.askable[index] in said
 
 
 def _has_firm_wishes(view: View) -> bool:

@@ -16,14 +16,12 @@ from nextact.dialogue.decide.actions import (
     REQMORE,
     REQUEST,
     SELECT,
-    SLOT_KINDS,
-    split_slot_action,
+    says_it_again,
 )
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.decide.tuned_bookings import BOOKING_RULES, Proposals, asking
-from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
+from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.state.belief import BY_ALTERNATIVES
-from nextact.dialogue.state.conditions import items_for
 from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import SURE, Situation, View
 
@@ -102,7 +100,7 @@ def _offer_another(view: View) -> Proposals:
 
 
 def _check_doubtful_wish(view: View) -> Proposals:
-    for slot in _wishes(view):
+    for slot in view.wishes:
         if slot in view.accepted and view.belief.best(slot)[1] < _TRUSTED:
             yield asking(view, slot, CONFIRM)
 
@@ -111,7 +109,7 @@ def _narrow_the_search(view: View) -> Proposals:
     """Most failures are a wish that was misheard, and so never searched by."""
     if view.history.turns > _ASK_UNTIL or view.order:
         return
-    is_broad = view.matches.bit_count() > _FEW_MATCHES and len(_wishes(view)) < _MANY_WISHES
+    is_broad = view.matches.bit_count() > _FEW_MATCHES and len(view.wishes) < _MANY_WISHES
     # Whoever is about to book looks hard at an offer, so one costs less than more questions.
     is_broad &= view.subtask.draft is None
     slots = _open_slots(view)
@@ -171,10 +169,6 @@ _RULES = (
 )
 
 
-def _wishes(view: View) -> dict[str, Wish]:
-    return {slot: wish for slot, wish in view.constraints.items() if wish != DONTCARE}
-
-
 def _is_half_heard(view: View, slot: str) -> bool:
     heard = view.belief.slots.get(slot, {})
     return any(p > _HALF_HEARD and wish != DONTCARE for wish, p in heard.items())
@@ -186,22 +180,3 @@ def _open_slots(view: View) -> list[str]:
     slots = [slot for slot, nats in entropy.items() if nats > 0 and slot not in view.accepted]
     asked = view.history.asked
     return sorted(slots, key=lambda s: (not _is_half_heard(view, s), asked.get(s, 0), -entropy[s]))
-
-
-def says_it_again(view: View, action: int) -> bool:
-    kind, items = view.history.last_act
-    said = {item.slot for item in items} - {NAME}
-    if action in (OFFER, ALTERNATIVE):
-        wishes = _wishes(view)
-        row = view.row_to_offer() if action == OFFER else view.fresh_match()
-        if row is not None:
-            return kind == "offer" and row == view.last_row and said >= wishes.keys()
-        stated = {item for item in items if item.slot != NAME and item.value != DONTCARE}
-        searched = {item for slot, wish in wishes.items() for item in items_for(slot, wish)}
-        return kind == ("nomore" if view.matches else "nomatch") and stated == searched
-    if action == ANSWER:
-        return kind == "answer" and said == set(view.requested) - {NAME}
-    if action == REQMORE:
-        return kind == "reqmore"
-    index, how = split_slot_action(action)
-    return kind == SLOT_KINDS[how] and view.domain.askable[index] in said

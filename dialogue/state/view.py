@@ -86,6 +86,11 @@ class View:
         return constraints
 
     @property
+    def wishes(self) -> dict[str, Wish]:
+        """The constraints that rule a row out."""
+        return {slot: wish for slot, wish in self.constraints.items() if wish != DONTCARE}
+
+    @property
     def discriminable(self) -> bool:
         """Whether another question could change which row is offered."""
         if self._discriminable is None:
@@ -97,8 +102,7 @@ class View:
     @property
     def spread(self) -> Spread:
         if self._spread is None:
-            wishes = [wish for wish in self.constraints.items() if wish[1] != DONTCARE]
-            self._spread = self.domain.catalogue.spread(tuple(wishes))
+            self._spread = self.domain.catalogue.spread(tuple(self.wishes.items()))
         return self._spread
 
     @property
