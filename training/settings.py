@@ -83,7 +83,7 @@ class HierarchySettings(Settings):
 
     milestone_every: int = Field(1000, ge=1)
     milestone_dialogues: int = Field(300, ge=1)
-    """Dialogues on separate seeds at each milestone. The best mean reward is kept."""
+    """At each milestone, on separate seeds. The best reward, with `success_weight`, is kept."""
 
 
 class TuningSettings(HierarchySettings):

@@ -134,7 +134,9 @@ def test_a_run_leaves_its_best_checkpoint_curve_and_logs(trained):
     curve = json.loads((trained / "curve.json").read_text())
     assert [milestone["dialogues"] for milestone in curve] == [50, 100, 150, 200, 250]
     scores = open_checkpoint(trained).manifest.scores
-    assert scores["selection_reward"] == max(milestone["reward"] for milestone in curve)
+    assert scores["selection_weighted_reward"] == max(each["weighted_reward"] for each in curve)
+    plain = scores["selection_reward"] + 20 * scores["selection_success"]
+    assert scores["selection_weighted_reward"] == pytest.approx(plain)
     assert (trained / "curve.png").read_bytes().startswith(b"\x89PNG")
     logged = EventAccumulator(str(trained / "tensorboard")).Reload().Scalars("selection/success")
     assert [event.value for event in logged] == pytest.approx([m["success"] for m in curve])

@@ -20,6 +20,7 @@ from nextact.models.comnet.weights import Hierarchy, TorchQFunction, checkpoint_
 from nextact.models.features import NEWEST_FEATURES
 from nextact.models.policies import find_checkpoint
 from nextact.simulator.agenda.episode import Episode
+from nextact.simulator.agenda.judge import REPORT_SCALE, SUBTASK_REWARD
 from nextact.simulator.evaluation import LocalSystem, Score
 from nextact.simulator.seeding import Purpose
 from nextact.simulator.task import Task
@@ -43,6 +44,8 @@ _TOP_SHARE_OF_WARMUP = 0.25
 
 class HierarchicalDQN(Trainee):
     kind = COMNET
+    # By the plain reward, it would keep a network that gives up success for turns.
+    select_by = "weighted_reward"
     settings: HierarchySettings
     network: Hierarchy
 
@@ -106,7 +109,9 @@ class HierarchicalDQN(Trainee):
     def measure(self) -> dict[str, float]:
         episodes = self._episodes("selection", range(self.settings.milestone_dialogues))
         LocalSystem(self.policy, self._domains).play(episodes)
-        return Score.of(episodes).figures()
+        score = Score.of(episodes)
+        extra = (self.settings.success_weight - 1) * REPORT_SCALE * SUBTASK_REWARD * score.success
+        return score.figures() | {self.select_by: score.reward + extra}
 
     def state(self) -> dict[str, Tensor]:
         learners = {str(level): learner.state() for level, learner in self._learners.items()}
