@@ -32,8 +32,8 @@ _GIVEN_BY = {
 
 # Below this, another subtask's value is a better guess than the one that was heard.
 _WORTH_CONFIRMING = 0.3
-# An early offer rests on no wish that is less likely than this.
-_FIRM = 0.6
+# An early offer waits while a wish is between these: too likely to pass over, too weak to rest on.
+_HEARD, _FIRM = 0.4, 0.6
 
 
 def action_count(slot_count: int) -> int:
@@ -282,8 +282,12 @@ def says_it_again(view: View, action: int) -> bool:
 
 
 def _has_firm_wishes(view: View) -> bool:
-    best = view.belief.best
-    chances = [best(slot)[1] for slot, wish in view.accepted.items() if wish != DONTCARE]
+    heard = {slot: view.belief.best(slot) for slot in view.belief.slots if slot != NAME}
+    chances = [
+        p
+        for slot, (wish, p) in heard.items()
+        if wish != DONTCARE and (p >= _HEARD or slot in view.accepted)
+    ]
     return min(chances, default=0.0) >= _FIRM
 
 
