@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from nextact.benchmarks.sweep import Job
 from nextact.dialogue.domain.folders import load_domains
-from nextact.models.policies import HAND_WRITTEN, RULES, TUNED, find_checkpoint, load_policy
+from nextact.models.policies import RULE_BASELINES, RULES, TUNED, find_checkpoint, load_policy
 from nextact.simulator.evaluation import Z_95, LocalSystem, Score, play_task
 from nextact.simulator.task import BENCHMARK, Conditions, read_task
 
@@ -80,7 +80,7 @@ def compare(
     task = read_task(task_name, domains, error_rate, conditions)
     result: dict[str, Any] = {}
     outcomes = {}
-    for name, each in {"policy": load_policy(find_checkpoint(policy)), **HAND_WRITTEN}.items():
+    for name, each in {"policy": load_policy(find_checkpoint(policy)), **RULE_BASELINES}.items():
         episodes = list(play_task(LocalSystem(each, domains), task, dialogues, seed))
         result[name] = Score.of(episodes).figures()
         outcomes[name] = [episode.success for episode in episodes]
@@ -102,7 +102,7 @@ def rows_of(planned: Sequence[Comparison], results: Mapping[str, Any]) -> Iterat
         if len(own) > 1:
             means = {
                 side: {figure: fmean(each[side][figure] for each in own) for figure in own[0][side]}
-                for side in ("policy", *HAND_WRITTEN)
+                for side in ("policy", *RULE_BASELINES)
             }
             margins = {
                 margin: math.hypot(*(each[margin] for each in own)) / len(own)

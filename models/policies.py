@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.decide.rules import RulePolicy
-from nextact.dialogue.decide.tuned import TunedRulePolicy
+from nextact.dialogue.decide.tuned import EagerRulePolicy, TunedRulePolicy
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.models.checkpoint import (
     BUNDLED_FOLDER,
@@ -23,6 +23,9 @@ from nextact.models.tracker.reader import TRACKER, TextTracker
 RULES = "rules"
 TUNED = "rules-tuned"
 HAND_WRITTEN: dict[str, Policy] = {RULES: RulePolicy(), TUNED: TunedRulePolicy()}
+EAGER = "rules-eager"
+# What a learned policy is compared with. The eager rules are not served.
+RULE_BASELINES: dict[str, Policy] = HAND_WRITTEN | {EAGER: EagerRulePolicy()}
 # The rules, told each turn's true subtask. Only a simulator can tell it.
 ORACLE = "rules-oracle"
 DEFAULT_POLICY = COMNET

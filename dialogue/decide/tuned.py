@@ -5,7 +5,7 @@ and that would not say the last act again, since users hang up on that. Its thre
 on the built-in domains' selection dialogues, for success first and then for reward.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from nextact.dialogue.decide.actions import (
     ALTERNATIVE,
@@ -29,8 +29,9 @@ from nextact.dialogue.state.view import SURE, Situation, View
 _SWITCH_FROM, _RETURN_FROM = 0.5, 0.7
 # A wish that is less likely than this is confirmed.
 _TRUSTED = 0.6
-# The search needs no more questions at this many matches, or at this many wishes.
-_FEW_MATCHES, _MANY_WISHES = 4, 4
+# The search needs no more questions at this many matches, or at this many wishes. Where one can
+# book, users lose patience sooner, and look harder at an offer.
+_FEW_MATCHES, _MANY_WISHES, _MANY_IF_BOOKABLE = 4, 4, 2
 _MAX_ASKS = 2
 # A wish that was not accepted is still asked for above this.
 _HALF_HEARD = 0.15
@@ -40,17 +41,31 @@ _RISK_IF_OPEN, _RISK_IF_DONTCARE = 0.08, 0.12
 # After this many turns in a subtask, an offer is worth more than a question, or than a check.
 _ASK_UNTIL, _CHECK_UNTIL = 12, 18
 
+_Rule = Callable[[View], Proposals]
+
 
 class TunedRulePolicy(Policy):
-    version = "rules-tuned-3"
+    version = "rules-tuned-4"
     actions = BOOKING_ACTIONS
+
+    def __init__(self) -> None:
+        self._search_rules: Sequence[_Rule] = _RULES
 
     def choose_subtasks(self, situations: Sequence[Situation]) -> list[Choice]:
         return list(map(_unless_weakly_heard, situations, super().choose_subtasks(situations)))
 
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         views = [situation.running for situation in situations]
-        return [_choose(view, self.actions.mask(view)) for view in views]
+        return [_choose(view, self.actions.mask(view), self._search_rules) for view in views]
+
+
+class EagerRulePolicy(TunedRulePolicy):
+    """It offers as soon as the masks allow, and so shows how much they do by themselves."""
+
+    version = "rules-eager-1"
+
+    def __init__(self) -> None:
+        self._search_rules = [rule for rule in _RULES if rule not in _CAREFUL_RULES]
 
 
 def _unless_weakly_heard(situation: Situation, latest: Choice) -> Choice:
@@ -64,18 +79,18 @@ def _unless_weakly_heard(situation: Situation, latest: Choice) -> Choice:
     return latest
 
 
-def _choose(view: View, allowed: Sequence[bool]) -> Choice:
+def _choose(view: View, allowed: Sequence[bool], rules: Sequence[_Rule]) -> Choice:
     if sum(allowed) == 1:
         return Choice(allowed.index(True), rule="keep_a_guarantee")
-    for rule, action, may_repeat in _proposals(view):
+    for rule, action, may_repeat in _proposals(view, rules):
         if allowed[action] and (may_repeat or not says_it_again(view, action)):
             return Choice(action, rule=rule.lstrip("_"))
     return Choice(allowed.index(True), rule="nothing_new_to_say")
 
 
-def _proposals(view: View) -> Iterator[tuple[str, int, bool]]:
+def _proposals(view: View, rules: Sequence[_Rule]) -> Iterator[tuple[str, int, bool]]:
     if (booking := view.booking) is None:
-        return ((rule.__name__, action, False) for rule in _RULES for action in rule(view))
+        return ((rule.__name__, action, False) for rule in rules for action in rule(view))
     return (
         (rule.__name__, action, may_repeat)
         for rule, may_repeat in BOOKING_RULES
@@ -109,7 +124,8 @@ def _narrow_the_search(view: View) -> Proposals:
     """Most failures are a wish that was misheard, and so never searched by."""
     if view.history.turns > _ASK_UNTIL or view.order:
         return
-    is_broad = view.matches.bit_count() > _FEW_MATCHES and len(view.wishes) < _MANY_WISHES
+    many = _MANY_IF_BOOKABLE if view.domain.transactions else _MANY_WISHES
+    is_broad = view.matches.bit_count() > _FEW_MATCHES and len(view.wishes) < many
     # Whoever is about to book looks hard at an offer, so one costs less than more questions.
     is_broad &= view.subtask.draft is None
     slots = _open_slots(view)
@@ -157,12 +173,11 @@ def _ask_again(view: View) -> Proposals:
         yield asking(view, slot, CONFIRM)
 
 
+_CAREFUL_RULES = (_check_doubtful_wish, _narrow_the_search, _check_before_offering)
 _RULES = (
     _answer_question,
     _offer_another,
-    _check_doubtful_wish,
-    _narrow_the_search,
-    _check_before_offering,
+    *_CAREFUL_RULES,
     _present_result,
     _ask_what_else,
     _ask_again,

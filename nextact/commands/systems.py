@@ -10,8 +10,9 @@ from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.models.checkpoint import is_checkpoint, open_checkpoint
 from nextact.models.policies import (
-    HAND_WRITTEN,
+    EAGER,
     ORACLE,
+    RULE_BASELINES,
     RULES,
     TUNED,
     find_checkpoint,
@@ -38,20 +39,20 @@ def local_system(
     if name in _FOR_TEXT and not isinstance(task, TextTask):
         raise NextactError("unknown_policy", f"`{name}` is a baseline for text domains only.")
     policy: Policy
-    if name in (*HAND_WRITTEN, ORACLE):
-        policy = HAND_WRITTEN[RULES if name == ORACLE else name]
+    if name in (*RULE_BASELINES, ORACLE):
+        policy = RULE_BASELINES[RULES if name == ORACLE else name]
     elif name == CONSTANT:
         policy = ConstantPolicy(find_tracker(None))
     elif name == _RANDOM:
         policy = RandomPolicy(seed)
     else:
-        policy = load_policy(find_checkpoint(name, (TUNED, ORACLE, CONSTANT, *BASELINES)))
+        policy = load_policy(find_checkpoint(name, (TUNED, EAGER, ORACLE, CONSTANT, *BASELINES)))
     return LocalSystem(policy, domains, tell_subtask=name == ORACLE), policy.version
 
 
 @contextmanager
 def remote_system(url: str, name: str, task: AnyTask[Dialogue]) -> Iterator[tuple[System, str]]:
-    if name in (_RANDOM, *_FOR_TEXT) or (isinstance(task, TextTask) and name in BASELINES):
+    if name in (_RANDOM, EAGER, *_FOR_TEXT) or (isinstance(task, TextTask) and name in BASELINES):
         raise NextactError("unknown_policy", f"That `{name}` is not served. Leave out --url.")
     with Client(url, retry_seconds=1) as impatient:
         served = {each["name"]: each["version"] for each in impatient.policies()}

@@ -100,7 +100,8 @@ def test_a_dialogue_over_two_subtasks_is_explained(page, live):
     expect(belief.locator("h4", has_text="running")).to_contain_text("hotels")
     expect(belief).to_contain_text("harbour0.80")
     asked = re.fullmatch(r"(\w+)\((\w+).*", page.locator(".reply small").last.inner_text())
-    expect(decision.locator(".chosen")).to_have_attribute("data-action", "_".join(asked.groups()))
+    action = "offer" if asked[1] == "inform" else "_".join(asked.groups())
+    expect(decision.locator(".chosen")).to_have_attribute("data-action", action)
     expect(decision.locator("[data-action=alternative]")).to_have_class("masked")
     expect(decision).to_contain_text("The top level chose hotels")
     expect(page.get_by_label("Legend")).to_contain_text("a subtask")
@@ -244,10 +245,10 @@ def test_behind_a_proxy_nothing_typed_is_dropped(page, live):
         page.goto(proxy.url)
         settled(page)
         proxy.open.clear()
-        type_in(page, "cheap thai food")
-        type_in(page, "in the north")
+        type_in(page, "a restaurant")
+        type_in(page, "cheap thai food in the north")
         expect(page.locator("#outbox")).to_have_text(
-            "cheap thai foodin the northWaiting for the reply…"
+            "a restaurantcheap thai food in the northWaiting for the reply…"
         )
         page.reload()
         expect(page.locator(".unsent")).to_have_count(2)

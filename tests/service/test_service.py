@@ -66,7 +66,8 @@ def test_explain_shows_the_scores_behind_the_act(client, domains):
         ("hotels", False),
     ]
     best = max((a for a in explain["actions"] if a["allowed"]), key=lambda a: a["score"])
-    assert best["name"] == f"{reply['act']['type']}_{reply['act']['items'][0]['slot']}"
+    kind, items = reply["act"]["type"], reply["act"]["items"]
+    assert best["name"] == (kind if kind == "offer" else f"{kind}_{items[0]['slot']}")
 
 
 def test_a_retry_gets_the_stored_reply(stored_chat):

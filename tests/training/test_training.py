@@ -97,6 +97,8 @@ def test_replay_keeps_successors_when_the_ring_wraps(demonstrations, at_once):
 def test_comnet_learns_a_small_task_from_reward_alone(domains, critic):
     settings = HierarchySettings(
         task="restaurants",
+        # From some seeds, an untrained network offers whenever it may, and succeeds.
+        seed=1,
         dialogues=500,
         warmup_dialogues=0,
         width=32,

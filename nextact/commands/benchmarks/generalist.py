@@ -19,6 +19,8 @@ Tables = Annotated[
 ]
 Policy = Annotated[str, typer.Option(metavar="NAME_OR_CHECKPOINT")]
 
+_BASELINES = ("rules-tuned", "rules-eager", "rules")
+
 
 def generalist(
     domains: DomainFolders = None,
@@ -99,13 +101,14 @@ def _report(rows: list[dict[str, Any]], policy: str, seed: int, as_json: bool) -
     if as_json:
         print_json({"policy": policy, "seed": seed, "rows": rows})
         return
-    header = ["Task", "Users", "Error", "Success", "`rules-tuned`", "`rules`"]
-    header += ["Gain over `rules-tuned`, with 95% interval", "Reward", "`rules-tuned`", "`rules`"]
+    baselines = [f"`{name}`" for name in _BASELINES]
+    header = ["Task", "Users", "Error", "Success", *baselines]
+    header += ["Gain over `rules-tuned`, with 95% interval", "Reward", *baselines]
     typer.echo(markdown_table([header, *map(_comparison_cells, rows)]))
 
 
 def _comparison_cells(row: dict[str, Any]) -> list[str]:
-    ours, tuned, _ = sides = row["policy"], row["rules-tuned"], row["rules"]
+    ours, tuned, *_ = sides = [row[name] for name in ("policy", *_BASELINES)]
     return [
         row["task"],
         row["users"] + (", one-best" if row["frontend"] == "one-best" else ""),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nextact.models.policies import HAND_WRITTEN, RULES, TUNED
+from nextact.models.policies import EAGER, HAND_WRITTEN, RULE_BASELINES, RULES, TUNED
 from nextact.simulator.evaluation import LocalSystem, play_in_lockstep, score_task
 from nextact.simulator.task import Conditions, read_task
 from tests.conftest import Conversation
@@ -105,3 +105,13 @@ def test_a_question_stands_once_the_users_own_is_answered(chat):
     asked = chat.say("begin(book)")["act"]
     reply = chat.say("request(phone)")
     assert ([act["type"] for act in reply["acts"]], reply["act"]) == (["answer", "request"], asked)
+
+
+def test_the_eager_rules_trade_success_for_turns(domains):
+    task = read_task("laptops", domains, 0.3)
+    tuned, eager = (
+        score_task(LocalSystem(RULE_BASELINES[name], domains), task, 500, seed=0)
+        for name in (TUNED, EAGER)
+    )
+    assert eager.turns < tuned.turns - 1
+    assert 0.85 < eager.success < tuned.success

@@ -132,7 +132,7 @@ def test_a_page_never_replaces_a_log(log):
 
 def test_another_policy_is_replayed_from_the_logged_past(tmp_path):
     """So each of its acts is the one that it gives when it is told what the user had heard."""
-    log, acts = tmp_path / "log", ['inform(food="thai")', "affirm()", "negate()", "reqalts()"]
+    log, acts = tmp_path / "log", ['inform(food="thai")', "affirm()", "negate()", "wait()"]
     inputs = [{"user_acts": [{"act": act, "confidence": 0.7}]} for act in acts * 2]
     differing, heard = [], None
     with serving(decision_log=log) as client, serving() as other:
