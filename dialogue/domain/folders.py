@@ -13,6 +13,8 @@ from nextact.dialogue.errors import NextactError
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 Folder = str | os.PathLike[str]
 Folders = Folder | Sequence[Folder]
+# The first release had no such built-in domain, so a user may have one of that name.
+_GIVE_WAY = {"taxi"}
 
 
 _LOADERS = {
@@ -39,6 +41,8 @@ def _load_folders(paths: Sequence[Path]) -> list[Domain]:
     for folder in paths:
         for path, domain in _load_folder(folder):
             if fold(domain.name) in sources:
+                if domain.name in _GIVE_WAY and folder.samefile(BUILTIN_FOLDER):
+                    continue
                 raise NextactError(
                     "duplicate_domain",
                     f"The domain {domain.name!r} is defined twice: "

@@ -114,6 +114,13 @@ def test_folders_replace_the_builtin_domains_unless_kept(tea_folder):
         load_domains([tea_folder, tea_folder])
 
 
+def test_a_taxi_domain_of_ones_own_still_loads_beside_the_builtin_ones(tea_folder):
+    own = TEA_FILE.replace('name = "teas"', 'name = "taxi"')
+    (tea_folder / "taxi.domain.toml").write_text(own)
+    loaded = load_domains([tea_folder], builtin=True)
+    assert loaded["taxi"].search_slots == loaded["teas"].search_slots
+
+
 def test_a_pydial_pair_loads_as_it_is(tmp_path):
     ontology = {
         "type": "boat",
