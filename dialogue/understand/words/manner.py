@@ -25,7 +25,7 @@ _RESERVATIONS = (
 )  # fmt: skip
 _IN_A_PLAIN_YES = (
     "yes", "fine", "thanks", "begin", "booking", "polite", "harmless", "bye", "enough", "hello",
-    "retry", "want", "for", "at", "on", "from", "to", "definite", *JOINTS,
+    "retry", "want", "lead_in", "for", "at", "on", "from", "to", "definite", *JOINTS,
 )  # fmt: skip
 _AFFIRM, _NEGATE = Act("affirm"), Act("negate")
 

@@ -103,7 +103,9 @@ def chosen_option(sentence: Sentence) -> int:
     """Counting from 1, and 0 if none is picked. Later in the dialogue, "first" is not enough."""
     options, kind = sentence.setting.options, sentence.setting.prompt.type
     is_asked = kind in ("list", "select", "refused")
-    told = [p for p in sentence.pieces if not p.has("polite", "comma", "stop", "yes", "thanks")]
+    # The "no" of "no. 2" is idle too.
+    idle = ("polite", "comma", "stop", "yes", "no", "thanks")
+    told = [piece for piece in sentence.pieces if not piece.has(*idle)]
     for place, piece in enumerate(sentence.pieces if options else ()):
         quantity, following = piece.quantity, sentence.at(place + 1)
         is_one = following.has("option", "pronoun")

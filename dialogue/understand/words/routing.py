@@ -36,7 +36,7 @@ _ROLES = (
     "bound < when",
 )
 # Before "a hotel", as against "the hotel", these leave it the topic.
-_WEAK_ROLES = ("for", "at", "to", "with")
+_WEAK_ROLES = ("for", "at", "to", "with", "bound > when")
 _ANSWERS = ("yes", "no", "fine", "begin", "cancel", "change", "refuse", "thanks")
 
 
@@ -135,7 +135,13 @@ class Router:
             return "reference"
         if before and before.has(*_ROLES) and (is_definite or not before.has(*_WEAK_ROLES)):
             labels = [p for p in clause[-4:] if p.keys("kind") and not p.has(*_ROLES)]
-            return "topic" if labels and before.has("for", "at") else "place"
+            if labels and before.has("for", "at"):
+                return "topic"
+            # "Now for the hotel."
+            opens = before.has("for") and all(
+                p is before or _is_filler(p) or p.has("now", "polite", "definite") for p in earlier
+            )
+            return "topic" if opens and not self._is_asked_for_text() else "place"
         is_second = (
             before is None
             and not any(p.has("indefinite") for p in clause)

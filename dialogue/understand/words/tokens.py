@@ -70,7 +70,8 @@ class Words:
         later, zeros = forms[place + 1 : place + 4], self.language.zeros
         numbers = [is_number or word.isdigit() or word in zeros for word, _, is_number in later]
         follows = bool(self.plain) and self.plain[-1].isdigit()
-        return (follows and numbers[:1] != [False]) or numbers == [True] * 3
+        is_last = not later or later[0][0] in ".?!"
+        return (follows and (is_last or numbers[0])) or numbers == [True] * 3
 
     def _number_at(self, forms: list[tuple[str, str, bool]], start: int) -> tuple[str, int]:
         """The longest number that starts here, and its end."""

@@ -99,3 +99,9 @@ def read_all(locale, scene, sentences, domains):
 @pytest.mark.parametrize(("locale", "scene", "expected"), list(scenes()))
 def test_what_is_heard(domains, locale, scene, expected):
     assert read_all(locale, scene, expected, domains) == expected
+
+
+@pytest.mark.parametrize(("locale", "scene", "expected"), list(scenes()))
+def test_a_recognisers_full_stop_changes_nothing(domains, locale, scene, expected):
+    stopped = {f"{words}.": acts for words, acts in expected.items() if words[-1].isalpha()}
+    assert read_all(locale, scene, stopped, domains) == stopped
