@@ -35,6 +35,8 @@ def words_for(turn: Turn, choices: Sequence[str] = ()) -> str:
     if repeats and said.act.type in _QUESTIONS and not sentences:
         voice.repeats = repeats - 1
         sentences.append(voice.say(_why_again(turn)))
+    elif said.act.type not in _NEED_NO_ANSWER and _had_an_unused_figure(turn):
+        sentences.insert(0, voice.say("unused"))
     elif said.act.type not in _NEED_NO_ANSWER and _was_unheard(turn):
         sentences.insert(0, voice.say("unheard"))
     voice.repeats = repeats
@@ -73,6 +75,12 @@ def _why_again(turn: Turn) -> str:
         return "again_silence"
     is_unheard = any(each["code"] == "not_understood" for each in heard.warnings.found)
     return "again_unheard" if is_unheard else "again"
+
+
+def _had_an_unused_figure(turn: Turn) -> bool:
+    """Otherwise the caller would take an offer to be within their budget."""
+    warnings = turn.understood.warnings.found
+    return any(each["code"] == "not_understood" and "value" in each for each in warnings)
 
 
 def _was_unheard(turn: Turn) -> bool:

@@ -165,7 +165,8 @@ def _mood_of(
     if piece.has("no") and piece.has("not"):
         rules_out = following and following.meanings and not following.quantity
         return NOT if following and rules_out and not (is_answer and is_answer(following)) else ""
-    if piece.has("not_that") or (piece.has("refuse") and following and following.meanings):
+    is_about_more = following and (following.meanings or following.has("on", "at"))
+    if piece.has("not_that") or (piece.has("refuse") and is_about_more):
         return NOT
     return next((mood for mood in (SHRUG, NEEDLESS, NOT) if mood in piece.tags), "")
 

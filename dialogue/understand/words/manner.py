@@ -147,7 +147,10 @@ class Manner:
         if not setting.domain.has_catalogue:
             return None
         has_rows = setting.has_offer or self._kind == "list"
-        refuses = "refuse" in cues and self._kind in (*_ABOUT_ROWS, "reqmore")
+        refuses = ("refuse" in cues or self._finds_it_too_much()) and self._kind in (
+            *_ABOUT_ROWS,
+            "reqmore",
+        )
         more = self._kind == "list" and not self._is_told and "more" in cues
         another = any(
             piece.has("another") and not piece.mood and not self._is_of_a_detail(place)
@@ -157,6 +160,17 @@ class Manner:
             return "reqalts"
         lists = "list" in cues or any(c.has("which") and c.has("stock") for c in clauses)
         return "reqlist" if lists and not self._labels.asked else None
+
+    def _finds_it_too_much(self) -> bool:
+        """ "Too expensive" is said of this row, whatever its range. "Not too expensive" is not."""
+        at = self._sentence.at
+        return any(
+            piece.has("excess")
+            and at(place + 1).mood == NOT
+            and at(place + 1).of_kind("value")
+            and not any(each.has(NOT) for each in self._sentence.pieces[:place])
+            for place, piece in enumerate(self._sentence.pieces)
+        )
 
     def _is_of_a_detail(self, place: int) -> bool:
         labels = self._sentence.at(place + 1).of_kind("label")

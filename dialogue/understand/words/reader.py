@@ -158,7 +158,8 @@ def _warn_of_doubts(sentence: Sentence, warnings: Warnings) -> None:
         detail = f"{quoted(said)} is only a guess at {slot} {quoted(value)}."
         warnings.add("unknown_value", detail, domain=domain, slot=slot, value=said, nearest=value)
     for said in sentence.unplaced:
-        warnings.add("not_understood", f"The reader found no slot that can be {quoted(said)}.")
+        detail = f"The reader found no slot that can be {quoted(said)}."
+        warnings.add("not_understood", detail, domain=domain, value=said)
 
 
 def _advice(setting: Setting) -> str:

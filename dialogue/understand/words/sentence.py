@@ -4,7 +4,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
-from nextact.dialogue.state.acts import Item
+from nextact.dialogue.state.acts import NAMING_TYPES, Item
 from nextact.dialogue.understand.words.clauses import NEEDLESS, NOT, Clause, clauses_of, mark_moods
 from nextact.dialogue.understand.words.guesses import (
     GUESS,
@@ -16,7 +16,7 @@ from nextact.dialogue.understand.words.guesses import (
 from nextact.dialogue.understand.words.lexicon import Meaning
 from nextact.dialogue.understand.words.pieces import NO_PIECE, Piece
 from nextact.dialogue.understand.words.setting import Setting
-from nextact.dialogue.understand.words.tokens import Words
+from nextact.dialogue.understand.words.tokens import BREAKS, Words
 
 _ANSWERED = ("confirm", "select", "review", "refused", "offer", "answer")
 
@@ -88,6 +88,9 @@ class Sentence:
             return False
         if not values:
             return not any(self.fields[each.slot].yes_no for each in following.of_kind("label"))
+        # Whoever writes commas would have put one after an answer.
+        if setting.prompt.type in NAMING_TYPES and not BREAKS.isdisjoint(self.words.plain):
+            return False
         proposed = {item[:2] for item in setting.prompt.items} | {*(setting.row or {}).items()}
         return all((meaning.slot, meaning.value) not in proposed for meaning in values)
 
@@ -97,6 +100,8 @@ class Sentence:
         """Of two values for a slot, a sure one wins, then one with its label, then the later."""
         clause, piece.is_used = self.clause_of.get(piece, Clause(None)), True
         slot = rivals[0][0][0].slot
+        if self.fields[slot].detail and self._asks_for_the_hours(clause):
+            return
         if piece.mood == NEEDLESS and self.fields[slot].is_searched:
             rivals = surely(Item(slot, DONTCARE))
         elif piece.mood in (NOT, NEEDLESS):
@@ -119,6 +124,11 @@ class Sentence:
                 return
             self.wishes = [each for each in self.wishes if each not in earlier]
         self.wishes.append(wish)
+
+    def _asks_for_the_hours(self, clause: Clause) -> bool:
+        """ "Is it open on Sunday?" books nothing for that day."""
+        named = (m.slot for piece in clause.pieces for m in piece.of_kind("label", "asks"))
+        return clause.asks and any("hours" in self.fields[slot].kinds for slot in named)
 
     def is_a_choice(self, place: int) -> bool:
         """As Greek and Indian are in "Thai, Greek or Indian"."""

@@ -99,3 +99,11 @@ def test_no_value_typed_as_it_is_is_heard_as_another(seed, tmp_path, monkeypatch
     heard = {value: believed(manager, value) for value in values}
     assert {value: own for value, own in heard.items() if own not in ({value: 1}, {})} == {}
     assert sum(map(bool, heard.values())) > 0.9 * len(values)
+
+
+def test_a_budget_that_cannot_be_searched_by_is_said_to_be_unused():
+    reply = Manager().session(domains=["laptops"]).act(text="A gaming laptop under £1000.")
+    assert reply.text.startswith("I cannot go by the figure that you gave.")
+    assert [(each.code, each.value) for each in reply.warnings] == [
+        ("not_understood", "under £1000")
+    ]
