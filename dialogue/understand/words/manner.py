@@ -131,6 +131,11 @@ class Manner:
         changes = self._labels.doubted or ("change" in cues and (details or is_vague))
         if changes and (setting.booked or (self._is_in_booking and not details)):
             return "change"
+        stated = (wish.first for wish in self._sentence.wishes)
+        booked = setting.booked.terms.details if setting.booked and not self._is_in_booking else {}
+        if any(op == "!=" and booked.get(slot) == value for slot, value, op in stated):
+            # "We can't make it on Friday"
+            return "change"
         named = any(p.of_kind("begin") and not p.mood for p in self._sentence.pieces)
         begins = (
             named or "begin" in cues or ("retry" in cues and self._kind in ("failed", "refused"))

@@ -107,3 +107,12 @@ def test_a_budget_that_cannot_be_searched_by_is_said_to_be_unused():
     assert [(each.code, each.value) for each in reply.warnings] == [
         ("not_understood", "under £1000")
     ]
+
+
+def test_a_day_that_will_not_do_is_heard_as_about_the_booking_on_it():
+    session = Manager(
+        backend=lambda call: {"status": "done", "facts": {"reference": "T"}}
+    ).session()
+    for words in ("Book Badger Larder for four on Friday at 7 pm.", "Yes.", "We can't do Friday."):
+        reply = session.act(text=words, now="2030-05-01T12:00:00+01:00", explain=True)
+    assert reply.explain.heard[0].act == ['change(date!="2030-05-03")']
