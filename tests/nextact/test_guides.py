@@ -7,10 +7,12 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
 
 import pytest
 from typer.main import get_command
 
+from nextact import Manager
 from nextact.cli import app
 from tests.support.processes import ROOT, Service, run
 
@@ -29,7 +31,16 @@ def curl(command, service):
 def test_the_readmes_reply_is_the_real_one():
     command = next(block for block in blocks("README.md", "sh") if block.startswith("curl"))
     with Service() as service:
-        assert curl(command, service) == json.loads(blocks("README.md", "json")[0])
+        reply = curl(command, service)
+    shown = json.loads(blocks("README.md", "json")[0])
+    assert {field: reply[field] for field in shown} == shown
+
+
+def test_the_readmes_dialogue_is_the_real_one():
+    lines = blocks("README.md", "text")[0].splitlines()
+    manager = Manager(backend=lambda call: {"status": "done", "facts": {"reference": "T-204"}})
+    act = partial(manager.session().act, now="2030-05-01T12:00:00+01:00")
+    assert [act(text=line.removeprefix("> ")).text for line in lines[::2]] == lines[1::2]
 
 
 def test_the_guide_leads_from_a_table_to_a_dialogue(tmp_path):

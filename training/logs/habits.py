@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from math import sqrt
+from math import hypot, sqrt
+from statistics import fmean, pstdev
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domains
@@ -20,6 +21,8 @@ USUAL_HABITS: dict[UserKind, Habits] = {
     "booking": Habits(volunteers=0.7),
 }
 _FEWEST_OCCASIONS = 25
+# Patience moves only on a gap of this many standard errors.
+_CLEAR = 2.5
 # Users are of a kind if this share of their calls shows it.
 _BOOKING_FROM, _VARIED_FROM = 0.25, 0.2
 _VARIED_ACTS = frozenset({"prefer", "reqlist", "choose"})
@@ -127,9 +130,12 @@ _MEASURES = {
 _NOT_WHEN_BOOKING = ("changes_unasked", "changes_at_offer")
 
 
-def _shown(measure: _Measure, calls: Sequence[Call]) -> float | None:
-    shown = [each for call in calls if call.exchanges for each in measure.occasions(call)]
-    return sum(shown) / len(shown) if len(shown) >= _FEWEST_OCCASIONS else None
+def _shown(measure: _Measure, calls: Sequence[Call]) -> tuple[float, float] | None:
+    """The mean and its standard error."""
+    shown = [float(each) for call in calls if call.exchanges for each in measure.occasions(call)]
+    if len(shown) < _FEWEST_OCCASIONS:
+        return None
+    return fmean(shown), pstdev(shown) / sqrt(len(shown))
 
 
 def unmeasured(calls: Sequence[Call]) -> Iterator[str]:
@@ -146,7 +152,11 @@ def nearer_habits(
         theirs, ours = _shown(measure, logged), _shown(measure, simulated)
         if theirs is None or ours is None or (users == "booking" and name in _NOT_WHEN_BOOKING):
             continue
-        moved[name] = min(max(moved[name] + gain * (theirs - ours) / measure.slope, 0.0), 1.0)
+        gap, error = theirs[0] - ours[0], hypot(theirs[1], ours[1])
+        # A policy that seldom repeats itself hardly tries anyone's patience, so noise would move it.
+        if name == "patience" and abs(gap) < _CLEAR * error:
+            continue
+        moved[name] = min(max(moved[name] + gain * gap / measure.slope, 0.0), 1.0)
     moved["patience"] = 1 / max(moved["patience"], 1 / MAX_PATIENCE)
     return Habits(**{name: round(value, 3) for name, value in moved.items()})
 
