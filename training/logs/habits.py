@@ -153,7 +153,7 @@ def nearer_habits(
         if theirs is None or ours is None or (users == "booking" and name in _NOT_WHEN_BOOKING):
             continue
         gap, error = theirs[0] - ours[0], hypot(theirs[1], ours[1])
-        # A policy that seldom repeats itself hardly tries anyone's patience, so noise would move it.
+        # A policy that seldom repeats itself hardly tries it, so noise would move it.
         if name == "patience" and abs(gap) < _CLEAR * error:
             continue
         moved[name] = min(max(moved[name] + gain * gap / measure.slope, 0.0), 1.0)
