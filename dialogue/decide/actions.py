@@ -223,7 +223,7 @@ def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
         # It would recite a fact that nobody asked for.
         mask[ANSWER] = False
     if view.subtask.method_inferred and history.last_act.type in NAMING_TYPES:
-        mask[ALTERNATIVE] |= not view.belief.is_content
+        mask[ALTERNATIVE] |= not (view.belief.is_content or view.belief.says("silence"))
     is_early = offers_early and _has_firm_wishes(view)
     mask[OFFER] |= is_early and view.mode == BY_CONSTRAINTS
     if view.mode == BY_ALTERNATIVES and not history.last_name:

@@ -16,6 +16,7 @@ from nextact.simulator.task import Conditions, read_task
 
 class Watcher(TunedRulePolicy):
     def __init__(self, watch):
+        super().__init__()
         self._watch = watch
 
     def choose_actions(self, situations):

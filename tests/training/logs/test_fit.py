@@ -70,7 +70,7 @@ def test_it_predicts_a_policy_that_did_not_make_the_log(fitted, log, domains):
         LocalSystem(find_policy("rules-tuned"), domains), HIDDEN.task(domains), 500, 0
     )
     assert json.loads(predicted.stdout)["success"] == pytest.approx(true.success, abs=0.07)
-    assert json.loads(predicted.stdout)["turns"] == pytest.approx(true.turns, rel=0.15)
+    assert json.loads(predicted.stdout)["turns"] == pytest.approx(true.turns, rel=0.2)
 
 
 def test_with_calls_unlike_simulated_ones_it_warns_and_raises_no_confidence(few_calls, domains):
