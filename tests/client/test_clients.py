@@ -24,7 +24,7 @@ from tests.support.processes import NEXTACT, ROOT, Service, environment, free_po
 
 TURNS = [
     {"belief": {"restaurants": {"slots": {"food": {"thai": np.float32(0.5)}}}}},
-    {"user_acts": [{"act": "affirm(area=north,pricerange=cheap)", "confidence": 0.95}]},
+    {"user_acts": [{"act": "affirm(food=thai,area=north,pricerange=cheap)", "confidence": 0.95}]},
     {"text": "what is the phone number?", "explain": True},
 ]
 
