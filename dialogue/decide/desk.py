@@ -14,7 +14,8 @@ from nextact.dialogue.state.searches import search_needed
 from nextact.dialogue.state.view import Situation, View
 
 # A wish that is less likely than this is confirmed before the backend is searched by it.
-_WORTH_A_SEARCH = 0.6
+# Under a preference it must be surer: no listener would notice that a row is the best of too few.
+_WORTH_A_SEARCH, _WORTH_A_RANKING = 0.6, 0.9
 _WORTH_READING_BACK = 0.3
 # A slot that was asked for this often is not asked for again just to narrow a search.
 _ASKED_TO_NARROW = 2
@@ -118,7 +119,7 @@ def _question_about_keys(inquiry: Inquiry, keys: Sequence[str], last: Act) -> Ac
         return None
     unsure.sort(key=lambda item: inquiry.best(item.slot)[1])
     if last == Act("confirm", (unsure[0],)):
-        # Reading it back has settled nothing. SlotRecord it again tells more than another yes.
+        # Reading it back has settled nothing. Hearing it again tells more than another yes.
         return Act("request", (Item(unsure[0].slot),))
     # Two are read back together, and then one by one if that has not done.
     return Act("confirm", tuple(unsure[: 1 if last.type == "confirm" and last.items[1:] else 2]))
@@ -165,17 +166,24 @@ def search_first(view: View) -> Ruling | None:
     if view.subtask.pending.question:
         return requested_move(view)
     if search_needed(view) is None:
-        return _narrowing_question(view)
+        return _narrowing_question(view) or (_unsure_wish(view) if view.order else None)
     if not view.surely_named and (question := missing_value(view)):
         return question
-    history, first = view.history, view.domain.search_slots[0]
-    for slot in view.wishes:
-        if 0 < view.belief.best(slot)[1] < _WORTH_A_SEARCH and slot not in history.confirmed:
-            return "confirm_before_searching", Move("confirm", slot)
+    if question := _unsure_wish(view):
+        return question
+    first = view.domain.search_slots[0]
     has_wishes = view.accepted or view.order or view.named or view.subtask.pending.listing
-    if not (has_wishes or first in history.asked):
+    if not (has_wishes or first in view.history.asked):
         return "ask_before_searching", Move("request", first)
     return "search", Move("search")
+
+
+def _unsure_wish(view: View) -> Ruling | None:
+    least = _WORTH_A_RANKING if view.order else _WORTH_A_SEARCH
+    for slot in view.wishes:
+        if 0 < view.belief.best(slot)[1] < least and slot not in view.history.confirmed:
+            return "confirm_before_searching", Move("confirm", slot)
+    return None
 
 
 def _narrowing_question(view: View) -> Ruling | None:

@@ -117,10 +117,7 @@ def _doubtful_preference(view: View) -> Ruling | None:
             return "confirm_the_preference", Move("confirm_order")
     # The cheapest of what? No further question would bring a half-heard wish to light.
     for slot in view.domain.search_slots if view.order else ():
-        wish, probability = view.belief.best(slot)
-        is_half_heard = slot not in view.accepted and probability > _WORTH_CHECKING
-        # Nor would a listener notice that a backend's best row was the best of too few.
-        is_unsure = view.domain.is_live and wish != DONTCARE and _WORTH_CHECKING < probability < 0.9
-        if (is_half_heard or is_unsure) and slot not in confirmed:
+        is_half_heard = slot not in view.accepted and view.belief.best(slot)[1] > _WORTH_CHECKING
+        if is_half_heard and slot not in confirmed:
             return "confirm_before_ranking", Move("confirm", slot)
     return None

@@ -10,7 +10,7 @@ from nextact.dialogue.state.draft import change_of
 from nextact.dialogue.state.ledger import CANCEL, CHANGE, CHECK, DONE, UNKNOWN, Call
 from nextact.dialogue.state.links import links_of, outdated
 from nextact.dialogue.state.memory import Utterance, notice
-from nextact.dialogue.state.record import BACKEND_RULE, Decision, Move, Understood
+from nextact.dialogue.state.record import Decision, Move, Understood
 from nextact.dialogue.state.view import Situation, View
 
 # Under the fixed rules, a detail that is less likely than this is confirmed before the review.
@@ -31,7 +31,7 @@ def bound_reply(
         if subtask and subtask.draft and subtask.draft.is_live:
             # It may exist. Another call could double it, or amend nothing.
             subtask.draft = None
-            return BACKEND_RULE, Utterance(Act("handoff"), call.terms.domain)
+            return _leave_to_a_person(understood, call.terms.domain)
     if understood.agreed and not understood.says("human") and state.last.subtask:
         view = situation.view(state.last.subtask)
         if is_as_reviewed(view) and requested_move(view) is None:
@@ -41,6 +41,11 @@ def bound_reply(
     if understood.dropped and not (has_more or understood.says("human") or understood.says("bye")):
         return "drop_the_draft", Utterance(Act("reqmore"), understood.dropped)
     return None
+
+
+def _leave_to_a_person(understood: Understood, subtask: str | None) -> tuple[str, Utterance]:
+    understood.handoff = "backend"
+    return "leave_the_unknown_to_a_person", Utterance(Act("handoff"), subtask)
 
 
 def is_as_reviewed(view: View) -> bool:
@@ -56,7 +61,7 @@ def _after_result(
     """The result itself is always said. None if the user has asked for more since."""
     name = call.terms.domain if call.terms.domain in understood.state.subtasks else None
     if call.status == UNKNOWN:
-        return BACKEND_RULE, Utterance(Act("handoff"), name)
+        return _leave_to_a_person(understood, name)
     if "human" in understood.held:
         return "fetch_a_person", Utterance(Act("handoff"), name)
     if understood.state.inquiries:

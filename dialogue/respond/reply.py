@@ -165,7 +165,9 @@ def _handoff(turn: Turn) -> dict[str, Any]:
     summary["transactions"] = [
         call_body(call) | {"status": call.status, "facts": call.facts} for call in calls
     ]
-    return {"reason": turn.handoff_reason, "summary": summary}
+    # The API has one reason for both ways in which a backend can fail.
+    reason = "backend" if turn.handoff_reason == "unanswered" else turn.handoff_reason
+    return {"reason": reason, "summary": summary}
 
 
 def _explanation_of(turn: Turn) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from nextact.dialogue.respond.transactions import (
 )
 from nextact.dialogue.state.acts import NAMING_TYPES, NO_NAME, OUTCOME_TYPES, Act, Item
 from nextact.dialogue.state.memory import MAX_OFFERED, DialogueState, Utterance
-from nextact.dialogue.state.record import BACKEND_RULE, Decision, Move, Turn, Understood
+from nextact.dialogue.state.record import Decision, Move, Turn, Understood
 
 # The third repeat would be the fourth time running.
 _HAND_OFF_AT_REPEAT = 3
@@ -42,9 +42,7 @@ def respond(understood: Understood, decision: Decision) -> Turn:
         again = said[1:4] == last[1:4] and said.act.same_as(last.act) and kind != "wait"
         shows_more = understood.asked_for_rows and not again and _has_a_new_row(seen, said)
         stuck, idle = (seen.stuck + 1) * again, seen.idle + (not shows_more)
-    reason = None
-    if kind == "handoff":
-        reason = understood.handoff or ("backend" if decision.rule == BACKEND_RULE else "asked")
+    reason = (understood.handoff or "asked") if kind == "handoff" else None
     if idle and not reason and decision.may_hand_off and _has_had_enough(understood, stuck, idle):
         reason = "silence" if understood.is_silent else "no_progress"
     if reason or kind == "bye":

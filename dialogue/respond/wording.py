@@ -25,6 +25,13 @@ from nextact.dialogue.state.view import View
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _QUESTIONS = ("request", "confirm", "select", "review")
 _NEED_NO_ANSWER = ("bye", "handoff", "call", "wait")
+_HANDOFF_SENTENCES = {
+    "asked": "handoff_asked",
+    "backend": "handoff_backend",
+    "unanswered": "handoff_unanswered",
+    "topic": "handoff_topic",
+    "not_found": "handoff_topic",
+}
 # As many as a listener can keep in mind.
 _MAX_SPOKEN_CHOICES, _MAX_QUOTED_WORDS = 4, 12
 
@@ -135,18 +142,13 @@ def _plea_to_spell(domain: Domain, request: Utterance, voice: Voice) -> str:
 def _last_words(turn: Turn, voice: Voice, choices: Sequence[str]) -> str:
     said, kind = turn.said, turn.said.act.type
     domain = turn.understood.domains[said.subtask] if said.subtask else None
-    understood = turn.understood
-    if understood.handoff and kind == "handoff":
-        return voice.say(
-            "handoff_unanswered" if understood.handoff == "backend" else "handoff_topic"
-        )
-    if (understood.bookings or turn.state.is_aside) and (own := desk_words(turn, said, voice)):
+    if turn.handoff_reason:
+        return voice.say(_HANDOFF_SENTENCES.get(turn.handoff_reason, "handoff"))
+    if (turn.understood.bookings or turn.state.is_aside) and (own := desk_words(turn, said, voice)):
         return own
-    if turn.handoff_reason in ("asked", "backend"):
-        return voice.say(f"handoff_{turn.handoff_reason}")
     if kind in BOOKING_TYPES or (domain and is_about_booking(said.act, domain)):
         return booking_words(turn, said, voice, choices)
-    if kind in ("wait", "bye", "handoff"):
+    if kind in ("wait", "bye"):
         return voice.say(kind)
     if kind == "hello" and len(turn.state.subtasks) == 1:
         return _greeting(voice)

@@ -55,7 +55,8 @@ class Understood(Struct):
     digressed: bool = False
     # The question about a topic that is unsure.
     topic_question: Utterance | None = None
-    # The reason for a hand-off that is due: topic, backend or not_found.
+    # The reason for a hand-off that is due: a `topic` needs a person, what was looked for was
+    # `not_found`, the `backend` left a booking in doubt, or it left a question `unanswered`.
     handoff: str | None = None
     # The bookings that the reply tells, or has the user pick from.
     bookings: tuple[Call, ...] = ()
@@ -86,8 +87,6 @@ class Move(NamedTuple):
     about: str = ""
 
 
-# The rule behind a hand-off after a call whose result is unknown.
-BACKEND_RULE = "leave_the_unknown_to_a_person"
 # Of an offer: it also says what the row has where a wish may have been missed.
 PROBING = "probing"
 

@@ -29,7 +29,7 @@ def adopt_belief(turn: Understood, subtask: Subtask, belief: Belief, evidence: E
     subtask.belief, subtask.shifts = belief, shifts(old, belief)
     if subtask.dealt_with and (belief.order != old.order or _has_new_wish(old, belief)):
         subtask.dealt_with = False
-    if evidence.domain.is_live and evidence.prompt.type in ("cancelled", "reqmore"):
+    if subtask.dealt_with and evidence.prompt.type in ("cancelled", "reqmore"):
         # Whoever says their wishes again after a draft was dropped is still looking.
         is_booked = turn.state.ledger.latest_in(name) is not None
         says_wishes = any(likely(evidence.told.get(s, {})) for s in evidence.domain.search_slots)

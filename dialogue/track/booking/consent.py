@@ -5,7 +5,7 @@ from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER, Draft
 from nextact.dialogue.state.ledger import CHANGE, MAKE
 from nextact.dialogue.track.belief.verdicts import affirm, refuse_offer
 from nextact.dialogue.track.booking.drafting import Drafting, is_as_called
-from nextact.dialogue.track.booking.results import give_up_row
+from nextact.dialogue.track.desk.rows import give_up_row
 
 
 def take_answer(context: Drafting, draft: Draft, was_live: bool) -> None:

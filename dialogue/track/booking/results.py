@@ -3,9 +3,7 @@
 from itertools import zip_longest
 
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, Warnings, quoted
-from nextact.dialogue.state.belief import BY_CONSTRAINTS
 from nextact.dialogue.state.draft import change_of
 from nextact.dialogue.state.ledger import (
     CANCEL,
@@ -22,10 +20,9 @@ from nextact.dialogue.state.ledger import (
 from nextact.dialogue.state.links import links_of
 from nextact.dialogue.state.memory import Subtask, notice
 from nextact.dialogue.state.record import Understood
-from nextact.dialogue.track.belief.verdicts import refuse_offer
 from nextact.dialogue.track.booking.amending import may
 from nextact.dialogue.track.booking.drafting import end_draft, is_as_called
-from nextact.dialogue.track.desk.rows import proposed_row
+from nextact.dialogue.track.desk.rows import proposed_row, take_refusal
 from nextact.dialogue.track.inputs.items import booking_slot
 
 _MAX_ALTERNATIVES = 5
@@ -62,27 +59,6 @@ def take_result(turn: Understood, result: Result) -> None:
             subtask.rows = subtask.rows.replace(is_stale=True)
         elif result.status == REFUSED and subtask.draft:
             take_refusal(turn, subtask, turn.answered)
-
-
-def take_refusal(turn: Understood, subtask: Subtask, call: Call) -> None:
-    """The rows held are out of date. Unless the backend proposes something, another is offered."""
-    if subtask.rows:
-        subtask.rows = subtask.rows.replace(is_stale=True)
-    if not (call.result and call.result.alternatives):
-        give_up_row(subtask, turn.domains[call.terms.domain], call)
-
-
-def give_up_row(subtask: Subtask, domain: Domain, call: Call | None = None) -> None:
-    """A free time that was refused has gone. Any other row may do with other details."""
-    row = subtask.history.last_row
-    if row is None or not (domain.is_live and domain.moment_slots):
-        return
-    if call is None or call.terms.is_for(domain.catalogue.rows[row], domain):
-        refuse_offer(subtask, domain)
-        if NAME in subtask.belief.slots:
-            # Otherwise the next search would be for the very row that has gone.
-            slots = {slot: own for slot, own in subtask.belief.slots.items() if slot != NAME}
-            subtask.belief = subtask.belief.replace(slots=slots, method={BY_CONSTRAINTS: 1.0})
 
 
 def _carry_on(turn: Understood, subtask: Subtask, domain: Domain, call: Call) -> None:

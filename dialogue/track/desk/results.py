@@ -18,11 +18,11 @@ from nextact.dialogue.state.ledger import (
 )
 from nextact.dialogue.state.memory import Utterance, notice
 from nextact.dialogue.state.record import Understood
-from nextact.dialogue.track.booking.results import cleaned, take_refusal
+from nextact.dialogue.track.booking.results import cleaned
 from nextact.dialogue.track.desk.earlier_bookings import bookings_in
 from nextact.dialogue.track.desk.inquiring import digest
 from nextact.dialogue.track.desk.picking import close_inquiry, take_up_booking
-from nextact.dialogue.track.desk.rows import hold_rows, rows_in
+from nextact.dialogue.track.desk.rows import hold_rows, rows_in, take_refusal
 
 _ANSWERED_KEPT = 8
 
@@ -46,7 +46,7 @@ def take_result_of_question(turn: Understood, question: Call, result: Result) ->
     if name not in state.subtasks:
         return
     if result.status not in (DONE, REFUSED):
-        turn.handoff = "backend"
+        turn.handoff = "unanswered"
     elif question.search:
         rows = rows_in(turn, turn.domains[name], result.rows) if result.status == DONE else []
         hold_rows(turn, name, HeldRows(question.search, more=result.more), rows)

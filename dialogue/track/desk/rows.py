@@ -18,11 +18,11 @@ from nextact.dialogue.domain.spelling import is_blank
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.belief import BY_CONSTRAINTS, Wishes, ranked
 from nextact.dialogue.state.inquiries import HeldRows
-from nextact.dialogue.state.ledger import Search
+from nextact.dialogue.state.ledger import Call, Search
 from nextact.dialogue.state.memory import Subtask, key_of, row_of
 from nextact.dialogue.state.record import Understood
 from nextact.dialogue.state.session_rows import domains_for
-from nextact.dialogue.track.belief.verdicts import withdraw_refusal
+from nextact.dialogue.track.belief.verdicts import refuse_offer, withdraw_refusal
 from nextact.dialogue.track.evidence import add_to
 
 
@@ -77,6 +77,27 @@ def _fitting(turn: Understood, domain: Domain, search: Search, rows: Sequence[Ro
     ordered = catalogue.ordered(matches or catalogue.all_rows, next(iter(search.prefer), None))
     found = [catalogue.rows[number] for number in ordered]
     return [row for row in found if search.where.get(NAME) in (None, row[NAME])][: MAX_ROWS + 1]
+
+
+def take_refusal(turn: Understood, subtask: Subtask, call: Call) -> None:
+    """The rows held are out of date. Unless the backend proposes something, another is offered."""
+    if subtask.rows:
+        subtask.rows = subtask.rows.replace(is_stale=True)
+    if not (call.result and call.result.alternatives):
+        give_up_row(subtask, turn.domains[call.terms.domain], call)
+
+
+def give_up_row(subtask: Subtask, domain: Domain, call: Call | None = None) -> None:
+    """A free time that was refused has gone. Any other row may do with other details."""
+    row = subtask.history.last_row
+    if row is None or not (domain.is_live and domain.moment_slots):
+        return
+    if call is None or call.terms.is_for(domain.catalogue.rows[row], domain):
+        refuse_offer(subtask, domain)
+        if NAME in subtask.belief.slots:
+            # Otherwise the next search would be for the very row that has gone.
+            slots = {slot: own for slot, own in subtask.belief.slots.items() if slot != NAME}
+            subtask.belief = subtask.belief.replace(slots=slots, method={BY_CONSTRAINTS: 1.0})
 
 
 def proposed_row(turn: Understood, domain: Domain, given: Mapping[str, str]) -> Row | None:
