@@ -1,6 +1,10 @@
 """The Schema-Guided Dialogue corpus, played against its own recorded service results.
 
-The users' turns are the corpus's labels, and not their words. docs/evaluation.md has the method.
+The users' turns are the corpus's labels, and not their words. Each service is imported from its
+schema, and a search gets the recorded rows. The users cannot react to our replies, though a yes is
+repeated up to three times. A search is right if ours has the same slots and values, or if we offer
+a row that we already hold with those values. A transaction is right if ours is made in that turn
+with all its arguments.
 """
 
 import re

@@ -224,7 +224,13 @@ class BlockingSession(BaseSession):
         self._lock = threading.Lock()
 
     def act(self, *, explain: bool = False, **given: Unpack[ActInput]) -> Reply:
-        """Take a turn. With a backend, a call is carried out, and the reply follows its result."""
+        """Take a turn. With a backend, a call is carried out, and the reply follows its result.
+
+        The arguments are the request's fields. After 20 calls it raises `too_many_calls`. If the
+        service refuses what the backend returned, a booking's status is posted alone, and a
+        question fails, with the warning `invalid_result`. If a result cannot be posted, this
+        raises with it in `fields["result"]`, and the next `act` posts it.
+        """
         with self._lock:
             return run_blocking(self._act(given, explain))
 

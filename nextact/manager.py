@@ -21,7 +21,7 @@ from nextact.service.settings import ReaderName
 
 
 class Manager:
-    """Its arguments are those of `nextact serve`. Each session holds its own state."""
+    """The dialogue manager in this process. Its arguments are those of `serve` and `Client`."""
 
     def __init__(
         self,
@@ -52,6 +52,7 @@ class Manager:
         locale: str | None = None,
         backend: Backend | None = None,
     ) -> "LocalSession":
+        """Start a dialogue, which holds its own state."""
         backend = self._backend if backend is None else backend
         return LocalSession(
             self._loaded,
@@ -65,6 +66,7 @@ class Manager:
         )
 
     def domains(self) -> list[dict[str, Any]]:
+        """List the loaded domains."""
         return [domain.summary() for domain in self._loaded.domains.values()]
 
     def schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
@@ -72,10 +74,13 @@ class Manager:
         return schema_of(self._loaded.domains, domains)
 
     def policies(self) -> list[dict[str, Any]]:
+        """List the policies that a new session can have."""
         return self._loaded.policy_summaries()
 
 
 class LocalSession(BlockingSession):
+    """One dialogue of a `Manager`."""
+
     def __init__(
         self,
         loaded: Loaded,
@@ -107,6 +112,7 @@ class LocalSession(BlockingSession):
         return self._last
 
     def delete(self) -> None:
+        """End the dialogue."""
         self._state = DialogueState()
         self._start_again()
 

@@ -102,6 +102,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
         return observation, float(reward), episode.over and not truncated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are allowed now. It is also in `info`, as `action_mask`."""
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("No dialogue is under way. Call reset().")
         situation, masks = self._decision.situation, []

@@ -14,14 +14,14 @@ FORMAT = 1
 MAX_GUESSES, MAX_PATIENCE = 10, 12
 
 _Weight = Annotated[float, Field(gt=0, le=1e6)]
-# By domain and slot: for each value that is said, the times that it was heard as each other.
 Confusions = dict[str, dict[str, dict[str, dict[str, _Weight]]]]
-# By domain, slot and value: how much more it is wanted than a simulated user would want it.
 Popularity = dict[str, dict[str, dict[str, _Weight]]]
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
 
 class _Versioned(BaseModel):
@@ -29,41 +29,47 @@ class _Versioned(BaseModel):
 
 
 class Habits(_Strict):
-    """The defaults are those of the benchmark's users."""
+    """Edit these to try other callers. The defaults are those of the benchmark's users."""
 
-    # The chance of adding one more wish to a turn.
     volunteers: Share = 0.45
-    # The chances of changing a wish in a subtask: out of the blue, and at the first offer.
+    """The chance of adding one more wish to a turn."""
     changes_unasked: Share = 0.0
+    """The chance of changing a wish out of the blue. It is not fitted for users who book."""
     changes_at_offer: Share = 0.155
-    # A user leaves a subtask at this many repeated or misplaced acts.
+    """The same at a subtask's first offer."""
     patience: float = Field(4.5, ge=1, le=MAX_PATIENCE)
-    # The chance, in any turn, of ending the call for no such cause.
+    """A user leaves a subtask at this many repeated or misplaced acts."""
     hangs_up: Share = 0.0
+    """The chance, in any turn, of ending the call for no such cause."""
 
 
 class Profile(_Strict):
+    """The JSON file that `logs fit` writes. It holds no values but the catalogue's."""
+
     format: int = FORMAT
-    # What it was fitted on, and what to doubt.
     dialogues: int = 0
     turns: int = 0
     warnings: tuple[str, ...] = ()
-    # How often the first guess is wrong. It sums up `calibration` and `lists`, which are simulated.
+    """What to doubt about the fit."""
     error_rate: Share
+    """How often the first guess is wrong. It only sums up `calibration` and `lists`."""
     calibration: Calibration
     users: UserKind = "benchmark"
     habits: Habits = Habits()
-    # Such as `A+B`, with their shares of the calls.
     tasks: dict[str, _Weight] = Field(min_length=1)
+    """Each, such as `A+B`, with its share of the calls. `evaluate` plays the commonest."""
     untagged: bool = False
-    # The share of wrong guesses that name another domain.
+    """Whether guesses lack a domain."""
     wrong_domain: Share = 0.0
+    """The share of wrong guesses that name another domain."""
     popular: Popularity = {}
+    """By domain, slot and value: how much more it is wanted than a simulated user would want it."""
     confusions: Confusions = {}
-    # The confidences of a sample of the logged n-best lists.
+    """By domain, slot and value: how many times it was heard as each other value."""
     lists: tuple[Annotated[tuple[Share, ...], Field(max_length=MAX_GUESSES)], ...] = Field(
         min_length=1
     )
+    """The confidences of a sample of the logged n-best lists."""
 
     @property
     def commonest_task(self) -> str:

@@ -178,7 +178,9 @@ class _DomainFile(Section):
     topic: dict[SlotName, Topic] = {}
     """Questions that have a fixed answer."""
     topics: str | None = None
-    """A table of more topics, relative to this file."""
+    """A table of up to 1,000 more topics, relative to this file. Its columns are `question` and
+    `answer`, and optionally `topic` and `handoff`. Rows with the same topic or the same answer are
+    examples of one topic, and so are questions parted by `|`."""
     rules: _Rules = _Rules()
     """House rules, which bind every policy."""
 

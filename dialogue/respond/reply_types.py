@@ -24,7 +24,10 @@ class ReplyAct(Body):
     list, wait, review, call, completed, refused, failed, cancelled, notice, say, echo or spell.
     Expect more in time."""
     items: list[ActItem]
-    """What the act is about."""
+    """What the act is about. A `notice` says why something was not done, and its first item,
+    `about`, is invalid, clash, outdated, already_booked, nothing_booked, nothing_booked_now,
+    cancelled, kept, not_allowed, not_known, not_found, no_keys, trying_again, nothing_to_compare,
+    one_at_a_time, too_many or next_line."""
 
 
 class InputWarning(Body):

@@ -22,14 +22,14 @@ Curve = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=1), AfterVal
 
 
 class Calibration(BaseModel):
-    """The defaults change nothing."""
+    """The chance that a guess is right, as pairs of a confidence and a chance."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
-    # For the first guess of a list.
     first: Curve = ((1.0, 1.0),)
-    # For any other, given that the first is wrong, by its share of the confidence that is left.
+    """For the first guess of a list. The default changes nothing."""
     rivals: Curve = ((1.0, 1.0),)
+    """For any other if the first is wrong, by its share of the confidence that is left."""
 
     def chances(self, confidences: Sequence[float]) -> list[float]:
         """Of a list without its `null()`. They come to 1 at most."""

@@ -18,13 +18,14 @@ _FEW = Field(max_length=_MAX_ENTRIES)
 class _Part(BaseModel):
     """A field that says nothing may be null, or left out."""
 
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
 class HeardWish(_Part):
     slot: str
     op: Literal["=", "!=", "<", "<=", ">", ">="] | None = None
     value: str | bool | int | FiniteFloat | None
+    """It may be `dontcare` or `@domain.slot`. A near miss is taken at a confidence of 0.6."""
 
 
 class HeardPreference(_Part):
@@ -34,22 +35,28 @@ class HeardPreference(_Part):
 
 class HeardDomain(_Part):
     wishes: Annotated[list[HeardWish], _FEW] | None = None
+    """Wishes and details alike. Two entries for one slot make "A or B", or a range."""
     prefer: Annotated[list[HeardPreference], _FEW] | None = None
     asks: Annotated[list[str], _FEW] | None = None
+    """The slots that the user asks about."""
     booking: Booking | None = None
     transaction: str | None = None
+    """Which transaction `booking` is about, if the domain has several."""
     topic: str | None = None
     lookup: str | None = None
-    # Whether `asks` is about several rows, and not about the one on offer.
     compare: bool | None = None
-    # The further lines of an order.
+    """Whether `asks` is about several rows, and not about the one on offer."""
     later: Annotated[list[Annotated[list[HeardWish], _FEW]], _FEW] | None = None
+    """The further lines of an order."""
 
 
 class UtteranceForm(_Part):
     answer: Answer | None = None
+    """The user's answer to what the service said last."""
     domains: Annotated[dict[str, HeardDomain | None], Field(max_length=_MAX_DOMAINS)] | None = None
+    """A domain is null if the utterance is not about it, and empty if the user only named it."""
     choice: int | None = None
+    """2 for "the second one"."""
     signals: Annotated[list[Signal], _FEW] | None = None
 
 

@@ -1,12 +1,15 @@
 """Writes the pages in this folder from the descriptions in the code. `make reference` runs it."""
 
+import inspect
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
 from typer.main import get_command
 
+import nextact
 from nextact.cli import app
 from nextact.dialogue.domain import domain_file
 from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
@@ -15,6 +18,7 @@ from nextact.service.http.app import create_app
 from nextact.service.http.failures import ERRORS, WARNINGS
 from nextact.service.sessions import limits
 from nextact.service.sessions.request import BELIEF_SCHEMA, Outcome
+from nextact.simulator.profile import Profile
 
 Schema = dict[str, Any]
 
@@ -32,6 +36,10 @@ TOML_TABLES = {
     "Translation": "[locales.CODE]",
     "SlotWords": "[locales.CODE.slots.SLOT]",
 }
+# The bodies that have all the fields of another.
+EXTENDS = {"RedactedReply": "Reply", "PastCall": "Call", "DomainDetail": "DomainSummary"}
+# An option that this many commands share is described once.
+COMMON_FROM = 5
 LIMITS = {
     "Seconds for a request to arrive": protocol.REQUEST_SECONDS,
     "Bytes in the body": limits.MAX_BODY_BYTES,
@@ -50,7 +58,12 @@ LIMITS = {
 
 
 def pages() -> dict[str, str]:
-    parts = {"http.md": http_api(), "commands.md": commands(), "domain-file.md": domain_keys()}
+    parts = {
+        "http.md": http_api(),
+        "commands.md": commands(),
+        "domain-file.md": domain_keys(),
+        "python.md": python_api(),
+    }
     return {name: "\n\n".join([NOTICE, *filter(None, own)]) + "\n" for name, own in parts.items()}
 
 
@@ -74,7 +87,14 @@ def http_api() -> Iterator[str]:
     bodies = {"Belief": BELIEF_SCHEMA, "Outcome": Outcome.model_json_schema()}
     bodies |= api["components"]["schemas"]
     for name in dict.fromkeys(["ActRequest", "Belief", "CallResult", "Reply", *sorted(bodies)]):
-        yield from section(f"### {name}", bodies[name])
+        body = bodies[name]
+        if base := EXTENDS.get(name):
+            own = {
+                k: v for k, v in body["properties"].items() if k not in bodies[base]["properties"]
+            }
+            link = type_of({"$ref": base})
+            body = body | {"properties": own, "description": f"It is a {link} with these too."}
+        yield from section(f"### {name}", body)
 
 
 def routes(paths: Schema) -> Iterator[list[str]]:
@@ -106,10 +126,54 @@ def domain_keys() -> Iterator[str]:
 def commands() -> Iterator[str]:
     yield "# Command reference"
     yield "`nextact COMMAND --help` prints the same."
-    for name, command in leaves("nextact", get_command(app)):
+    header, by_name = ["Option", "Default", "Meaning"], dict(leaves("nextact", get_command(app)))
+    uses = Counter(option(each) for command in by_name.values() for each in command.params)
+    # Where one flag has several meanings, the commonest is the shared one.
+    by_flag = {row[0]: row for row, count in uses.most_common()[::-1] if count >= COMMON_FROM}
+    common = sorted(by_flag.values())
+    yield "## Common options"
+    yield table(header, common)
+    for name, command in by_name.items():
+        rows = [option(each) for each in command.params]
         yield f"## `{name}`"
         yield command.help
-        yield table(["Option", "Default", "Meaning"], map(option, command.params))
+        if own := [row for row in rows if row not in common]:
+            yield table(header, own)
+        if shared := [row[0] for row in rows if row in common]:
+            yield f"[Common options](#common-options): {', '.join(shared)}."
+    profile = Profile.model_json_schema()
+    for name, schema in {"Profile": profile, **profile["$defs"]}.items():
+        yield from section(f"## {name}", schema)
+
+
+def python_api() -> Iterator[str]:
+    yield "# Python reference"
+    yield (
+        "[The Python guide](../python.md) has examples, and describes `Backend`, `AsyncBackend` and"
+        " `DialogueProcessor`. [`Call`](http.md#call) and [`Reply`](http.md#reply) are the HTTP"
+        " API's bodies, as pydantic models."
+    )
+    for name in sorted({*nextact.__all__} - {"Backend", "AsyncBackend", "Call", "Reply"}):
+        own = getattr(nextact, name)
+        yield f"## `{name}`"
+        # Sessions and errors are made for the user, and a result is a plain dict.
+        if not name.endswith(("Session", "Error", "Result")):
+            yield f"`{name}{arguments(own)}`"
+        yield inspect.getdoc(own)
+        methods = [
+            [f"`{word}{arguments(method)}`", inspect.cleandoc(method.__doc__)]
+            for word, method in inspect.getmembers(own, inspect.isfunction)
+            if word[0] != "_" and method.__doc__ and method.__module__.startswith("nextact")
+        ]
+        if methods:
+            yield table(["Method", "Does"], methods)
+
+
+def arguments(function: Any) -> str:
+    """A signature without its annotations."""
+    own = inspect.signature(function).parameters.values()
+    plain = [each.replace(annotation=each.empty) for each in own if each.name != "self"]
+    return re.sub(r"<function .+? at \w+>", "...", str(inspect.Signature(plain)))
 
 
 def leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
@@ -119,7 +183,7 @@ def leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
         yield from leaves(f"{name} {word}", each)
 
 
-def option(parameter: Any) -> list[str]:
+def option(parameter: Any) -> tuple[str, str, str]:
     flags = " / ".join([*parameter.opts, *parameter.secondary_opts])
     choices = "|".join(
         each for each in get_args(parameter.type_descriptor.annotation) if isinstance(each, str)
@@ -129,7 +193,7 @@ def option(parameter: Any) -> list[str]:
     if isinstance(parameter.show_default, str):
         default = parameter.show_default
     default = "required" if parameter.required else shown(default)
-    return [f"`{usage.strip()}`", default, parameter.help or ""]
+    return f"`{usage.strip()}`", default, parameter.help or ""
 
 
 def section(heading: str, schema: Schema) -> list[str]:
@@ -169,7 +233,7 @@ def shown(default: object) -> str:
     return str(default) if is_plain else ""
 
 
-def table(header: list[str], rows: Iterable[list[Any]]) -> str:
+def table(header: list[str], rows: Iterable[Iterable[Any]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     cells = ([" ".join(str(cell).split()).replace("|", r"\|") for cell in row] for row in lines)
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)

@@ -59,7 +59,15 @@ def init(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Propose a domain for a table, and write it as a file that you can edit."""
+    """Propose a domain for a table, and write it as a file that you can edit.
+
+    In --json, each column's `role` is `name`, `search`, `info`, `rule` or `unused`.
+
+    With a Schema-Guided --schema, the table has a column for each slot of the service's results.
+    A searching intent's slots become search slots. A transactional intent becomes a transaction,
+    whose other slots are details, and whose own results are what it `gives`. Defaults are kept,
+    except for dates. Without a table, the domain has no rows and only books.
+    """
     from nextact.dialogue.domain.domain_file import load_domain_file
     from nextact.importer.importer import import_service, import_table
 

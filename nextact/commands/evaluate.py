@@ -68,7 +68,12 @@ def evaluate(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a policy against simulated users."""
+    """Score a policy against simulated users.
+
+    In --json, `success` has its 95% Wilson interval in `success_interval`, and text domains add
+    `strict_success`. `wrong_bookings`, `handoffs`, `hangups`, `turns` and `reward` are means over
+    the dialogues. `turns_per_second` is the speed of simulator and policy together.
+    """
     from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.garbage import collect_rarely
     from nextact.simulator.conditions import chosen_conditions

@@ -59,7 +59,14 @@ def loadtest(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Hold many simulated dialogues with a service at once. A key is read from NEXTACT_API_KEY."""
+    """Hold many simulated dialogues with a service at once. A key is read from NEXTACT_API_KEY.
+
+    In --json, `requests` counts all turns, and `requests_per_second` the answered ones.
+    `latency_ms` has `p50`, `p95`, `p99` and `max`, with retries, to within 1%. `errors` and
+    `errors_by_kind` count turns that got no reply, and `failed_tries_by_kind` every failed try. A
+    kind is the API's code, `unreachable`, `unanswered` or `unsent`. `dialogues`, `success` and
+    `wrong_bookings` are of the dialogues that ended in time, and one with an error is a failure.
+    """
     from nextact.client.retrying import DEFAULT_URL
     from nextact.dialogue.domain.folders import load_domains
     from nextact.simulator.load.report import html_report, summary_lines

@@ -72,7 +72,10 @@ def replay(
     builtin: KeepBuiltin = False,
     as_json: AsJson = False,
 ) -> None:
-    """Where a policy, or an edited domain, would have acted differently."""
+    """Where a policy, or an edited domain, would have acted differently.
+
+    In --json, `same` is the share of turns with the logged act.
+    """
     from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.garbage import collect_rarely
     from nextact.models.policies import find_policy
@@ -119,7 +122,11 @@ def fit(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """How these users and this recogniser behave, for `evaluate` and `train`."""
+    """How these users and this recogniser behave, for `evaluate` and `train`.
+
+    It needs 50 calls and 300 turns with `user_acts`, `text` or `heard`. It warns under 500 calls,
+    and samples 4,000 from more. Without --checkpoints, it may simulate other policies, and warns.
+    """
     from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.garbage import collect_rarely
     from nextact.simulator.profile import write_profile
