@@ -8,7 +8,8 @@ from typing import get_args
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.simulator.conditions import CallerKind, Conditions, FrontendKind, UserKind
 from nextact.simulator.generated import generate_domain, generate_linked_domains
-from nextact.simulator.task import Task, needs_varied_users
+from nextact.simulator.task import Population, Task, needs_varied_users
+from nextact.simulator.user.temperament import FAMILIES
 
 CALLERS: tuple[CallerKind, ...] = get_args(CallerKind)
 
@@ -22,6 +23,7 @@ _SPEECH_SHARE = 0.7
 _ECHO_SHARES = {"speech": 0.8, "pydial": 0.25}
 _ONE_BEST_SHARE, _ACTIVE_SHARE, _UNTAGGED_SHARE = 0.1, 0.15, 0.3
 _SELECTION_RATES = (0.15, 0.3)
+_SWITCH_CHANCE = 0.8
 
 # The domains of one task, and the kind of user that plays them.
 Setting = tuple[list[Domain], UserKind]
@@ -89,12 +91,12 @@ def domains_of(tasks: Iterable[Task]) -> Domains:
 
 
 def linked_tasks(count: int, seed: int, purpose: str) -> list[Task]:
-    """Two or three linked subtasks that book, in `count` groups: tagged and not, at two rates."""
+    """Two or three linked subtasks that book, in `count` groups, at two rates.
+
+    Guesses name no domain, and callers often leave a subtask half done to start on another.
+    """
     random = Random(f"linked/{purpose}/{seed}")
     groups = [generate_linked_domains(f"{purpose}{n}", 2 + n % 2, random) for n in range(count)]
-    return [
-        Task(group, ser, Conditions("booking", untagged=untagged))
-        for ser in (0.15, 0.3)
-        for untagged in (False, True)
-        for group in groups
-    ]
+    conditions = Conditions("booking", untagged=True)
+    interleaving = Population(FAMILIES["booking"].but(switch=_SWITCH_CHANCE))
+    return [Task(group, ser, conditions, interleaving) for ser in (0.15, 0.3) for group in groups]

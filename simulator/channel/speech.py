@@ -61,7 +61,7 @@ _SCORE_CORRELATION = 0.7
 # Errors breed errors: a misheard value is said again, and a bad line makes a long call. Fresh
 # errors are made rarer for both, so that the share of all turns that are misheard stays near the
 # error rate. These weights were fitted to that, and `nextact benchmark errors` checks it.
-_FOR_REPEATS, _FOR_LONG_CALLS, _LESS_AS_ERRORS_RISE = 0.6, 0.9, 1.3
+_FOR_REPEATS, _FOR_LONG_CALLS, _LESS_AS_ERRORS_RISE = 0.33, 0.5, 0.7
 
 # The acts whose values are misheard one by one, and those that mean nothing once all are lost.
 _NEEDING_VALUES = ("inform", "confirm", "deny")

@@ -188,12 +188,13 @@ class Caller:
         current = self.current
         current.turns += 1
         if current.turns == current.switches_at:
-            others = (
-                e for e in self._errands.values() if e is not current and not e.goal.is_settled
-            )
-            if other := next(others, None):
-                self._errands[current.name] = self._errands.pop(current.name)
-                return self._say(self._turn_to(other).introduce())
+            waiting = (e for e in self._errands.values() if not e.goal.is_settled)
+            if other := next((e for e in waiting if e is not current and self._is_ready(e)), None):
+                # It comes back to this one last, unless another needs its values first.
+                if not any(current.name in e.booker.sources for e in self._errands.values()):
+                    self._errands[current.name] = self._errands.pop(current.name)
+                self._follow_links(self._turn_to(other))
+                return self._say(other.introduce())
         if 0 < current.changes_at <= current.turns and speech[-1].type in ("inform", "affirm"):
             current.changes_at = 0
             speech = (*speech[:-1], current.change_mind(speech[-1]))

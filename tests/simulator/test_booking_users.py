@@ -3,6 +3,7 @@ import json
 import re
 from collections import Counter
 from copy import deepcopy
+from itertools import groupby
 from random import Random
 from typing import get_args
 
@@ -21,6 +22,7 @@ from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER
 from nextact.simulator.contracts import Extras
 from nextact.simulator.evaluation import LocalSystem, play_task
 from nextact.simulator.generated import generate_linked_domains
+from nextact.simulator.mixtures import domains_of, linked_tasks
 from nextact.simulator.multiwoz import MultiwozTask, read_goals
 from nextact.simulator.remote import RemoteSystem
 from nextact.simulator.task import Conditions, Task, read_task
@@ -248,3 +250,12 @@ def test_the_benchmark_says_what_it_could_not_play(tea_folder):
     path.write_text('{"goal": 3}')
     with pytest.raises(NextactError, match="line 1"):
         run_json(*options)
+
+
+def test_callers_on_linked_tasks_interleave_their_subtasks():
+    tasks = linked_tasks(10, 0, "test")
+    episodes = [task.episode("test", 0, number) for number, task in enumerate(tasks)]
+    LocalSystem(TunedRulePolicy(), domains_of(tasks)).play(episodes)
+    stretches = [len([*groupby(turn.subtask for turn in e.exchanges)]) for e in episodes]
+    assert sum(n > len(e.goals) for n, e in zip(stretches, episodes, strict=True)) >= 10
+    assert sum(e.success for e in episodes) >= 16

@@ -50,7 +50,7 @@ def lines(domains):
 def test_about_as_many_turns_are_misheard_as_the_error_rate_says(domains, rate):
     episodes = played(read_task("restaurants", domains, rate, SPEECH), 1500)
     turns = [turn for episode in episodes for turn in real_errors.hearings_in(episode)]
-    assert fmean(turn.is_wrong for turn in turns) == pytest.approx(rate, rel=0.2)
+    assert fmean(turn.is_wrong for turn in turns) == pytest.approx(rate, abs=0.015)
 
 
 def test_errors_come_again_differ_among_callers_and_show_in_the_confidence(domains):
