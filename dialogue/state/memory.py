@@ -140,7 +140,7 @@ class Subtask(Changeable):
     # The frontend sends no `method`, so it has no way to ask for an alternative.
     method_inferred: bool = False
     # A name that the belief still holds but that the dialogue has moved on from.
-    name_aside: str = ""
+    former_name: str = ""
     # A neural tracker's recurrent state, in its own encoding.
     memory: str = ""
     verdicts: Verdicts = NO_VERDICTS
@@ -152,7 +152,7 @@ class Subtask(Changeable):
     suspected: Mapping[str, float] = {}
     # In a domain whose source is the backend.
     rows: HeldRows | None = None
-    # The further lines of an order, each as the items that the user gave for it.
+    # The further things in an order, each as the act's items that the user gave for it.
     later: tuple[tuple[Item, ...], ...] = ()
     hearings: dict[str, SlotRecord] = {}
 
@@ -173,7 +173,7 @@ class Subtask(Changeable):
     def name_at_hand(self) -> str:
         """Of the row that the user has named, or else of the one on offer."""
         named = self.belief.name
-        return self.history.last_name if named in ("", DONTCARE, self.name_aside) else named
+        return self.history.last_name if named in ("", DONTCARE, self.former_name) else named
 
 
 class CallerTime(Value, frozen=True):

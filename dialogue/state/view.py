@@ -73,7 +73,7 @@ class View:
         self.order = belief.order if belief.prefer else None
         # The name that the user is asking about, if any.
         name = belief.name if NAME in slots else ""
-        self.named = "" if name in (DONTCARE, subtask.name_aside) else name
+        self.named = "" if name in (DONTCARE, subtask.former_name) else name
         self.mode = belief.mode
         if self.mode == BY_NAME and not (self.named or history.last_name):
             self.mode = BY_CONSTRAINTS

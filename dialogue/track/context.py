@@ -180,7 +180,7 @@ def _remember_list(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     only = row_of(domain, said.keys[0]) if len(said.keys) == 1 else None
     history.last_name, history.last_row = "" if only is None else said.keys[0][0], only
     history.last_checksum = 0 if only is None else said.keys[0][1]
-    subtask.wants_alternative, subtask.name_aside = False, subtask.belief.name
+    subtask.wants_alternative, subtask.former_name = False, subtask.belief.name
     subtask.dealt_with = False
 
 
@@ -201,7 +201,7 @@ def _remember_name(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     if subtask.verdicts.refused and name == subtask.belief.name:
         withdraw_refusal(subtask, key)
     if NAME in subtask.belief.slots and (named_by_user := subtask.belief.name):
-        subtask.name_aside = named_by_user if named_by_user != name else ""
+        subtask.former_name = named_by_user if named_by_user != name else ""
 
 
 def _remember_empty_handed(subtask: Subtask, act: Act) -> None:
@@ -210,7 +210,7 @@ def _remember_empty_handed(subtask: Subtask, act: Act) -> None:
     named_by_user = subtask.belief.name
     if Item(NAME, named_by_user) in act.items[1:]:
         # Further questions are not about the row from before this name.
-        subtask.name_aside = named_by_user
+        subtask.former_name = named_by_user
         subtask.history.last_name, subtask.history.last_row = "", None
 
 

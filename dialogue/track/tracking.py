@@ -32,7 +32,7 @@ from nextact.dialogue.track.belief.verdicts import note_verdicts
 from nextact.dialogue.track.belief.weighing import weigh_evidence
 from nextact.dialogue.track.booking.accepting import begin_on_a_yes
 from nextact.dialogue.track.booking.amending import cancel_the_next
-from nextact.dialogue.track.booking.beginning import begin_at_once, next_line
+from nextact.dialogue.track.booking.beginning import begin_at_once, next_of_order
 from nextact.dialogue.track.booking.drafts import update_draft
 from nextact.dialogue.track.booking.results import take_result
 from nextact.dialogue.track.context import join, state_before
@@ -86,7 +86,7 @@ def _begin_what_waits(turn: Understood) -> None:
         cancel_the_next(turn)
     for name, subtask in state.subtasks.items():
         domain = turn.domains[name]
-        if subtask.later and (items := next_line(turn, domain)):
+        if subtask.later and (items := next_of_order(turn, domain)):
             ordered = Hypothesis([Act("begin", items)], 1.0, name)
             for evidence in evidence_from_acts(turn, [ordered]):
                 _take_in(turn, evidence)

@@ -47,7 +47,7 @@ def adopt_belief(turn: Understood, subtask: Subtask, belief: Belief, evidence: E
     for kind, probability in belief.discourse.items():
         turn.discourse[kind] = max(probability, turn.discourse.get(kind, 0.0))
     prompt = evidence.search_prompt.type
-    if BY_ALTERNATIVES in belief.method or subtask.name_aside:
+    if BY_ALTERNATIVES in belief.method or subtask.former_name:
         _follow_name_and_alternatives(subtask)
     if belief.prefer:
         _note_new_ranking(subtask, old)
@@ -84,13 +84,13 @@ def _declines(turn: Understood, old: Belief, new: Belief) -> bool:
 
 
 def _follow_name_and_alternatives(subtask: Subtask) -> None:
-    """Asking for another row sets the name that the user gave aside, until they give a new one."""
+    """Asking for another row leaves behind the name that the user gave, until they give a new one."""
     belief = subtask.belief
     if belief.mode == BY_ALTERNATIVES:
-        subtask.name_aside = belief.name
+        subtask.former_name = belief.name
         subtask.wants_alternative = subtask.wants_alternative or not belief.is_thanks
-    elif belief.name != subtask.name_aside:
-        subtask.name_aside = ""
+    elif belief.name != subtask.former_name:
+        subtask.former_name = ""
 
 
 def _note_new_ranking(subtask: Subtask, old: Belief) -> None:

@@ -21,8 +21,8 @@ _ABOUT_THE_OFFER = (*NAMING_TYPES, "reqmore")
 def note_verdicts(subtask: Subtask, evidence: Evidence) -> bool:
     """Record this turn's yes or no. Returns whether a name was refused, or a value affirmed."""
     told, domain, prompt, is_news = evidence.told, evidence.domain, evidence.search_prompt, False
-    if NAME in told and subtask.name_aside in likely(told[NAME]):
-        subtask.name_aside = ""
+    if NAME in told and subtask.former_name in likely(told[NAME]):
+        subtask.former_name = ""
     for slot in subtask.verdicts.denied:
         if slot in told:
             _withdraw_denials(subtask, slot, told[slot], prompt)
@@ -30,7 +30,7 @@ def note_verdicts(subtask: Subtask, evidence: Evidence) -> bool:
         refuse_rows(
             subtask, [key_of(domain, n) for n in domain.catalogue.named(name)[:MAX_OFFERED]]
         )
-        subtask.name_aside, is_news = subtask.belief.name, True
+        subtask.former_name, is_news = subtask.belief.name, True
     if prompt.type == "nomatch" and told and "affirm" in likely(evidence.discourse):
         # The user takes the nearest that was proposed.
         subtask.pending = subtask.pending.replace(best_row=True)

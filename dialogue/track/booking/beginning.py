@@ -98,8 +98,8 @@ def begin_at_once(turn: Understood, domain: Domain) -> None:
         turn.changed = True
 
 
-def next_line(turn: Understood, domain: Domain) -> tuple[Item, ...]:
-    """Once one line of an order is dealt with, the subtask starts afresh with the next.
+def next_of_order(turn: Understood, domain: Domain) -> tuple[Item, ...]:
+    """Once one thing in an order is dealt with, the subtask starts afresh with the next.
 
     Returns the items of a `begin` for it. Who and when it is for stay as they were.
     """
@@ -108,20 +108,20 @@ def next_line(turn: Understood, domain: Domain) -> tuple[Item, ...]:
         return ()
     if state.ledger.unsettled or turn.handoff or turn.says("bye"):
         return ()
-    (line, *rest), last = subtask.later, state.ledger.latest_in(domain.name)
+    (wanted, *rest), last = subtask.later, state.ledger.latest_in(domain.name)
     state.subtasks[domain.name] = Subtask(rows=subtask.rows, later=tuple(rest))
     turn.held += ("more",)
     turn.notices += (notice(domain.name, "next_line"),)
     if last is None or last.terms.transaction not in domain.transactions:
-        return line
-    details, stated = domain.details, {item.slot for item in line}
+        return wanted
+    details, stated = domain.details, {item.slot for item in wanted}
     kept = [
         Item(name, value)
         for name, value in last.terms.details.items()
         if name in details and name not in stated
         if details[name].private or details[name].type in ("date", "time")
     ]
-    return (Item(last.terms.transaction), *line, *kept)
+    return (Item(last.terms.transaction), *wanted, *kept)
 
 
 def _is_a_new_booking_after_all(context: Drafting) -> bool:
