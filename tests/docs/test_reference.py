@@ -12,7 +12,7 @@ from tests.support.processes import ROOT
 
 def test_the_reference_is_current():
     folder = ROOT / "docs/reference"
-    made = runpy.run_path(folder / "generate.py")["pages"]()
+    made = runpy.run_path(str(folder / "generate.py"))["pages"]()
     stale = [page for page, text in made.items() if (folder / page).read_text() != text]
     assert stale == [], "run `make reference`"
 
