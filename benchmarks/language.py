@@ -83,7 +83,7 @@ def follow(reader: Reader | None, dialogue: list[Exchange], domains: Domains) ->
     for exchange in dialogue:
         ((_, given),) = read_texts(reader, domains, [(state, exchange.given)])
         state = track(state, given, domains, weighing=TunedRulePolicy.weighing).state
-        state.turns, state.reply = state.turns + 1, (NOTHING_SAID,)
+        state.turns, state.first, state.last = state.turns + 1, (), NOTHING_SAID
         goal = ((name, slot, value) for (name, slot), value in exchange.goal.items())
         heard = list(_heard(given, state, domains))
         told = (

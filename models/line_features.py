@@ -36,7 +36,7 @@ def of_slots(view: View, advised: int) -> list[bytes]:
 
 
 def _of_slot(view: View, slot: str) -> bytes:
-    is_spelt = view.takes_echoes and keeps_failing(view, slot)
+    is_spelt = bool(view.state.echo) and keeps_failing(view, slot)
     if (hearing := view.subtask.hearings.get(slot)) is None:
         return _hearing(0, 0, 0, False, False, False, is_spelt)
     best = wish_text(next(iter(view.subtask.heard(slot)), ""))
@@ -63,7 +63,7 @@ def of_subtask(view: View, state: DialogueState, advised: int) -> bytes:
         advised = len(GENERAL_ACTIONS) + len(SLOT_KINDS) * is_later + kind
     return (
         _one_hot(advised, len(_KINDS))
-        + _progress(view.takes_echoes, bool(view.history.echoed), state.stuck, state.idle)
+        + _progress(bool(view.state.echo), bool(view.history.echoed), state.stuck, state.idle)
         + _LINE.pack(
             min(line.checks, 8) / 4,
             2 * count_scale(line.failures),

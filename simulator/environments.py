@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from nextact.dialogue.decide.deciding import conclude, open_decision, settle
+from nextact.dialogue.decide.deciding import conclude, open_decision, settle, settle_by_rule
 from nextact.dialogue.decide.policy import PolicyTraits
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import Folders, load_domains
@@ -118,7 +118,7 @@ class DialogueEnv(gymnasium.Env[Observation, np.int64], ABC):
         decision.situation.state.running = subtask
         if self._masks_bind and not self.action_masks()[action]:
             decision.move = Utterance(NULL, subtask)
-        else:
+        elif not settle_by_rule(self._traits, decision):
             settle(self._traits, decision, Choice(own))
         conclude(self._traits, decision)
         return respond(self._understood, decision)

@@ -15,6 +15,7 @@ from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NA
 from nextact.dialogue.state.booking_view import BookingView
 from nextact.dialogue.state.conditions import items_for, wish_text
 from nextact.dialogue.state.memory import Utterance
+from nextact.dialogue.state.mishearings import ENOUGH_ANSWERS
 from nextact.dialogue.state.record import PROBING, Move
 from nextact.dialogue.state.view import ENOUGH_ACCEPTED, SURE, View
 
@@ -96,7 +97,7 @@ class BenchmarkActions(SummaryActions):
     name = "benchmark"
 
     def mask(self, view: View) -> list[bool]:
-        return _benchmark_mask(view)
+        return _benchmark_mask(view, view.mode == BY_CONSTRAINTS and _ready_to_offer(view))
 
 
 class BookingActions(SummaryActions):
@@ -122,8 +123,8 @@ class BookingActions(SummaryActions):
         is_free = mask.count(True) > 1
         if is_free:
             mask = _without_idle_acts(view, mask)
-        for index, slot in enumerate(view.domain.search_slots if view.suggested else ()):
-            mask[slot_action(index, CONFIRM)] |= is_free and proposes(view, slot)
+            for slot in view.domain.suggestible_wishes:
+                mask[slot_action(view.domain.askable.index(slot), CONFIRM)] |= proposes(view, slot)
         # A list is volunteered only in a domain that says how long one may be.
         may_list = (
             view.domain.rules.max_options and is_free and view.history.last_act.type != "list"
@@ -178,7 +179,7 @@ def is_answered(view: View, kind: str, slot: str) -> bool:
 def _without_answered(view: View, mask: list[bool]) -> list[bool]:
     """`deciding.py` would overrule such a question. The mask lets a policy choose another."""
     for slot, hearing in view.subtask.hearings.items():
-        if hearing.is_settled and slot in view.domain.askable:
+        if hearing.agreeing >= ENOUGH_ANSWERS and slot in view.domain.askable:
             first = slot_action(view.domain.askable.index(slot), REQUEST)
             for action, kind in enumerate(SLOT_KINDS, first):
                 if action < len(mask) and mask[action] and mask.count(True) > 1:
@@ -193,12 +194,12 @@ def _booking_mask(view: View, booking: BookingView) -> list[bool]:
         heard = view.belief.slots.get(slot, ()) if booking.row is not None else ()
         is_doubtful = bool(heard) and view.belief.best(slot)[1] < CERTAIN
         mask += (is_doubtful, is_doubtful, is_doubtful and len(heard) > 1)
-    missing = [slot for need in booking.missing for slot in need]
+    missing, details = sum(booking.missing, ()), booking.draft.details
     for slot in view.domain.details:
         value, probability = booking.draft.best(slot) if slot in booking.details else ("", 0.0)
         is_doubtful = bool(value) and probability < CERTAIN
         is_lacking = slot in missing
-        rivals = len(booking.draft.details[slot].keys() - {DONTCARE}) if is_doubtful else 0
+        rivals = len(details[slot]) - (DONTCARE in details[slot]) if is_doubtful else 0
         mask += (
             is_lacking or is_doubtful,
             is_doubtful or (is_lacking and proposes(view, slot)),
@@ -215,10 +216,10 @@ def owes_answer(view: View) -> bool:
         return True
     # PyDial never drops a request for the name.
     asked = view.belief.requested
-    asks = bool(asked) and any(p >= SURE and slot != NAME for slot, p in asked.items())
-    if not asks or view.mode == BY_ALTERNATIVES:
-        return False
-    return bool(view.surely_named) if view.named else view.offer_stands
+    for slot, probability in asked.items() if view.mode != BY_ALTERNATIVES else ():
+        if probability >= SURE and slot != NAME:
+            return bool(view.surely_named) if view.named else view.offer_stands
+    return False
 
 
 def _asks_for_the_refused_row(view: View) -> bool:
@@ -227,16 +228,16 @@ def _asks_for_the_refused_row(view: View) -> bool:
     return bool(is_asking) and view.last_row is not None and view.is_refused(view.last_row)
 
 
-def _benchmark_mask(view: View) -> list[bool]:
-    has_offer = bool(view.history.last_name)
+def _benchmark_mask(view: View, may_offer: bool) -> list[bool]:
+    has_offer, heard = bool(view.history.last_name), view.belief.slots
     mask = [
-        view.mode == BY_CONSTRAINTS and _ready_to_offer(view),
+        may_offer,
         view.mode == BY_NAME,
         has_offer and view.subtask.wants_alternative,
         has_offer,
     ]
     for slot in view.domain.search_slots:
-        values = len(view.belief.slots.get(slot, ()))
+        values = len(heard[slot]) if slot in heard else 0
         mask += (True, values > 0, values > 1)
     return mask
 
@@ -247,7 +248,11 @@ def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
         mask = [False] * action_count(len(view.domain.search_slots))
         mask[pending] = True
         return mask
-    mask, history = _benchmark_mask(view), view.history
+    history, may_offer = view.history, False
+    # "How about Thai, then?" after a no-match asks for a first offer too.
+    if view.mode == BY_CONSTRAINTS or (view.mode == BY_ALTERNATIVES and not history.last_name):
+        may_offer = (offers_early and _has_firm_wishes(view)) or _ready_to_offer(view)
+    mask = _benchmark_mask(view, may_offer)
     if view.requested:
         mask[ANSWER] |= bool(view.named) or view.offer_stands
     elif view.named in ("", history.last_name):
@@ -255,9 +260,6 @@ def _learned_mask(view: View, offers_early: bool = False) -> list[bool]:
         mask[ANSWER] = False
     if view.subtask.method_inferred and history.last_act.type in NAMING_TYPES:
         mask[ALTERNATIVE] |= not (view.belief.is_content or view.belief.says("silence"))
-    # "How about Thai, then?" after a no-match asks for a first offer too.
-    if view.mode == BY_CONSTRAINTS or (view.mode == BY_ALTERNATIVES and not history.last_name):
-        mask[OFFER] = (offers_early and _has_firm_wishes(view)) or _ready_to_offer(view)
     for index, slot in enumerate(view.domain.search_slots if history.confirmed else ()):
         if slot in history.confirmed:
             value, probability = view.belief.best(slot)
@@ -289,7 +291,7 @@ def repeating_actions(view: View) -> Sequence[int]:
     kind, items = view.history.last_act
     if kind == "reqmore":
         return (REQMORE,)
-    said = {item.slot for item in items} - {NAME}
+    said = {slot for slot, _, _ in items if slot != NAME}
     if kind in SLOT_KINDS and len(said) == 1:
         slots, how = view.domain.askable, SLOT_KINDS.index(kind)
         return [slot_action(slots.index(slot), how) for slot in said if slot in slots]
@@ -299,8 +301,7 @@ def repeating_actions(view: View) -> Sequence[int]:
         # An offer is new if it must now mention a further wish.
         if view.last_row is None or not view.fits(view.last_row) or not said >= view.wishes.keys():
             return ()
-        rows = {OFFER: view.row_to_offer(), ALTERNATIVE: view.fresh_match()}
-        return [action for action, row in rows.items() if row == view.last_row]
+        return (OFFER,) if view.row_to_offer() == view.last_row else ()
     if kind == ("nomore" if view.matches else "nomatch"):
         stated = {item for item in items if item.slot != NAME and item.value != DONTCARE}
         searched = {item for slot, wish in view.wishes.items() for item in items_for(slot, wish)}
@@ -312,12 +313,13 @@ def repeating_actions(view: View) -> Sequence[int]:
 def _has_firm_wishes(view: View) -> bool:
     """Whether the user has a firm wish, and none that was only half heard."""
     has_one = False
-    for slot in view.belief.slots:
-        wish, chance = view.belief.best(slot)
-        if slot != NAME and wish != DONTCARE and (chance >= _HEARD or slot in view.accepted):
-            if chance < _FIRM:
-                return False
-            has_one = True
+    for slot, heard in view.belief.slots.items():
+        for wish, chance in heard.items():
+            if slot != NAME and wish != DONTCARE and (chance >= _HEARD or slot in view.accepted):
+                if chance < _FIRM:
+                    return False
+                has_one = True
+            break
     return has_one
 
 
@@ -336,7 +338,7 @@ def _is_satisfied(view: View) -> bool:
     A simulated user would put up with the same offer again, so a policy cannot learn this.
     """
     last_type = view.history.last_act.type
-    if last_type not in (*NAMING_TYPES, "reqmore") or view.requested:
+    if not view.belief.discourse or view.requested or last_type not in (*NAMING_TYPES, "reqmore"):
         return False
     # A yes to "anything else?" is not contentment.
     kinds = ("thankyou", "ack") if last_type == "reqmore" else ("thankyou", "ack", "affirm")

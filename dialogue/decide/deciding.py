@@ -24,7 +24,7 @@ def decide(policy: Policy, understood: Sequence[Understood]) -> list[Decision]:
     decisions = [open_decision(policy, each) for each in understood]
     if undecided := [each for each in decisions if each.move is None]:
         _choose_subtasks(policy, undecided)
-        asking = [each for each in undecided if not _settle_by_rule(policy, each)]
+        asking = [each for each in undecided if not settle_by_rule(policy, each)]
         choices = policy.choose_actions([each.situation for each in asking]) if asking else ()
         for decision, choice in zip(asking, choices, strict=True):
             settle(policy, decision, choice)
@@ -59,11 +59,9 @@ def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
     return Decision(situation, policy.hands_off, reply, rule)
 
 
-def _settle_by_rule(policy: PolicyTraits, decision: Decision) -> bool:
+def settle_by_rule(policy: PolicyTraits, decision: Decision) -> bool:
     """Whether a booking leaves the policy nothing to choose in the running subtask."""
     view = decision.situation.running
-    if view.domain.has_catalogue and not view.domain.has_calls:
-        return False
     if view.domain.is_live and (ruling := search_first(view)):
         decision.rule, decision.move = ruling
         return True
@@ -79,8 +77,6 @@ def _settle_by_rule(policy: PolicyTraits, decision: Decision) -> bool:
 def settle(policy: PolicyTraits, decision: Decision, choice: Choice) -> None:
     """Every choice passes here, so no policy can break a house rule."""
     view = decision.situation.running
-    if _settle_by_rule(policy, decision):
-        return
     if view.subtask.pending != NO_REQUESTS and (pending := requested_move(view)):
         decision.rule, decision.move = pending
     else:
@@ -113,7 +109,7 @@ def _keep_house_rules(policy: PolicyTraits, decision: Decision) -> None:
     if question := question or question_first(view, move):
         decision.rule, decision.move = question
         move = question[1]
-    if view.suggested and isinstance(move, Move) and move.kind == "request":
+    if isinstance(move, Move) and move.kind == "request" and view.suggested:
         is_first_ask = proposes(view, move.about) and move.about not in view.history.asked
         if (
             is_first_ask

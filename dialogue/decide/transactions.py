@@ -153,7 +153,8 @@ def offer_to_follow_links(decision: Decision) -> None:
     state, domains = situation.state, situation.domains
     kind = move.act.type if isinstance(move, Utterance) else move and move.kind
     is_due = kind in ("reqmore", "bye") and not state.has_live_draft
-    if not (is_due or any(own.shifts for own in state.subtasks.values())):
+    moves = [own.shifts for own in state.subtasks.values() if own.moved_at == state.turns]
+    if not (is_due or any(moves)):
         return
     for booking, clash in outdated(state, domains):
         name = booking.terms.domain
@@ -174,8 +175,7 @@ def offer_to_follow_links(decision: Decision) -> None:
             draft = draft.replace(details={**draft.details, clash.detail: {clash.linked: 1.0}})
         subtask.draft, subtask.closed = draft, False
         subtask.moved_at, state.running = state.turns, name
-        situation.look_again(name)
-        view = situation.view(name)
+        view = situation.look_again(name)
         _, decision.move = forced_booking_move(view) or ("", Move("review"))
         decision.rule, decision.action_choice = "follow_the_link", None
         return

@@ -1,11 +1,10 @@
 """`rules-tuned`: the best hand-written policy that we could make, and the baseline for learning.
 
-Each rule proposes actions, the best first. The policy takes the first proposal that the masks allow
-and that would not say the last act again, since users hang up on that. Its thresholds were searched
-on the dialogues that `comnet` is trained on, for the same reward.
+Each rule proposes actions, the best first, and the policy takes the first that the masks allow. Its
+thresholds were searched on the dialogues that `comnet` is trained on, for the same reward.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from nextact.dialogue.decide.actions import (
     ALTERNATIVE,
@@ -47,12 +46,21 @@ class TunedRulePolicy(Policy):
         return [self.choose_among(view, self.actions.mask(view)) for view in views]
 
     def choose_among(self, view: View, allowed: Sequence[bool]) -> Choice:
-        if sum(allowed) == 1:
+        limits, booking = self._limits, view.booking
+        if allowed.count(True) == 1:
             return Choice(allowed.index(True), rule="keep_a_guarantee")
-        repeats = repeating_actions(view)
-        for rule, action, may_repeat in _proposals(view, self._search_rules, self._limits):
-            if allowed[action] and (may_repeat or action not in repeats):
-                return Choice(action, rule=rule.lstrip("_"))
+        if booking:
+            # The mask lets a booking's question be put again, and most rules would rather not.
+            repeats = repeating_actions(view)
+            for booking_rule, may_repeat in BOOKING_RULES:
+                for action in booking_rule(view, booking, limits):
+                    if allowed[action] and (may_repeat or action not in repeats):
+                        return Choice(action, rule=booking_rule.__name__[1:])
+        else:
+            for rule in self._search_rules:
+                for action in rule(view, limits):
+                    if allowed[action]:
+                        return Choice(action, rule=rule.__name__[1:])
         return Choice(allowed.index(True), rule="nothing_new_to_say")
 
 
@@ -78,18 +86,6 @@ def _unless_weakly_heard(situation: Situation, limits: Thresholds) -> Choice:
     return latest
 
 
-def _proposals(
-    view: View, rules: Sequence[_Rule], limits: Thresholds
-) -> Iterator[tuple[str, int, bool]]:
-    if (booking := view.booking) is None:
-        return ((rule.__name__, action, False) for rule in rules for action in rule(view, limits))
-    return (
-        (rule.__name__, action, may_repeat)
-        for rule, may_repeat in BOOKING_RULES
-        for action in rule(view, booking, limits)
-    )
-
-
 def _answer_question(view: View, limits: Thresholds) -> Proposals:
     if view.mode == BY_ALTERNATIVES or not view.requested:
         return
@@ -113,9 +109,9 @@ def _offer_another(view: View, limits: Thresholds) -> Proposals:
 
 
 def _check_doubtful_wish(view: View, limits: Thresholds) -> Proposals:
-    trusted = limits.trusted_with_echoes if view.takes_echoes else limits.trusted
-    for slot in view.wishes:
-        if slot in view.accepted and view.belief.best(slot)[1] < trusted:
+    trusted = limits.trusted_with_echoes if view.state.echo else limits.trusted
+    for slot, wish in view.accepted.items():
+        if wish != DONTCARE and view.belief.slots[slot][wish] < trusted:
             yield from checking(view, slot, limits)
 
 
@@ -127,26 +123,24 @@ def _narrow_the_search(view: View, limits: Thresholds) -> Proposals:
     is_broad = view.matches.bit_count() > limits.few_matches and len(view.wishes) < many
     # Whoever is about to book looks hard at an offer, so one costs less than more questions.
     is_broad &= view.subtask.draft is None
-    slots = _open_slots(view, limits)
+    half_heard = _half_heard(view, limits)
+    slots = _open_slots(view, half_heard) if is_broad or half_heard else []
     if is_broad:
-        left_open = (slot for slot, wish in view.accepted.items() if wish == DONTCARE)
-        slots += [slot for slot in left_open if _is_half_heard(view, slot, limits)]
+        slots += [slot for slot in half_heard if slot in view.accepted]
     for slot in slots:
-        if view.history.asked.get(slot, 0) < limits.most_asks and (
-            is_broad or _is_half_heard(view, slot, limits)
-        ):
+        if view.history.asked.get(slot, 0) < limits.most_asks and (is_broad or slot in half_heard):
             yield asking(view, slot, REQUEST)
 
 
 def _check_before_offering(view: View, limits: Thresholds) -> Proposals:
     """The row may miss a wish that was only half heard, and the user would not be told."""
-    row, history = view.row_to_offer(), view.history
+    history, unsearched = view.history, _heard_but_not_searched(view)
+    row = view.row_to_offer() if unsearched else None
     if row is None or history.turns > limits.check_until:
         return
     risks = {}
-    for slot in view.domain.search_slots:
-        is_checked = slot in history.confirmed or history.asked.get(slot, 0) > limits.most_asks
-        if is_checked or view.accepted.get(slot, DONTCARE) != DONTCARE:
+    for slot in unsearched:
+        if slot in history.confirmed or history.asked.get(slot, 0) > limits.most_asks:
             continue
         risk = view.risk(row, slot)
         if risk > (limits.risk_if_dontcare if slot in view.accepted else limits.risk_if_open):
@@ -166,10 +160,9 @@ def _ask_what_else(view: View, limits: Thresholds) -> Proposals:
 
 
 def _ask_again(view: View, limits: Thresholds) -> Proposals:
-    least_sure = sorted(view.domain.search_slots, key=lambda slot: view.belief.best(slot)[1])
-    for slot in _open_slots(view, limits):
+    for slot in _open_slots(view, _half_heard(view, limits)):
         yield asking(view, slot, REQUEST)
-    for slot in least_sure:
+    for slot in sorted(view.domain.search_slots, key=lambda slot: view.belief.best(slot)[1]):
         yield asking(view, slot, REQUEST)
         yield asking(view, slot, CONFIRM)
 
@@ -186,17 +179,27 @@ _RULES = (
 )
 
 
-def _is_half_heard(view: View, slot: str, limits: Thresholds) -> bool:
-    """Whether there is some sign of a wish for this slot, accepted or not."""
-    heard = view.belief.slots.get(slot, {})
-    return any(p > limits.half_heard and wish != DONTCARE for wish, p in heard.items())
+def _heard_but_not_searched(view: View) -> list[str]:
+    heard, accepted = view.belief.slots, view.accepted
+    slots = view.domain.search_slots
+    return [slot for slot in slots if slot in heard and accepted.get(slot, DONTCARE) == DONTCARE]
 
 
-def _open_slots(view: View, limits: Thresholds) -> list[str]:
+def _half_heard(view: View, limits: Thresholds) -> list[str]:
+    """The slots that show some sign of a wish, but are not searched by."""
+    return [
+        slot
+        for slot in _heard_but_not_searched(view)
+        if any(p > limits.half_heard and w != DONTCARE for w, p in view.belief.slots[slot].items())
+    ]
+
+
+def _open_slots(view: View, half_heard: Sequence[str]) -> list[str]:
     """The slots worth asking about: the half heard first, then the least asked and most varied."""
-    entropy = dict(zip(view.domain.search_slots, view.spread.entropies, strict=True))
-    slots = [slot for slot, nats in entropy.items() if nats > 0 and slot not in view.accepted]
-    asked = view.history.asked
-    return sorted(
-        slots, key=lambda s: (not _is_half_heard(view, s, limits), asked.get(s, 0), -entropy[s])
-    )
+    slots, asked = view.domain.search_slots, view.history.asked
+    ranked = sorted([
+        (slot not in half_heard, asked.get(slot, 0), -nats, place)
+        for place, (slot, nats) in enumerate(zip(slots, view.spread.entropies, strict=True))
+        if nats > 0 and slot not in view.accepted
+    ])  # fmt: skip
+    return [slots[each[-1]] for each in ranked]

@@ -38,7 +38,7 @@ def checking(view: View, slot: str, limits: Thresholds) -> Proposals:
     worth = limits.worth_offering_after_failure if failures else limits.worth_offering
     if are_values and rival > worth:
         yield asking(view, slot, SELECT)
-    if view.takes_echoes and failures >= limits.spell_from:
+    if view.state.echo and failures >= limits.spell_from:
         yield asking(view, slot, REQUEST)
     yield asking(view, slot, CONFIRM)
 
@@ -55,8 +55,13 @@ def _go_on_after_an_answer(view: View, booking: BookingView, limits: Thresholds)
 def _check_risky_detail(view: View, booking: BookingView, limits: Thresholds) -> Proposals:
     """Before asking for the rest, since users often add a detail to their yes."""
     risks = _risks(view, booking, limits)
-    may_echo = view.takes_echoes and bool(booking.missing)
-    for slot in sorted(risks, key=lambda slot: -risks[slot]):
+    may_echo = view.state.echo and bool(booking.missing)
+    least_worth = min(
+        limits.worth_checking, limits.worth_checking_again, limits.worth_more_than_an_echo
+    )
+    for slot in sorted(risks, key=risks.__getitem__, reverse=True):
+        if risks[slot] <= least_worth:
+            return
         value, probability = booking.draft.best(slot)
         checks = view.history.confirmed.get(slot, ()).count(value)
         worth = limits.worth_checking_again if checks else limits.worth_checking
@@ -94,7 +99,7 @@ def _ask_for_a_need_again(view: View, booking: BookingView, limits: Thresholds) 
 
 def _risks(view: View, booking: BookingView, limits: Thresholds) -> dict[str, float]:
     """For each detail that was heard, about the chance that a review would have it wrong."""
-    risks, wariness = {}, 1 + limits.risk_per_failure * view.line.failures
+    risks, wariness = {}, 1 + limits.risk_per_failure * view.state.line.failures
     for slot in booking.details:
         if heard := booking.draft.details.get(slot):
             reviewed = heard.get(booking.values.get(slot, ""), 0.0)

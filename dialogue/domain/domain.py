@@ -228,18 +228,21 @@ class Domain:
 
     def details_of(self, transaction: str) -> list[str]:
         """Those that it needs, and those that nothing names, which are optional in all."""
-        own = self.transactions[transaction].needed
-        return [name for name in self.details if name in own or name not in self._named_details]
+        return self._details_of[transaction]
+
+    @cached_property
+    def _details_of(self) -> dict[str, list[str]]:
+        named = self.key_details | {n for own in self.transactions.values() for n in own.needed}
+        return {
+            transaction: [name for name in self.details if name in own.needed or name not in named]
+            for transaction, own in self.transactions.items()
+        }
 
     @cached_property
     def key_details(self) -> set[str]:
         """Those by which a booking is found, or a lookup is made."""
         named = {name for own in self.transactions.values() for name in own.keys}
         return named | {n for own in self.lookups.values() for need in own.needs for n in need}
-
-    @cached_property
-    def _named_details(self) -> set[str]:
-        return self.key_details | {n for own in self.transactions.values() for n in own.needed}
 
     def numbers_among(self, details: Iterable[str]) -> tuple[str, ...]:
         """The details that a backend gets as numbers."""

@@ -88,8 +88,9 @@ class Slot:
 
 
 def split_cell(cell: str, separator: str | None) -> list[str]:
-    parts = map(str.strip, cell.split(separator)) if separator else [cell]
-    return [part for part in parts if not is_blank(part)]
+    if not separator:
+        return [] if is_blank(cell) else [cell]
+    return [part for part in map(str.strip, cell.split(separator)) if not is_blank(part)]
 
 
 def name_slot(names: Iterable[str]) -> Slot:

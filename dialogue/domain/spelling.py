@@ -226,6 +226,8 @@ class Vocabulary:
         return nearest(text, self.neighbours(text), _CLOSE_ENOUGH_TO_SUGGEST)
 
     def _places_of(self, folded: str) -> Sequence[int]:
+        if not self.values:
+            return ()
         checksum = _checksum(folded)
         start = bisect_left(self._checksums, checksum)
         return self._places[start : bisect(self._checksums, checksum, start)]

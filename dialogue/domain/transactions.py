@@ -34,6 +34,7 @@ _SCALES: dict[str, SlotType] = {
 _EXACT_DIGITS = 15
 # With fewer digits, a number that is not possible may only have been begun.
 _WHOLE_PHONE = 11
+_VALUES_KEPT = 1024
 # TOML has dates and times of its own.
 _Value = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, date | time) else v)]
 # Details of which any one will do.
@@ -162,6 +163,20 @@ class Detail(Section):
 
     def read(self, text: str, today: date | None = None) -> str:
         """Its one spelling of a value that it takes."""
+        if (value := self._read_before.get((text, today))) is None:
+            value = self._checked(text, today)
+            if not self.private:
+                if len(self._read_before) >= _VALUES_KEPT:
+                    self._read_before.clear()
+                self._read_before[text, today] = value
+        return value
+
+    @cached_property
+    def _read_before(self) -> dict[tuple[str, date | None], str]:
+        """Callers give the same few dates, times and counts all day."""
+        return {}
+
+    def _checked(self, text: str, today: date | None) -> str:
         if (value := self._spelt(text, today)) is None or not self._can_be_sent(value):
             raise InvalidDetailError("type")
         if self.type == "phone" and not is_possible_phone(
@@ -212,7 +227,7 @@ class Detail(Section):
             say_choices=self.say_choices,
         )
 
-    @property
+    @cached_property
     def links(self) -> tuple[str, ...]:
         return (*self.suggest, *filter(None, (self.not_before, self.not_after)))
 

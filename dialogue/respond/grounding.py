@@ -101,7 +101,7 @@ def _offer(view: View, row: int | None, probes: bool = False) -> Utterance:
     if row is None:
         return _no_more(view) if view.matches else _no_match(view)
     catalogue = view.domain.catalogue
-    name = catalogue.rows[row][NAME]
+    name = catalogue.rows.columns[NAME][row]
     slots = probed_slots(view, row) if probes else _stated_slots(view)
     stated = {slot: view.accepted.get(slot, DONTCARE) for slot in slots}
     if view.order:
@@ -113,8 +113,9 @@ def _offer(view: View, row: int | None, probes: bool = False) -> Utterance:
         stated = stated | {s: stated.get(s, DONTCARE) for s in islice(differing, 1)}
     items = [Item(NAME, name)]
     for slot, wish in stated.items():
-        items += [Item(slot, value) for value in _value_for(view.domain, row, slot, wish)]
-        if (numbers := view.domain.slots[slot].numbers) and not isinstance(wish, str):
+        for value in _value_for(view.domain, row, slot, wish):
+            items.append(Item(slot, value))
+        if not isinstance(wish, str) and (numbers := view.domain.slots[slot].numbers):
             # Whoever set a bound wants to hear the price, as well as its range.
             price = catalogue.cell_value(row, numbers)
             has_bound = (wish.lower or wish.upper) and numbers not in stated
@@ -127,13 +128,15 @@ def _value_for(domain: Domain, row: int, slot: str, wish: Wish) -> Sequence[str]
     if isinstance(wish, str) and wish != DONTCARE:
         return (wish,)
     catalogue = domain.catalogue
-    if not domain.slots[slot].numbers and (quantity := catalogue.cell_value(row, slot)):
+    own = domain.slots[slot]
+    if own.is_ordered and not own.numbers and (quantity := catalogue.cell_value(row, slot)):
         return (quantity,)
     if slot not in catalogue.facets:
         return catalogue.spoken_values(row, slot)[:1]
     values = catalogue.facets[slot][row]
-    wanted = () if isinstance(wish, str) else wish.any_of
-    return [value for value in values if value in wanted][:1] or values[:1]
+    if isinstance(wish, str):
+        return values[:1]
+    return [value for value in values if value in wish.any_of][:1] or values[:1]
 
 
 def _list(view: View, from_the_top: bool) -> Utterance:
@@ -173,6 +176,8 @@ def probed_slots(view: View, row: int) -> list[str]:
     """
     accepted, asked, suspected = view.accepted, view.history.asked, view.subtask.suspected
     slots, facets = view.domain.search_slots, view.domain.catalogue.facets
+    if len(slots) <= _MAX_STATED:
+        return list(slots)
     others = [s for s in slots if accepted.get(s, DONTCARE) == DONTCARE]
     room = max(_MAX_STATED - len(slots) + len(others), 0)
     if len(others) > room:

@@ -35,7 +35,7 @@ def respond(understood: Understood, decision: Decision) -> Turn:
     last, kind = seen.last, said.act.type
     stuck = idle = 0
     is_greeting = kind == "hello" and seen.turns == 0
-    is_news = understood.changed or (understood.digressed and not {*first} <= {*seen.reply})
+    is_news = understood.changed or (understood.digressed and not {*first} <= {*seen.first, last})
     if is_news and _goes_in_circles(seen, said):
         idle = seen.idle + 1
     elif not is_news and not is_greeting and kind not in ("bye", "call"):
@@ -51,7 +51,7 @@ def respond(understood: Understood, decision: Decision) -> Turn:
         said, stuck, idle = Utterance(Act("handoff"), said.subtask), 0, 0
         first = [each for each in first if each.act.type not in ("echo", "spell")]
     after = structs.replace(
-        seen, turns=seen.turns + 1, reply=(*first, said), stuck=stuck, idle=idle
+        seen, turns=seen.turns + 1, first=tuple(first), last=said, stuck=stuck, idle=idle
     )
     after.is_aside = (
         bool(seen.question) or said is understood.topic_question or said in understood.notices
@@ -86,20 +86,18 @@ def _utterance(understood: Understood, decision: Decision) -> Utterance:
 
 def _question(understood: Understood, decision: Decision, said: Utterance) -> list[Utterance]:
     """A `request` with what goes before it, in a session that takes echoes."""
-    move, before = decision.move, understood.state.reply
+    move, before = decision.move, understood.state.first
     if isinstance(move, Move) and move.kind == "request":
         return put_in_passing(decision.situation.running, move.about, understood.is_silent)
-    is_repeat = decision.rule == "repeat" and before[0].act.type in ("echo", "spell")
+    is_repeat = decision.rule == "repeat" and before and before[0].act.type in ("echo", "spell")
     return [before[0], said] if is_repeat and not understood.changed else [said]
 
 
 def _is_booking(understood: Understood) -> bool:
-    if understood.answered or understood.notices:
-        return True
-    subtasks = understood.state.subtasks.values()
-    return bool(understood.state.ledger.bookings) or any(
-        own.draft or own.dealt_with or own.pending.facts for own in subtasks
-    )
+    for own in understood.state.subtasks.values():
+        if own.draft or own.dealt_with or own.pending.facts:
+            return True
+    return bool(understood.answered or understood.notices or understood.state.ledger.bookings)
 
 
 def _with_booking_acts(
@@ -108,7 +106,7 @@ def _with_booking_acts(
     state, situation = understood.state, decision.situation
     if said.act.type == "review":
         state.nonce = state.nonce or understood.given.nonce
-    first = [each for each in news if each.act != said.act]
+    first = news and [each for each in news if each.act != said.act]
     if said.act.type != "call":
         first += answers(understood, situation, said)
     first += [*outcomes(understood), *understood.notices, *decision.first]

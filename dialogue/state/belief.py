@@ -114,6 +114,6 @@ NO_BELIEF = Belief()
 def ranked(scores: Mapping[Any, float]) -> dict[Any, float]:
     """The likeliest wishes first; equal ones alphabetically, so input order never matters."""
     if len(scores) == 1:
-        return {wish: score for wish, score in scores.items() if score > NEGLIGIBLE}
+        return dict(scores) if sum(scores.values()) > NEGLIGIBLE else {}
     ordered = sorted([(-p, str(wish), wish) for wish, p in scores.items() if p > NEGLIGIBLE])
     return {wish: -score for score, _, wish in ordered[:MAX_VALUES]}

@@ -56,7 +56,9 @@ class Terms(Value, frozen=True):
         if self.row is None or row is None:
             return self.row is row
         stock = [rule.column for rule in domain.rules.only]
-        return all(row.get(key) == cell for key, cell in self.row.items() if key not in stock)
+        return self.row == row or all(
+            row.get(k) == c for k, c in self.row.items() if k not in stock
+        )
 
     def same_as(self, other: "Terms | None", domain: Domain) -> bool:
         if other is None or self.replace(row=None) != other.replace(row=None):
@@ -164,13 +166,17 @@ class Ledger(Value, frozen=True, dict=True):
         return tuple(standing.values())
 
     def booking(self, call_id: str | None) -> Call | None:
-        return next((call for call in self.bookings if call.id == call_id), None)
+        return next((c for c in self.bookings if c.id == call_id), None) if call_id else None
 
     def latest_in(self, domain: str, name: str = "") -> Call | None:
         """A domain's latest booking at the row of this name, or else its latest of all."""
-        own = [call for call in self.bookings if call.terms.domain == domain]
-        named = [call for call in own if name and call.terms.name == name]
-        return (named or own)[-1] if own else None
+        latest = None
+        for call in reversed(self.bookings):
+            if call.terms.domain == domain:
+                if not name or call.terms.name == name:
+                    return call
+                latest = latest or call
+        return latest
 
     def is_certain(self, booking: Call) -> bool:
         """Whether it stands as it is: neither its own call nor an amendment is `unknown`."""
@@ -188,7 +194,7 @@ class Ledger(Value, frozen=True, dict=True):
     def with_entry(self, entry: Call | Result) -> "Ledger":
         """A ledger that is one entry longer, less what is too old to matter."""
         longer = Ledger((*self.entries, entry))
-        ids = list(dict.fromkeys(each.id for each in longer.entries))
+        ids = list({each.id: None for each in longer.entries})
         if len(ids) <= MAX_RECENT_CALLS:
             return longer
         needed = (*longer.bookings[-MAX_BOOKINGS:], *longer.unsettled)

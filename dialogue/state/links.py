@@ -5,9 +5,10 @@ from datetime import date
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.spelling import is_blank
+from nextact.dialogue.domain.spelling import NOT_AVAILABLE, is_blank
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.belief import LIKELY, Belief
+from nextact.dialogue.state.draft import Draft
 from nextact.dialogue.state.ledger import DONE, Call, Terms
 from nextact.dialogue.state.memory import DialogueState, Utterance, key_of, notice
 
@@ -38,8 +39,8 @@ def referred_values(state: DialogueState, domain: Domain, slot: str, belief: Bel
             return [value] if value else []
         value, probability = subtask.draft.best(slot) if subtask and subtask.draft else ("", 0.0)
         return [value] if probability > LIKELY else []
-    wish = belief.leading(slot)
-    if isinstance(wish, str) and wish not in ("", DONTCARE) and slot != NAME:
+    wish = "" if slot == NAME else belief.leading(slot)
+    if isinstance(wish, str) and wish not in ("", DONTCARE):
         return [wish]
     row = subtask.history.last_row if subtask else None
     if subtask is None or row is None or key_of(domain, row) in subtask.verdicts.refused:
@@ -49,7 +50,7 @@ def referred_values(state: DialogueState, domain: Domain, slot: str, belief: Bel
         booking = state.ledger.latest_in(domain.name)
         cell = booking.terms.row.get(slot, "") if booking and booking.terms.row else ""
         return [] if is_blank(cell) else [cell]
-    return [v for v in domain.catalogue.spoken_values(row, slot) if not is_blank(v)]
+    return [v for v in domain.catalogue.spoken_values(row, slot) if v != NOT_AVAILABLE]
 
 
 def linked_value(state: DialogueState, domains: Domains, link: str, firm: bool = False) -> str:
@@ -72,29 +73,34 @@ def suggestions(
     draft = subtask.draft
     for name in slots:
         slot, detail = domain.all_slots[name], domain.details.get(name)
-        passed = list(subtask.history.confirmed.get(name, ()))
-        if detail and draft:
-            # Nobody takes a taxi from a place to itself.
-            alike = (
-                o for o, d in domain.details.items() if o != name and {*d.suggest} & {*slot.suggest}
-            )
-            passed += [draft.best(other)[0] for other in alike]
-        for text in filter(None, (linked_value(state, domains, link) for link in slot.suggest)):
+        for link in slot.suggest:
+            if not (text := linked_value(state, domains, link)):
+                continue
             if detail:
                 value = detail.accepted(text, today)
             else:
                 value = (slot.vocabulary and slot.vocabulary.find(text)) or slot.canonical(text)
-            if value and value not in passed:
+            if not value or value in subtask.history.confirmed.get(name, ()):
+                continue
+            if not (detail and draft and _is_taken(domain, draft, name, value)):
                 found[name] = value
                 break
     return found
+
+
+def _is_taken(domain: Domain, draft: Draft, name: str, value: str) -> bool:
+    """Whether a detail with the same link has it. Nobody takes a taxi from a place to itself."""
+    links = {*domain.details[name].suggest}
+    others = (other for other in draft.details if other != name and other in domain.details)
+    return any(draft.best(o)[0] == value and links & {*domain.details[o].suggest} for o in others)
 
 
 def clashes(
     state: DialogueState, domains: Domains, domain: Domain, details: Mapping[str, str]
 ) -> Iterator[Clash]:
     for name, value in details.items():
-        if (detail := domain.details.get(name)) is None:
+        detail = domain.details.get(name)
+        if not (detail and (detail.not_before or detail.not_after)):
             continue
         for kind, link in (("not_before", detail.not_before), ("not_after", detail.not_after)):
             if link is None:
@@ -109,10 +115,13 @@ def clashes(
 
 
 def links_of(state: DialogueState, domains: Domains, terms: Terms) -> dict[str, str]:
-    details = domains[terms.domain].details if terms.domain in domains else {}
-    links = (link for name in terms.details if name in details for link in details[name].links)
-    others = (link for link in links if link.rpartition(".")[0] != terms.domain)
-    return {link: v for link in others if (v := linked_value(state, domains, link, firm=True))}
+    """The firm values in other subtasks that this booking's details are linked with."""
+    return {
+        link: value
+        for name, link in (domains[terms.domain].links if terms.domain in domains else ())
+        if name in terms.details and link.rpartition(".")[0] != terms.domain
+        if (value := linked_value(state, domains, link, firm=True))
+    }
 
 
 def outdated(state: DialogueState, domains: Domains) -> Iterator[tuple[Call, Clash]]:

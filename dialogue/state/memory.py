@@ -28,8 +28,9 @@ RowKey = tuple[str, int]
 
 
 def key_of(domain: Domain, row: int) -> RowKey:
-    cells = domain.catalogue.rows[row]
-    return cells[NAME], _checksum(domain, cells) if cells[NAME] in domain.repeated_names else 0
+    rows = domain.catalogue.rows
+    name = rows.columns[NAME][row]
+    return name, _checksum(domain, rows[row]) if name in domain.repeated_names else 0
 
 
 def row_of(domain: Domain, key: RowKey) -> int | None:
@@ -195,9 +196,10 @@ class DialogueState(Changeable):
     subtasks: dict[str, Subtask] = {}
     subtasks_fixed: bool = False
     running: str | None = None
-    # All the acts of the last reply. Their effects wait for the next turn, which may say that the
-    # user heard something else.
-    reply: tuple[Utterance, ...] = (NOTHING_SAID,)
+    # The last reply: what it said first, such as an echo, and the act that awaits the user. Their
+    # effects wait for the next turn, which may say that the user heard something else.
+    first: tuple[Utterance, ...] = ()
+    last: Utterance = NOTHING_SAID
     # How often running it has repeated the reply before it, to a belief that had not changed.
     stuck: int = 0
     # Turns in a row that brought the dialogue no further.
@@ -228,6 +230,9 @@ class DialogueState(Changeable):
     # Digests of the keys that were tried, and how many finds and lookups came to nothing.
     looked_for: tuple[str, ...] = ()
     fruitless: int = 0
+    # Whether it takes echoes. None until the frontend says so, or sends words.
+    echo: bool | None = None
+    line: Line = NEW_LINE
 
     @property
     def call(self) -> Call | None:
@@ -252,15 +257,6 @@ class DialogueState(Changeable):
         """Put a question to the backend. The reply to this turn hands it out."""
         call_id = self.new_call_id(terms)
         self.question = Call(call_id, terms, numbers, self.turns, search=search, is_retry=is_retry)
-
-    # Whether it takes echoes. None until the frontend says so, or sends words.
-    echo: bool | None = None
-    line: Line = NEW_LINE
-
-    @property
-    def last(self) -> Utterance:
-        """The act of the last reply that awaits the user."""
-        return self.reply[-1]
 
     @property
     def has_live_draft(self) -> bool:

@@ -12,26 +12,21 @@ def passed_slot(domain: Domain, details: Details, row: Mapping[str, str], now: d
 
     A time goes with the date before it, or else with the first. With no date it may be tomorrow's.
     """
-    moments = [*_moments_of_row(domain, row), *_moments_of_details(domain, details)]
+    moments = _moments_of_row(domain, row) if domain.moment_slots else []
+    for name, value in details.items():
+        detail = domain.details[name]
+        if detail.type in ("date", "time") and not detail.past:
+            moments.append((name, detail.type, value))
     day = next((value for _, kind, value in moments if kind == "date"), None)
     if day is None:
         return ""
-    today, minute = now.date().isoformat(), f"{now.hour:02}:{now.minute:02}"
+    today = now.date().isoformat()
     for slot, kind, value in moments:
         if kind == "date" and (day := value) < today:
             return slot
-        if kind == "time" and day == today and value < minute:
+        if kind == "time" and day == today and value < f"{now:%H:%M}":
             return slot
     return ""
-
-
-def _moments_of_details(domain: Domain, details: Details) -> list[tuple[str, str, str]]:
-    typed = (
-        (name, domain.details[name].type, value)
-        for name, value in details.items()
-        if not domain.details[name].past
-    )
-    return [each for each in typed if each[1] in ("date", "time")]
 
 
 def _moments_of_row(domain: Domain, row: Mapping[str, str]) -> list[tuple[str, str, str]]:

@@ -4,7 +4,7 @@ A field may be added if it has a default. To rename one, or to change what it me
 `service/sessions/migrations.py`. Named tuples, such as `Act`, are stored by position.
 """
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import Struct, structs
 
@@ -12,8 +12,13 @@ from msgspec import Struct, structs
 class Value(Struct, frozen=True, omit_defaults=True):
     """Plain data that never changes once it is built."""
 
-    def replace(self, **changes: Any) -> Self:
-        return structs.replace(self, **changes)
+    if TYPE_CHECKING:
+
+        def replace(self, **changes: Any) -> Self: ...
+
+    else:
+        # A turn does this often, and msgspec's own method spares it a Python call.
+        replace = Struct.__replace__
 
     def as_dict(self) -> dict[str, Any]:
         return structs.asdict(self)
@@ -26,5 +31,9 @@ class Changeable(Struct, omit_defaults=True):
     original shares it.
     """
 
-    def copy(self) -> Self:
-        return structs.replace(self)
+    if TYPE_CHECKING:
+
+        def copy(self) -> Self: ...
+
+    else:
+        copy = Struct.__copy__

@@ -145,7 +145,7 @@ class Turn(Struct):
     @property
     def first(self) -> Sequence[Utterance]:
         """What is said before the act that awaits the user."""
-        return self.state.reply[:-1]
+        return self.state.first
 
     @property
     def said(self) -> Utterance:

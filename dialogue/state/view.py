@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from nextact.dialogue.domain.catalogue import RowSet, Spread, first_row
-from nextact.dialogue.domain.domain import Domain, Domains
+from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Wish
 from nextact.dialogue.state.belief import BY_ALTERNATIVES, BY_CONSTRAINTS, BY_NAME, LIKELY
 from nextact.dialogue.state.booking_view import BookingView
 from nextact.dialogue.state.conditions import followed_by
 from nextact.dialogue.state.links import suggestions
-from nextact.dialogue.state.memory import DialogueState, RowKey, Subtask, key_of
-from nextact.dialogue.state.mishearings import NEW_LINE
+from nextact.dialogue.state.memory import DialogueState, RowKey, key_of
 
 # The benchmark allows an offer at this many accepted slots, however many rows still match.
 ENOUGH_ACCEPTED = 4
@@ -24,47 +23,36 @@ class View:
     """One subtask, with what follows from its belief in the catalogue. It lasts for one turn."""
 
     __slots__ = (
-        "_discriminable",
-        "_spread",
-        "accepted",
-        "belief",
-        "booking",
-        "constraints",
-        "domain",
-        "history",
-        "last_row",
-        "line",
-        "matches",
-        "mode",
-        "named",
-        "offer_stands",
-        "order",
-        "requested",
-        "subtask",
-        "suggested",
-        "takes_echoes",
-        "wishes",
+        "_discriminable", "_domains", "_now", "_row_to_offer", "_spread", "_suggested", "accepted",
+        "belief", "booking", "constraints", "domain", "history", "last_row", "matches", "mode",
+        "named", "offer_stands", "order", "requested", "state", "subtask", "wishes",
     )  # fmt: skip
 
-    def __init__(self, domain: Domain, subtask: Subtask) -> None:
-        self.domain = domain
-        self.subtask = subtask
+    def __init__(
+        self, name: str, state: DialogueState, domains: Domains, now: datetime | None
+    ) -> None:
+        self.state, self._domains, self._now = state, domains, now
+        self.domain = domain = domains[name]
+        self.subtask = subtask = state.subtasks[name]
         self.belief = belief = subtask.belief
         self.history = history = subtask.history
         slots, asked = belief.slots, belief.requested
         # The best wish of each search slot that is probable enough, `dontcare` included.
         self.accepted: dict[str, Wish] = {}
-        for slot in filter(slots.__contains__, domain.search_slots):
-            for wish, probability in slots[slot].items():
-                if probability > domain.accept_above[slot] and (
-                    probability > LIKELY or probability > 1 - sum(slots[slot].values())
-                ):
-                    self.accepted[slot] = wish
-                break
+        for slot in domain.search_slots:
+            if slot in slots:
+                for wish, probability in slots[slot].items():
+                    if probability > domain.accept_above[slot] and (
+                        probability > LIKELY or probability > 1 - sum(slots[slot].values())
+                    ):
+                        self.accepted[slot] = wish
+                    break
         # What the catalogue is searched by: those, less the values that the user has denied.
         self.constraints = self._without_denied() if subtask.verdicts.denied else self.accepted
         # The constraints that rule a row out, which `dontcare` does not.
-        self.wishes = {slot: wish for slot, wish in self.constraints.items() if wish != DONTCARE}
+        self.wishes = self.constraints
+        if DONTCARE in self.wishes.values():
+            self.wishes = {slot: wish for slot, wish in self.wishes.items() if wish != DONTCARE}
         self.matches: RowSet = domain.catalogue.matching(self.wishes)
         # The slots that the user is asking to be told.
         self.requested: list[str] = []
@@ -72,8 +60,8 @@ class View:
             self.requested = [s for s in domain.slots if s in asked and asked[s] > LIKELY]
         self.order = belief.order if belief.prefer else None
         # The name that the user is asking about, if any.
-        name = belief.name if NAME in slots else ""
-        self.named = "" if name in (DONTCARE, subtask.former_name) else name
+        named = belief.name if NAME in slots else ""
+        self.named = "" if named in (DONTCARE, subtask.former_name) else named
         self.mode = belief.mode
         if self.mode == BY_NAME and not (self.named or history.last_name):
             self.mode = BY_CONSTRAINTS
@@ -84,12 +72,31 @@ class View:
         self.offer_stands = self.fits(self.last_row) and not (
             subtask.pending.best_row and self.best_match() not in (None, self.last_row)
         )
+        # These are worked out when they are first needed.
         self._discriminable: bool | None = None
         self._spread: Spread | None = None
-        # These depend on other subtasks, so the situation fills them in.
+        self._suggested: Mapping[str, str] | None = None
+        self._row_to_offer: int | None = None
         self.booking: BookingView | None = None
-        self.suggested = _NO_SUGGESTIONS
-        self.line, self.takes_echoes = NEW_LINE, False
+        if (draft := subtask.draft) and draft.is_live:
+            needs_row = draft.needs_row and domain.has_catalogue
+            row = self.chosen_row() if needs_row else None
+            if row is not None or not needs_row:
+                self.booking = BookingView(state, domains, domain, draft, row, now)
+
+    @property
+    def suggested(self) -> Mapping[str, str]:
+        """The values that may be proposed for its slots, from other subtasks or the frontend."""
+        if self._suggested is None:
+            state, domain, self._suggested = self.state, self.domain, _NO_SUGGESTIONS
+            slots = domain.suggestible if self.booking else domain.suggestible_wishes
+            if slots and len(state.subtasks) > 1:
+                today = self._now.date() if self._now else None
+                self._suggested = suggestions(state, self._domains, domain, slots, today)
+            if state.known and self.booking:
+                known = _known_proposals(self, self.booking, state.known)
+                self._suggested = {**self._suggested, **known}
+        return self._suggested
 
     def _without_denied(self) -> dict[str, Wish]:
         constraints, catalogue = dict(self.accepted), self.domain.catalogue
@@ -166,12 +173,12 @@ class View:
 
     def row_to_offer(self) -> int | None:
         """The row on offer stays, for as long as it stands and was not refused."""
-        row = self.last_row
-        stays = self.offer_stands and row is not None and not self.is_refused(row)
-        if stays:
-            return row
-        twin = self._fitting_twin()
-        return self.best_match() if twin is None else twin
+        if self._row_to_offer is None:
+            row = self.last_row
+            if row is None or not self.offer_stands or self.is_refused(row):
+                row = self._fitting_twin() if self.domain.repeated_names else None
+            self._row_to_offer = self.best_match() if row is None else row
+        return self._row_to_offer
 
     def twins(self, name: str) -> list[int]:
         """The matches that share this name and were not refused, such as a pizza's sizes."""
@@ -223,17 +230,12 @@ class View:
     @property
     def is_at_rest(self) -> bool:
         """Its booking is made or dropped, and the user has asked for nothing since."""
-        subtask = self.subtask
-        if subtask.has_live_draft:
+        subtask, pending = self.subtask, self.subtask.pending
+        if subtask.draft and subtask.draft.is_live:
             return False
         if not self.domain.has_catalogue:
             return True
-        if (
-            not subtask.dealt_with
-            or self.requested
-            or subtask.pending.listing
-            or subtask.pending.picked
-        ):
+        if not subtask.dealt_with or self.requested or pending.listing or pending.picked:
             return False
         # A row may leave the catalogue by being booked.
         return self.chosen_row() == self.last_row and not self.belief.wants(BY_ALTERNATIVES)
@@ -275,32 +277,18 @@ class Situation:
         self._views: dict[str, View] = {}
 
     def view(self, subtask: str) -> View:
-        if subtask not in self._views:
-            self.look_again(subtask)
-        return self._views[subtask]
+        return self._views.get(subtask) or self.look_again(subtask)
 
-    def look_again(self, name: str) -> None:
+    def look_again(self, subtask: str) -> View:
         """Makes a subtask's view anew, as is needed after any change to the subtask."""
-        state, domain = self.state, self.domains[name]
-        view = self._views[name] = View(domain, state.subtasks[name])
-        view.line, view.takes_echoes = state.line, bool(state.echo)
-        if (draft := view.subtask.draft) and draft.is_live:
-            needs_row = draft.needs_row and domain.has_catalogue
-            row = view.chosen_row() if needs_row else None
-            if row is not None or not needs_row:
-                view.booking = BookingView(state, self.domains, domain, draft, row, self.now)
-        slots = domain.suggestible if view.booking else domain.suggestible_wishes
-        if slots and len(state.subtasks) > 1:
-            today = self.now.date() if self.now else None
-            view.suggested = suggestions(state, self.domains, domain, slots, today)
-        if state.known and view.booking:
-            view.suggested = {**view.suggested, **_known_proposals(view, view.booking, state.known)}
+        view = self._views[subtask] = View(subtask, self.state, self.domains, self.now)
+        return view
 
     @property
     def running(self) -> View:
         if self.state.running is None:
             raise LookupError("no subtask is running")
-        return self._views.get(self.state.running) or self.view(self.state.running)
+        return self._views.get(self.state.running) or self.look_again(self.state.running)
 
     def is_at_rest(self, name: str) -> bool:
         may_be = self.state.subtasks[name].dealt_with or not self.domains[name].has_catalogue

@@ -73,7 +73,7 @@ def _take_in_last_reply(
     if heard is not None:
         said = read_system_act(heard, state, domains, on_offer(state, domains), warnings)
         if said is not state.last:
-            state.reply, state.is_aside = (said,), False
+            state.first, state.last, state.is_aside = (), said, False
     name = state.last.subtask
     if state.is_aside:
         if state.last.keys and name in state.subtasks and name:
@@ -82,7 +82,7 @@ def _take_in_last_reply(
             history.listed = state.last.keys
     elif name is not None and (name in state.subtasks or (name in domains and join(state, name))):
         subtask = state.subtasks[name]
-        _remember(subtask, state.reply, domains[name])
+        _remember(subtask, state.first, state.last, domains[name])
         state.running = name
         if heard is not None and not subtask.started:
             subtask.moved_at = max(state.turns - 1, 0)
@@ -119,37 +119,39 @@ def join(state: DialogueState, name: str) -> bool:
 _CONFIRMATIONS_KEPT = 8
 
 
-def _remember(subtask: Subtask, reply: Sequence[Utterance], domain: Domain) -> None:
-    said = reply[-1]
+def _remember(
+    subtask: Subtask, first: Sequence[Utterance], said: Utterance, domain: Domain
+) -> None:
     act = said.act
+    kind = act.type
     history = subtask.history = subtask.history.copy()
     history.turns += 1
-    if act.type in ("repeat", "wait"):
+    if kind in ("repeat", "wait"):
         # What the user says next still answers the act before this one.
         return
     repeated = act.same_as(history.last_act)
     history.repeats = history.repeats + 1 if repeated else 0
     history.total_repeats += repeated
     history.last_act = act
-    history.echoed = reply[0].act.items if reply[0].act.type == "echo" else ()
+    history.echoed = first[0].act.items if first and first[0].act.type == "echo" else ()
     if subtask.pending != NO_REQUESTS:
         subtask.pending = _still_pending(subtask.pending, act)
     is_from_booking = subtask.dealt_with and said.row is None
-    if act.type == "answer" and (is_from_booking or is_about_booking(act, domain)):
+    if kind == "answer" and (is_from_booking or is_about_booking(act, domain)):
         history.answered = tuple(
             dict.fromkeys((*history.answered, *[item.slot for item in act.items]))
         )
-    elif act.type in NAMING_TYPES or (act.type == "review" and said.row is not None):
+    elif kind in NAMING_TYPES or (kind == "review" and said.row is not None):
         _remember_name(subtask, said, domain)
-    elif act.type == "list":
+    elif kind == "list":
         _remember_list(subtask, said, domain)
-    elif act.type in EMPTY_HANDED_TYPES:
+    elif kind in EMPTY_HANDED_TYPES:
         _remember_empty_handed(subtask, act)
-    elif act.type in ("request", "select"):
+    elif kind in ("request", "select"):
         asked, history.asked = history.asked, dict(history.asked)
         for slot, _, _ in act.items:
             history.asked[slot] = asked.get(slot, 0) + 1
-    elif act.type == "confirm":
+    elif kind == "confirm":
         for slot, wish in wishes_in(act.items).items():
             values = (*history.confirmed.get(slot, ()), wish_text(wish))[-_CONFIRMATIONS_KEPT:]
             history.confirmed = history.confirmed | {slot: values}
@@ -197,7 +199,7 @@ def _remember_name(subtask: Subtask, said: Utterance, domain: Domain) -> None:
     key = (name, 0) if said.row is None else (said.keys or [key_of(domain, said.row)])[0]
     history.last_checksum = key[1]
     if key not in history.offered:
-        history.offered = _with(history.offered, [key])
+        history.offered = (*history.offered, key)[-MAX_OFFERED:]
     if subtask.verdicts.refused and name == subtask.belief.name:
         withdraw_refusal(subtask, key)
     if NAME in subtask.belief.slots and (named_by_user := subtask.belief.name):

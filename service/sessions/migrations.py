@@ -37,7 +37,7 @@ def _from_2(session: Plain) -> None:
     state = session["state"]
     if last := state.pop("last", None):
         act = _act(last.get("act", {"type": "null"}))
-        state["reply"] = [(act, last.get("subtask"), last.get("row"), _rows(last.get("rows", ())))]
+        state["last"] = act, last.get("subtask"), last.get("row"), _rows(last.get("rows", ()))
     if now := state.pop("now", None):
         state["caller_time"] = {"given": now}
     # The acts of one guess had one confidence.

@@ -33,7 +33,7 @@ def refit(state: DialogueState, domains: Domains) -> DialogueState:
     said = state.last
     if said.subtask is not None:
         domain = domains.get(said.subtask)
-        state.reply = (_refit_utterance(said, domain) if domain else NOTHING_SAID,)
+        state.first, state.last = (), _refit_utterance(said, domain) if domain else NOTHING_SAID
         if said.row is not None and (speaker := state.subtasks.get(said.subtask)):
             # This row had taken the place of the one before it, which is of no more interest.
             gone = said.act.items[0].value or "" if domain and state.last.row is None else ""

@@ -59,8 +59,9 @@ def updated_slots(
                 del slots[slot]
     for slot, told in evidence.told.items():
         if slot in among:
-            afresh = evidence.afresh.get(slot, ())
-            slots[slot] = ranked(with_told(slots.get(slot, {}), told, afresh))
+            slots[slot] = ranked(
+                with_told(slots.get(slot, {}), told, evidence.afresh.get(slot, ()))
+            )
     return slots
 
 
@@ -70,14 +71,23 @@ def with_told(
     afresh: Container[Wish] = (),
     join: Callable[[Wish | None, Wish], Wish] = followed_by,
 ) -> Wishes:
-    """The formula above, for one slot. `join` says how a condition narrows a wish."""
-    mixed = scaled(held, 1.0 - sum(told.values())) if held else {}
+    """One slot's new belief. `join` says how a condition narrows a wish."""
+    joined: Wishes = {}
     for new, confidence in told.items():
         if isinstance(new, str) or new in afresh:
-            mixed[new] = mixed.get(new, 0.0) + confidence
+            joined[new] = joined.get(new, 0.0) + confidence
         else:
             for wish, probability in (*held.items(), (None, 1 - sum(held.values()))):
-                add_to(mixed, join(wish, new), confidence * probability)
+                add_to(joined, join(wish, new), confidence * probability)
+    return _focused(held, joined) if held else joined
+
+
+def _focused(held: Mapping[K, float], new: Mapping[K, float]) -> dict[K, float]:
+    """The formula above."""
+    mixed, room = dict(new), 1.0 - sum(new.values())
+    for key, probability in held.items():
+        if probability * room > NEGLIGIBLE:
+            mixed[key] = probability * room + mixed.get(key, 0.0)
     return mixed
 
 
@@ -128,11 +138,4 @@ def _methods(held: Belief, evidence: Evidence) -> Distribution:
     lasting = held.method
     if not ended.isdisjoint(lasting):
         lasting = {name: p for name, p in lasting.items() if name not in ended}
-    return _focused(lasting, evidence.method)
-
-
-def _focused(held: Mapping[K, float], new: Mapping[K, float]) -> dict[K, float]:
-    mixed = scaled(held, 1.0 - sum(new.values()))
-    for key, confidence in new.items():
-        mixed[key] = mixed.get(key, 0.0) + confidence
-    return mixed
+    return _focused(lasting, evidence.method) if evidence.method else lasting

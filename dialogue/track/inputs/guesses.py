@@ -44,6 +44,7 @@ Guesses = dict[str | None, list[Guess]]
 _Said = dict[tuple[Domain | None, str], str]
 
 _PLAIN_ITEMS_KEPT = 10_000
+_NO_ITEMS = frozenset[Item]()
 _UNPLACED_KEPT, _LONGEST_UNPLACED = 10, 500
 _READ_AS_THEY_ARE = _KNOWN_TYPES - {"deny", "prefer", "restart", "null", "begin", "topic"}
 
@@ -76,12 +77,15 @@ class ActReader:
     def cleaned(self, act: Act, domain: Domain | None) -> Act:
         if not act.items or act.type == "choose":
             return act
-        if domain and act.type in _READ_AS_THEY_ARE and domain.plain_items.issuperset(act.items):
+        plain = domain.plain_items if domain and act.type in _READ_AS_THEY_ARE else _NO_ITEMS
+        if plain.issuperset(act.items):
             return act
         items: list[Item] = []
         for item in _as_denial(act) if act.type == "deny" else act.items:
             try:
-                if act.type == "prefer":
+                if item in plain:
+                    items.append(item)
+                elif act.type == "prefer":
                     items += self._preference(item, domain)
                 elif act.type == "topic":
                     items += _topic_in(item, domain)
@@ -92,7 +96,7 @@ class ActReader:
                 else:
                     read = self._items.read(item, domain, bare=act.type != "confirm")
                     items += read
-                    if domain and read == (item,):
+                    if domain and read == (item,) and act.type != "confirm":
                         _note_if_plain(item, domain)
             except NextactError as error:
                 self._warnings.skip(error, domain=domain.name if domain else None, slot=item.slot)
@@ -140,9 +144,9 @@ class GuessReader(ActReader):
         return on_offer(self._state, self._domains)
 
     def read(self, hypotheses: Sequence[Hypothesis]) -> Guesses:
-        confidences = [confidence for _, confidence, _ in hypotheses]
+        confidences = [each.confidence for each in hypotheses] or [0.0]
         total = max(sum(confidences), 1.0)
-        self.best_confidence = max(confidences, default=0.0) / total
+        self.best_confidence = max(confidences) / total
         guesses: Guesses = {}
         for acts, confidence, tag in hypotheses:
             if not (confidence and (parsed := self._parsed(acts))):
@@ -196,6 +200,9 @@ class GuessReader(ActReader):
 
     def _check_topic(self, noun: str) -> None:
         """Words about a hotel must not change the restaurant because hotels are not on offer."""
+        for domain in on_offer(self._state, self._domains):
+            if domain.noun == noun:
+                return
         if any(domain.find_any_slot("type") or domain.is_called(noun) for domain in self._on_offer):
             return
         raise NextactError("domain_not_on_offer", f"No domain on offer is about {quoted(noun)}.")
@@ -271,13 +278,14 @@ def _note_if_plain(item: Item, domain: Domain) -> None:
     """Nearly every item is in the domain's spelling already, and need not be read a second time."""
     name, value, op = item
     detail = None if value is None else domain.details.get(name)
-    if detail and (detail.private or detail.type not in ("choice", "integer", "time")):
+    if detail and (detail.private or detail.type not in ("choice", "integer", "time", "date")):
         # Free values are too many to keep, and some are private.
         return
     slot, plain = domain.slots.get(name), domain.plain_items
     if slot and value is not None:
         is_known = slot.vocabulary and slot.vocabulary.find(value) == value
-        if not is_known or op != "=" or slot.is_ordered:
+        # A question about a number is not read as the wish for it would be.
+        if not is_known or op != "=" or (slot.ranges and slot.canonical(value)):
             return
     if len(plain) < _PLAIN_ITEMS_KEPT:
         plain.add(item)

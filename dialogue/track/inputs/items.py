@@ -56,8 +56,11 @@ class ItemReader:
             if text != DONTCARE and (text is None or _NO_VALUES.find(text) != DONTCARE):
                 raise NextactError("invalid_item", f"The value {quoted(text)} has no slot.")
             return (Item("", DONTCARE),)
-        if domain and name not in domain.slots and (own := booking_slot(domain, name)):
-            return self._read_detail(own, text, op)
+        if domain and name not in domain.slots:
+            if name == domain.noun_slot:
+                return ()
+            if own := booking_slot(domain, name):
+                return self._read_detail(own, text, op)
         slot = self.slot_of(item, domain)
         if domain is None or slot is None:
             return ()
