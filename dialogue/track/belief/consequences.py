@@ -84,7 +84,7 @@ def _declines(turn: Understood, old: Belief, new: Belief) -> bool:
 
 
 def _follow_name_and_alternatives(subtask: Subtask) -> None:
-    """Asking for another row leaves behind the name that the user gave, until they give a new one."""
+    """Asking for another row leaves the name that the user gave behind, until they give another."""
     belief = subtask.belief
     if belief.mode == BY_ALTERNATIVES:
         subtask.former_name = belief.name
