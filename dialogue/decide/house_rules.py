@@ -42,6 +42,8 @@ def question_first(view: View, move: Move | Utterance) -> Ruling | None:
         shows_a_row = move.kind in _SHOWING_ROWS
     else:
         shows_a_row = move.row is not None
+    if (shows_a_row or move == Move("reqmore")) and (question := _doubtful_bound(view)):
+        return question
     if not (shows_a_row and view.matches):
         return None
     return missing_value(view) or _missing_yes(view) or _doubtful_preference(view)
@@ -105,6 +107,16 @@ def _missing_yes(view: View) -> Ruling | None:
         wish = view.accepted.get(slot, DONTCARE)
         if wish != DONTCARE and affirmed.get(slot) != wish_text(wish):
             return "confirm", Move("confirm", slot)
+    return None
+
+
+def _doubtful_bound(view: View) -> Ruling | None:
+    """No policy has an action for a bound on a fact, so it is asked about here, once."""
+    for slot in filter(view.belief.slots.__contains__, view.domain.bounded_facts):
+        bound, probability = view.belief.best(slot)
+        asked = wish_text(bound) in view.history.confirmed.get(slot, ())
+        if _WORTH_CHECKING < probability < SURE and not asked:
+            return "confirm_the_bound", Move("confirm", slot)
     return None
 
 

@@ -94,6 +94,9 @@ class Domain:
         self.search_slots = tuple(slot.name for slot in slots if slot.searchable)
         self.required_slots = tuple(slot.name for slot in slots if slot.required)
         self.info_slots = tuple(slot.name for slot in slots if not slot.searchable)
+        # The facts, such as a rating, that take a bound though nobody is asked for one.
+        ordered = (slot for slot in slots if slot.is_ordered and not self.is_live)
+        self.bounded_facts = tuple(s.name for s in ordered if not self.searched_as(s).searchable)
         self.rules = rules or HouseRules()
         self.details = details or {}
         self.transactions = transactions or {}
@@ -196,6 +199,9 @@ class Domain:
         if slot.searchable:
             return slot
         return next((each for each in self.slots.values() if each.numbers == slot.name), slot)
+
+    def takes_conditions(self, slot: Slot) -> bool:
+        return slot.searchable or slot.name in self.bounded_facts
 
     def find_any_slot(self, name: str) -> Slot | None:
         if name == self.noun_slot:

@@ -168,7 +168,8 @@ class _DomainFile(Section):
     """The slots that users search by, and may ask about. A slot's name has letters, digits and
     `_.-`."""
     info: dict[SlotName, _InfoSlot] = {}
-    """The slots that users may only ask about."""
+    """The slots that users are never asked for. They may ask about them, and give a bound for one
+    that has a `type`."""
     detail: dict[SlotName, Detail] = {}
     """What users give for a transaction or a lookup."""
     transaction: dict[SlotName, Transaction] = {}

@@ -104,6 +104,7 @@ def _offer(view: View, row: int | None, probes: bool = False) -> Utterance:
     name = catalogue.rows.columns[NAME][row]
     slots = probed_slots(view, row) if probes else _stated_slots(view)
     stated = {slot: view.accepted.get(slot, DONTCARE) for slot in slots}
+    stated |= {slot: view.wishes[slot] for slot in view.domain.bounded_facts if slot in view.wishes}
     if view.order:
         stated.setdefault(view.order.slot, DONTCARE)
     if name == view.history.last_name and (twin := view.last_row) not in (None, row):
@@ -157,7 +158,7 @@ def _no_more(view: View) -> Utterance:
     """Every match was offered or refused, so there are few."""
     rows = view.domain.catalogue.rows
     names = dict.fromkeys(rows[match][NAME] for match in each_row(view.matches))
-    stated = dict.fromkeys([*_stated_slots(view), *view.subtask.verdicts.denied])
+    stated = dict.fromkeys([*_stated_slots(view), *view.subtask.verdicts.denied, *view.wishes])
     wishes = [i for s in stated if s in view.constraints for i in items_for(s, view.constraints[s])]
     return _say(view, "nomore", [NO_NAME, *(Item(NAME, name, "!=") for name in names), *wishes])
 

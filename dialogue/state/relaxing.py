@@ -19,7 +19,8 @@ class Relaxation(NamedTuple):
 
 def relaxation_of(domain: Domain, nomatch: Iterable[Item]) -> Relaxation:
     catalogue = domain.catalogue
-    wishes = wishes_in(item for item in nomatch if item.slot in domain.search_slots)
+    searched = (*domain.search_slots, *domain.bounded_facts)
+    wishes = wishes_in(item for item in nomatch if item.slot in searched)
     if not catalogue.all_rows or catalogue.matching(wishes):
         return Relaxation([], {})
     spans = {slot: span for slot in wishes if (span := _span(domain, slot, wishes[slot]))}

@@ -47,8 +47,11 @@ class View:
                     ):
                         self.accepted[slot] = wish
                     break
-        # What the catalogue is searched by: those, less the values that the user has denied.
+        # What the catalogue is searched by: those, less denied values, and any bounds on facts.
         self.constraints = self._without_denied() if subtask.verdicts.denied else self.accepted
+        for slot in domain.bounded_facts:
+            if slot in slots and isinstance(bound := belief.leading(slot), Condition):
+                self.constraints = {**self.constraints, slot: bound}
         # The constraints that rule a row out, which `dontcare` does not.
         self.wishes = self.constraints
         if DONTCARE in self.wishes.values():

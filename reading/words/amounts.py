@@ -70,6 +70,9 @@ def _for_field(sentence: Sentence, amount: Amount, field: Field, weight: float) 
         bounds = tuple((op, f"{7 * float(number):g}") for op, number in bounds)
     if amount.is_shift:
         bounds = tuple((op, f"{float(held) + float(number):g}") for op, number in bounds if held)
+    if "rating" in field.kinds and not field.takes_wishes:
+        # Whoever asks for four stars will take five.
+        bounds = tuple((">=" if op == "=" else op, number) for op, number in bounds)
     if field.detail and bounds and bounds[0][0] != "=":
         # A detail holds one number, so a bound is only a hint.
         bounds, weight = (("=", bounds[0][1]),), weight * GUESS
@@ -109,7 +112,7 @@ def _by_label_or_unit(
     is_counted = kinds & _COUNTED and (units or span.op == "=")
     if not in_unit and (any(map(is_unit, units)) or is_counted):
         fields = [field for field in fields if field.kinds & kinds]
-    # A bound on a mere fact goes to the turn, which warns of it.
+    # A mere fact takes a number only beside its label.
     facts = [f for f in setting.fields.values() if f.slot.is_ordered and not f.takes_wishes]
     return sentence.labelled(span, in_unit or [*fields, *facts]) or in_unit, fields
 

@@ -34,6 +34,7 @@ class Field:
         self.label = label
         self.detail = domain.details.get(slot.name)
         self.is_searched = slot.searchable
+        self.takes_conditions = domain.takes_conditions(slot)
         self.takes_wishes = slot.searchable or self.detail is not None
         self.yes_no = slot.vocabulary.yes_no if slot.vocabulary and self.takes_wishes else None
         # choice, number, time, date, weekday, text, person, phone or email

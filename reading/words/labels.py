@@ -43,6 +43,7 @@ def _read_label(sentence: Sentence, span: Span, field: Field) -> None:
         role = "ask" if sentence.has_row and not setting.prompted else "aside"
     # After "there is none", "try another area" leaves the area open.
     gives_way = setting.context == "nomatch" and field.is_searched and not sentence.told
+    may_be_open = field.takes_wishes or field.takes_conditions
     if role == "ask" and (lookup := _lookup_by(sentence, field)):
         sentence.state(span, surely(Item(lookup)), "begin")
     elif field.yes_no and (role in ("want", "not") or (role == "ask" and not sentence.has_row)):
@@ -50,7 +51,7 @@ def _read_label(sentence: Sentence, span: Span, field: Field) -> None:
     elif role == "ask" or (role == "want" and not field.takes_wishes):
         if not _asks_nothing_more(sentence, span, field):
             sentence.state(span, surely(Item(field.name)), "request")
-    elif (role == "any" and field.takes_wishes and not setting.is_asked_for_a_key) or (
+    elif (role == "any" and may_be_open and not setting.is_asked_for_a_key) or (
         gives_way and sentence.may_leave_open
     ):
         sentence.state(span, surely(Item(field.name, DONTCARE)), "inform")

@@ -152,7 +152,7 @@ def _read_rank(sentence: Sentence, span: Span) -> None:
         # The best price is the lowest.
         way = DIRECTIONS[0] if topic == "rating" and "price" in fields[0].kinds else way
         sentence.state(span, [((Item(f.name, way),), 1 / len(fields)) for f in fields], "prefer")
-    elif fields and fields[0].is_searched and setting.row:
+    elif fields and fields[0].takes_conditions and setting.row:
         value = fields[0].slot.canonical(setting.row[fields[0].name])
         sentence.state(span, surely(Item(fields[0].name, value, way)) if value else [], "inform")
 

@@ -99,7 +99,7 @@ def _refit_belief(belief: Belief, domain: Domain) -> Belief:
     def holds(slot: str, wish: Wish) -> bool:
         if slot not in domain.slots:
             return False
-        is_searched = isinstance(wish, str) or slot in domain.search_slots
+        is_searched = isinstance(wish, str) or domain.takes_conditions(domain.slots[slot])
         return is_searched and _fits(Act("inform", tuple(items_for(slot, wish))), domain)
 
     slots = {s: {w: p for w, p in own.items() if holds(s, w)} for s, own in belief.slots.items()}

@@ -128,7 +128,7 @@ def test_a_condition_is_confirmed_like_a_value(service):
     [
         {"slots": {"colour": "<20"}},
         {"slots": {"price": "<cheap"}},
-        {"slots": {"rating": ">4"}},
+        {"slots": {"name": ">4"}},
         {"where": [{"slot": "colour", "op": ">", "value": "red"}]},
         {"prefer": {"colour": "lowest"}},
         {"prefer": {"price": "nicest"}},

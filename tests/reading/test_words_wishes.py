@@ -140,7 +140,6 @@ def test_what_is_heard(manager, case):
     [
         ("hotels", "cheap, under 100 metres", "partly_understood"),
         ("wines", "red, not between 10 and 20", "partly_understood"),
-        ("wines", "red with a rating over 4", "invalid_condition"),
     ],
 )
 def test_a_bound_is_never_dropped_in_silence(manager, domain, words, code):

@@ -178,7 +178,8 @@ def _read_wishes(
     for slot, value, op in items:
         if value is None or not (slot := slot or _prompted_slot(evidence)):
             continue
-        if domain.slots[slot].searchable:
+        is_bound = slot in domain.bounded_facts and (op != "=" or value == DONTCARE)
+        if domain.slots[slot].searchable or is_bound:
             wish = value if op == "=" else wish_of(value, op)
             told[slot] = together(told[slot], wish) if slot in told else wish
         elif op == "!=":
@@ -218,7 +219,8 @@ def _read_yes_or_no(
     if kind == "confirm" and yes:
         if order := order_in(items[0], domain) if items else None:
             return _read_preference(evidence, order, confidence)
-        return {s: wish for s, wish in wishes_in(items).items() if domain.slots[s].vocabulary}
+        wishes = wishes_in(items).items()
+        return {s: w for s, w in wishes if domain.slots[s].vocabulary or s in domain.bounded_facts}
     if kind == "request" and alone and (slot := _prompted_slot(evidence)):
         vocabulary = domain.slots[slot].vocabulary
         if vocabulary and vocabulary.yes_no:

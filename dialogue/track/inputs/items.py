@@ -123,7 +123,7 @@ class ItemReader:
     def _read_value(
         self, domain: Domain, slot: Slot, text: str, op: str, bare: bool
     ) -> Sequence[Item]:
-        if op != "=" and not (slot.searchable or (slot.name == NAME and op == "!=")):
+        if op != "=" and not (domain.takes_conditions(slot) or (slot.name == NAME and op == "!=")):
             raise _cannot_take(slot, "a condition, as it is not searched by")
         if slot.is_ordered and not (slot.ranges or slot.canonical(text) or text == DONTCARE):
             # "Tomorrow" or "half past six pm", as a frontend's own model may give it.

@@ -255,7 +255,7 @@ class _Reader:
             return ranked({wish: 1.0} if (wish := self._wish(slot, values, path)) else {})
         scores = _scaled_down(_scores(values, path, lambda text: self._wish(slot, [text], path)))
         scores.pop(NOTHING, None)
-        if scores and slot.vocabulary is None:
+        if slot.vocabulary is None and any(isinstance(wish, str) for wish in scores):
             detail = f"{slot.name!r} can be requested but not searched by. Its value was skipped."
             self._warnings.add("not_searchable", detail, domain=self._domain.name, slot=slot.name)
             return {}
@@ -273,7 +273,7 @@ class _Reader:
         if len(items) == 1 and items[0].op == "=":
             said = items[0].value or NOTHING
             return NOTHING if slot.vocabulary is None and means_nothing(said) else said
-        if items and not slot.searchable:
+        if items and not self._domain.takes_conditions(slot):
             raise NextactError("invalid_condition", f"{path} takes one value, and no condition.")
         return wishes_in(items).get(slot.name, NOTHING)
 
@@ -291,7 +291,7 @@ class _Reader:
                 raise _invalid(path, f"needs a `slot`, and an `op` among {' '.join(OPERATORS)}")
             if slot := self._find_slot(entry["slot"], True):
                 slot = self._domain.searched_as(slot)
-                if not slot.searchable:
+                if not self._domain.takes_conditions(slot):
                     detail = f"{path}: {slot.name!r} can be requested but not searched by."
                     raise NextactError("invalid_condition", detail)
                 wish = self._wish(slot, value if isinstance(value, list) else [value], path, op)
