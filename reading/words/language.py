@@ -41,6 +41,7 @@ class Language:
         self.asking, self.listing = pointers["asking"], pointers["listing"]
         self.yonder, self.not_yonder = pointers["yonder"], pointers["not_yonder"]
         self.book, self.not_now = pointers["book"], pointers["not_now"]
+        self.recurring = pointers["recurring"]
         self.directions = {word: way for way in ("from", "to") for word in pointers[way]}
         self._inflections = [(re.compile(a), b) for a, b in table["forms"]["inflections"]]
         self.usual: Sequence[str] = table["forms"]["usual"]

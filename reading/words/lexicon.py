@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
@@ -15,6 +16,7 @@ from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.phrases.glossary import glossary_of
 from nextact.reading.words.fields import Field
 from nextact.reading.words.language import Language, Tags, words_of
+from nextact.reading.words.sounds import NamesBySound
 
 # How alike a misspelling must be, in percent. One that also sounds the same needs less.
 _SIMILAR_FROM, _SIMILAR_LABEL_FROM, _SAME_SOUND_FROM = 80, 88, 60
@@ -73,6 +75,11 @@ class Lexicon:
         self._by_sound: dict[str, list[str]] = {}
         for key in filter(str.isalpha, self._phrases):
             self._by_sound.setdefault(metaphone(key), []).append(key)
+
+    @cached_property
+    def names_by_sound(self) -> NamesBySound:
+        names = self.fields[NAME].slot.values
+        return NamesBySound(names if len(names) <= MAX_LISTED_VALUES else ())
 
     def of_tags(self, tags: Tags) -> list[Meaning]:
         """What a phrase of the locale means in this domain."""

@@ -10,6 +10,10 @@ from nextact.reading.words.spans import Span
 
 _READ_WHOLE = ("place", "date", "time", "people", "same", "number", "option", "name")
 _OF_THE_LEXICON = ("value", "name", "place", "slot", "thing", "extra", "person", "rank")
+# These bound the cost of a search by sound.
+_MOST_IN_DOUBT, _LONGEST_RUN = 8, 7
+# In percent, for words that the tagger takes for a name, and for any others.
+_SOUNDS_ALIKE, _SOUNDS_THE_SAME = 80, 86
 
 
 def look_loosely(sentence: Sentence) -> None:
@@ -22,6 +26,49 @@ def look_loosely(sentence: Sentence) -> None:
             if not span.meanings:
                 span.meanings, span.is_guess = _alike(sentence, span)
     _find_misspellings(sentence)
+    _find_name_by_sound(sentence)
+
+
+def _find_name_by_sound(sentence: Sentence) -> None:
+    """Of the runs of words around one that is in doubt, the one most like a name is a guess."""
+    words, spans, names = sentence.words, sentence.spans, sentence.setting.lexicon.names_by_sound
+    if any(span.slots("value") == [NAME] and not span.is_guess for span in spans):
+        return
+    read = {n for span in spans if span.is_read for n in range(span.start, span.end)}
+    runs = {
+        (start, end): needed
+        for place, needed in sorted(_in_doubt(sentence)[:_MOST_IN_DOUBT], key=lambda own: -own[1])
+        for start in range(max(place - _LONGEST_RUN + 1, 0), place + 1)
+        for end in range(place + 1, min(start + _LONGEST_RUN, len(words)) + 1)
+        if read.isdisjoint(range(start, end))
+    }
+    found = [
+        (*near, start, end)
+        for (start, end), needed in runs.items()
+        if (near := names.nearest(words.typed[start:end], needed))
+    ]
+    if found:
+        _, name, start, end = max(found)
+        covered = [span for span in spans if span.start < end and start < span.end]
+        role = next((span.role for span in covered if span.role in ("not", "old")), "want")
+        guess = Span(start, end, words.said(start, end), "name", role, is_guess=True)
+        guess.meanings = [Meaning("value", NAME, name)]
+        sentence.spans = [*(span for span in spans if span not in covered), guess]
+
+
+def _in_doubt(sentence: Sentence) -> list[tuple[int, int]]:
+    """The places of the words that nothing explains, each with how like a name it must sound."""
+    meant = [span for span in sentence.spans if span.is_meant]
+    if not (meant or sentence.says(*sentence.acts)):
+        return [(place, _SOUNDS_THE_SAME) for place in range(len(sentence.words))]
+    return [
+        (place, _SOUNDS_ALIKE if span.kind in ("name", "person") else _SOUNDS_THE_SAME)
+        for span in meant
+        if span.kind in _OF_THE_LEXICON and not span.is_read
+        if span.is_guess or {*span.slots("value")} == {NAME} or not span.meanings
+        for place in range(span.start, span.end)
+        if not sentence.words.are_ordinary(place, place + 1)
+    ]
 
 
 def _find_misspellings(sentence: Sentence) -> None:

@@ -1,6 +1,7 @@
 """Corrects the tagger where it overlooks a word that always matters, or makes too much of one."""
 
 import re
+from itertools import pairwise
 
 from nextact.dialogue.domain.parsers.when import PARTS
 from nextact.reading.words.sentence import Sentence
@@ -15,6 +16,8 @@ _KNOW_BETTER = {
     "rank": ("rank", "option", "time", "date", "name", "text"),
 }
 _MAY_BE_A_QUESTION = 0.1
+# The words of "at least", or of "every other".
+_QUALIFIER_REACH = 2
 
 
 def add_overlooked(sentence: Sentence) -> None:
@@ -36,6 +39,22 @@ def add_overlooked(sentence: Sentence) -> None:
         elif not own or own.is_meant:
             sentence.spans.append(Span(place, place + 1, word, kind))
     sentence.spans.sort(key=lambda span: span.start)
+
+
+def mend_kinds(sentence: Sentence) -> None:
+    """The 4 of "rated at least 4" is no time, and "every other Friday" is no single day."""
+    words, setting = sentence.words, sentence.setting
+    for label, span in pairwise(sentence.spans):
+        types = {setting.fields[slot].type for slot in label.slots("label")}
+        is_bare_bound = span.kind == "time" and span.op != "=" and span.text.isdecimal()
+        if is_bare_bound and types == {"number"} and span.start - label.end <= _QUALIFIER_REACH:
+            span.kind = "number"
+    for span in list(sentence.open("date")) if setting.of_type("date") else ():
+        for start in range(max(span.start - _QUALIFIER_REACH, 0), span.start):
+            is_free = not any(own.start <= start < own.end for own in sentence.spans)
+            if is_free and words.plain[start] in words.language.recurring:
+                span_before = Span(start, span.start, words.said(start, span.start), "extra")
+                sentence.spans.insert(sentence.spans.index(span), span_before)
 
 
 def add_wish_to_book(sentence: Sentence) -> None:

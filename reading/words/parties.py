@@ -3,12 +3,14 @@
 from nextact.dialogue.domain.parsers.counts import Party, read_party
 from nextact.dialogue.state.acts import Item
 from nextact.reading.words.guesses import Rivals, surely
+from nextact.reading.words.mentions import BREAKS
 from nextact.reading.words.sentence import Sentence
 from nextact.reading.words.spans import Span
 
 
 def read_parties(sentence: Sentence) -> None:
     locale = sentence.setting.language.locale
+    _set_part_aside(sentence)
     wanted = [span for span in sentence.open("people") if span.role == "want"]
     # "Two adults" and "a child" are one party, but "five or six" is not.
     if wanted[1:] and read_party(
@@ -20,6 +22,26 @@ def read_parties(sentence: Sentence) -> None:
         texts = sentence.tagged.texts_around(span, sentence.spans)
         if party := next(filter(None, (read_party(text, locale) for text in texts)), None):
             sentence.state(span, _placed(sentence, span, party))
+
+
+def _set_part_aside(sentence: Sentence) -> None:
+    """In "six, two in wheelchairs" and "six, two vegetarians", the two are among the six."""
+    words, spans, values = sentence.words, sentence.spans, sentence.words.language.values
+    for whole in list(sentence.open("people")):
+        place = whole.end + 1
+        if place + 1 >= len(words) or words.plain[whole.end] != "," or whole.role != "want":
+            continue
+        part = next((span for span in spans if span.start == place), None)
+        end = part.end if part else place + 1
+        counted = values.counts.rewritten(values.plain(words.said(place, end)))
+        # Before an unknown word, as in "four adults, two bairns", they may be more people.
+        is_known = end > place + 1 or any(span.start == end and span.meanings for span in spans)
+        goes_on = end < len(words) and words.plain[end] not in BREAKS
+        is_described = goes_on and (is_known or words.are_ordinary(end, end + 1))
+        is_party = not part or (part.kind, part.role) == ("people", "want")
+        if is_party and is_described and len(counted) == 1 and counted[0].isdecimal():
+            sentence.spans = [span for span in spans if span is not part]
+            sentence.spans.append(Span(place, end, words.said(place, end), "extra"))
 
 
 def _placed(sentence: Sentence, span: Span, party: Party) -> Rivals:

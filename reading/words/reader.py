@@ -25,7 +25,12 @@ from nextact.reading.words.lexicon import lexicon_of
 from nextact.reading.words.likeness import look_loosely
 from nextact.reading.words.mentions import BREAKS, Words
 from nextact.reading.words.orders import set_aside_further_lines
-from nextact.reading.words.overlooked import add_overlooked, add_wish_to_book, pass_over_questions
+from nextact.reading.words.overlooked import (
+    add_overlooked,
+    add_wish_to_book,
+    mend_kinds,
+    pass_over_questions,
+)
 from nextact.reading.words.parties import read_parties
 from nextact.reading.words.pointers import read_pointers
 from nextact.reading.words.routing import Part, Router
@@ -47,7 +52,7 @@ _COURTESIES = frozenset({"ack", "thankyou", "hello", "bye"})
 _QUESTIONS = ("review", "confirm", "request", "refused", "failed")
 # Each marks the spans that it reads, and the next takes only what is left.
 _STAGES = (
-    take_as_answer, add_overlooked, add_wish_to_book, pass_over_questions, read_topics,
+    take_as_answer, add_overlooked, mend_kinds, add_wish_to_book, pass_over_questions, read_topics,
     set_aside_further_lines, read_contacts, read_pointers, read_timing, read_parties, read_amounts,
     look_loosely, read_wishes, read_labels,
 )  # fmt: skip

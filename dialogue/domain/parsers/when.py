@@ -92,12 +92,10 @@ def _day_and_clock(terms: Sequence[Term], expected: str, moment: Moment) -> When
         return When(days) if days and (expected == "date" or not clock) else When(clock=clock)
     for cut in range(1, len(terms)):
         for day, hour in ((terms[:-cut], terms[-cut:]), (terms[cut:], terms[:cut])):
-            # The 1 of "a week" is no hour.
-            if (
-                (hour, day) != ([1], terms[1:])
-                and (clock := clock_in(hour))
-                and (days := calendar.read(day))
-            ):
+            # "A week", "two weeks" and "for two, 3 days from now" begin with no hour.
+            counts = hour == [1] or day[0] in ("week", "month") or isinstance(day[0], Number)
+            is_count = counts and day == terms[1:] and isinstance(hour[0], Number)
+            if not is_count and (clock := clock_in(hour)) and (days := calendar.read(day)):
                 return When(days, clock)
     return _shifted(terms, moment)
 
