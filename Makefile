@@ -55,7 +55,7 @@ bundle-embedding-text: build/tracker/manifest.json
 build/tracker/manifest.json: models/bundled/tracker.toml | $(VENV)/.everything
 	$(BIN)/nextact train tracker --config $< --out $(@D) --overwrite
 
-# It also needs the public corpora that docs/reader-model.md names.
+# It also needs the public corpora that docs/credits.md names.
 CORPORA ?= ../shared
 bundle-reader: $(VENV)/.everything
 	$(BIN)/nextact reader fetch

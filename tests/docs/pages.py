@@ -6,7 +6,6 @@ The words after a block's opening fence say what is done with it:
     python       It is run.
     toml         Its keys must be a domain file's. If it opens with `# PATH`, it is appended there.
     json         Each request in it is posted to a new session, and must get no warning.
-    json call    It must be a valid call.
     json reply   Its fields must be those of the last command's JSON.
     text output  It must be in what the last block printed.
 """
@@ -24,7 +23,6 @@ from pathlib import Path
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from nextact import Call
 from nextact.cli import app
 from nextact.dialogue.domain.domain_file import _DomainFile
 from tests.support.language_model import MockModel
@@ -38,7 +36,6 @@ NOT_RUN = {
     "nextact evaluate --policy comnet --domains PYDIAL": "it needs PyDial's domains",
     "docker": "There is no engine. tests/service/test_deployment.py runs what the containers do.",
     "make": "These install from the network, and run the tests themselves.",
-    "nextact reader": "It downloads a model, or trains one on the public corpora.",
     "pip install": "It installs from the network.",
     "python examples/voice.py": "It needs the speech models, so `make test-speech` runs it.",
     "nextact benchmark": "They have tests of their own, as test_pages.py checks.",
@@ -89,7 +86,7 @@ class Reading(ExitStack):
         super().__init__()
         self.page, self.folder, self.service = page, folder, default
         self.variables, self.printed, self.model = {}, [], None
-        self._default, self._last_block = default, 0
+        self._last_block = 0
         self._serving = self.enter_context(ExitStack())
         shutil.copytree(ROOT / "examples", folder / "examples")
 
@@ -109,7 +106,7 @@ class Reading(ExitStack):
                 for line in commands_in(text):
                     self.printed.append(self.run(line))
             case "python":
-                self.printed.append(self._run_program(sys.executable, text))
+                self.printed.append(self.run_program(sys.executable, text))
             case "toml":
                 self._take_domain(text)
             case "json":
@@ -117,8 +114,6 @@ class Reading(ExitStack):
                     body = json.loads(request) | {"turn": 0}
                     reply = self.service.act(uuid.uuid4().hex, **body)
                     assert reply.json().get("warnings") == [], reply.text
-            case "json call":
-                Call.model_validate_json(text)
             case "json reply":
                 shown, reply = json.loads(text), json.loads(self.printed[-1])
                 assert {field: reply[field] for field in shown} == shown
@@ -139,7 +134,7 @@ class Reading(ExitStack):
             self.variables |= dict([words[0].split("=")])
         elif program != "nextact":
             require_program(program)
-            printed = self._run_program("sh", line)
+            printed = self.run_program("sh", line)
             assert not printed.startswith('{"code"'), printed
             return printed
         elif words[0] in ("serve", "console"):
@@ -154,12 +149,11 @@ class Reading(ExitStack):
         if settings:
             Path("small.toml").write_text(settings)
             words += ["--config", "small.toml"]
-        # The input is for `nextact chat`.
-        result = CliRunner().invoke(app, words, input="/new", catch_exceptions=False)
+        result = CliRunner().invoke(app, words, catch_exceptions=False)
         assert result.exit_code == 0, f"{line}\n{result.output}"
         return result.stdout
 
-    def _run_program(self, program, code):
+    def run_program(self, program, code):
         result = run("-c", self._addressed(code), program=[program], cwd=self.folder)
         assert (result.returncode, result.stderr) == (0, ""), code
         return result.stdout
@@ -169,9 +163,6 @@ class Reading(ExitStack):
 
     def _serve(self, words):
         self._serving.close()
-        if words == ["serve"]:
-            self.service = self._default
-            return
         if "--redis" in words:
             words[words.index("--redis") + 1] = self._serving.enter_context(Redis(self.folder)).url
         if "--workers" in words:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import runpy
+import sys
 from datetime import date
 from functools import partial
 
@@ -11,14 +13,14 @@ from nextact import Client, Manager
 from nextact.simulator.profile import read_profile
 from tests.conftest import Conversation, believed
 from tests.docs.pages import PAGES, Reading, blocks, blocks_of, commands_in
+from tests.support.clinic import ANN, diary_in
 from tests.support.clinic import FOLDER as CLINIC
-from tests.support.clinic import appointments, diary_in
 from tests.support.logs import logs_json
 from tests.support.processes import ROOT, wait_until
 
 NOW = "2030-05-01T12:00:00+01:00"
 # These pages have tests below, which check more than that their examples run.
-CHECKED_FURTHER = ["booking-line", "console", "importing", "language-models", "logs", "your-table"]
+CHECKED_FURTHER = ["language", "logs", "tutorial"]
 # No test runs these commands whole, for these reasons. The parts that they are made of have tests.
 BENCHMARKS_TESTED_IN_PARTS = {
     "errors": "It reads DSTC2.",
@@ -62,90 +64,49 @@ def test_the_readmes_dialogue_is_the_real_one():
     assert [act(text=line.removeprefix("> ")).text for line in lines[::2]] == lines[1::2]
 
 
-def test_a_table_leads_to_a_dialogue(follow):
-    reading = follow("docs/your-table.md")
-    offer, answer, _ = map(json.loads, reading.printed[-3:])
-    walk = offer["entity"]
-    assert (walk["difficulty"], "lake" in walk["scenery"]) == ("easy", True)
-    assert walk["ranger_phone"] in answer["text"]
-    another = partial(reading.service.act, "shop-1", user_acts=[{"act": "reqalts()"}])
-    others = [another().json()["entity"] for _ in range(4)]
-    # In order of price, and without the one that is sold out.
-    assert [row and row["price"] for row in others] == ["14.50", "16.75", "19.00", None]
+def test_the_tutorial_books_and_finds_the_booking_again(follow, tmp_path, monkeypatch):
+    reading = follow("docs/tutorial.md")
+    monkeypatch.chdir(tmp_path)
+    backend = runpy.run_path("examples/bookings.py")["backend"]
+    lines = blocks_of("docs/tutorial.md", "text")[0].splitlines()
+
+    def ring(*words):
+        session = client.session()
+        return [session.act(text=each.removeprefix("> "), now=NOW).text for each in words]
+
+    with Client(reading.service.url, backend=backend) as client:
+        *shown, outcome = ring(*lines[::2], "Yes")
+        assert (shown, "That is booked" in outcome) == (lines[1::2], True)
+        assert "is changed" in ring("I'd like to move my booking", *ANN, "Sunday", "Yes")[-1]
+        (program,) = blocks_of("docs/tutorial.md", "python")
+        assert "Larch Circuit on Sunday" in reading.run_program(sys.executable, program)
+        *_, review, outcome = ring("please cancel my booking", *ANN, "Yes")
+        assert ("Sunday 5 May" in review, "is cancelled" in outcome) == (True, True)
+        assert "Larch" not in ring("please cancel my booking", *ANN)[-1]
 
 
-def test_the_tutorial_quotes_the_clinics_domain_file():
+def test_the_example_backend_books_once_for_a_call_that_comes_twice(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    backend = runpy.run_path(str(ROOT / "examples/bookings.py"))["backend"]
+    session = Manager().session()
+    session.act(text="Book Badger Larder for four tomorrow at 7 pm")
+    call = session.act(text="Yes").call
+    assert backend(call) == backend(call)
+    assert len(backend(call.model_copy(update={"kind": "find"}))["bookings"]) == 1
+
+
+def test_the_clinics_file_and_dialogue_are_the_real_ones(tmp_path):
     whole = (CLINIC / "clinic.domain.toml").read_text()
-    quoted = "\n".join(blocks_of("docs/booking-line.md", "toml")[:-1]).split("\n\n")
+    quoted = blocks_of("docs/bookings.md", "toml")[0].split("\n\n")
     assert [part for part in quoted if part.strip() not in whole] == []
-
-
-def test_the_tutorials_dialogue_is_the_real_one(tmp_path):
-    lines = blocks_of("docs/booking-line.md", "text")[0].splitlines()
+    lines = blocks_of("docs/bookings.md", "text")[0].splitlines()
     manager = Manager([CLINIC], backend=diary_in(tmp_path, today=lambda: date(2030, 5, 1)))
     act = partial(manager.session().act, now=NOW)
     assert [act(text=line.removeprefix("> ")).text for line in lines[::2]] == lines[1::2]
 
 
-def test_the_tutorial_books_in_the_diary_and_finds_a_walk_again(follow, tmp_path):
-    reading = follow("docs/booking-line.md")
-    ((doctor, _, *rest),) = appointments(tmp_path)
-    assert (doctor, *rest) == ("Dr Okafor", "08:30", "Bo Ray", "+447700900123")
-    log = (tmp_path / "calls.jsonl").read_text()
-    assert ("completed" in log, "900123" in log, "Bo Ray" in log) == (True, False, False)
-    kept = []
-
-    def as_the_page_does(call):
-        body = {"call": call.model_dump(), "mode": "accept", "bookings": kept}
-        answer = reading.service.http.post("/demonstration", json=body).json()
-        kept[:] = answer["bookings"]
-        return answer["result"]
-
-    def ring(*lines):
-        session = client.session(domains=["walks"])
-        return " ".join(session.act(text=line, now=NOW).text for line in lines)
-
-    with Client(reading.service.url, backend=as_the_page_does) as client:
-        wish = "Tell me about Larch Circuit"
-        booking, keys = "Book it for the 1st of June, for four of us", ("Bo Ray", "07700 900123")
-        assert "DEMO-" in ring(wish, booking, *keys, "Yes please")
-        assert "cancelled" in ring("I'd like to cancel my booking", *keys, "Yes")
-    assert kept == []
-
-
-def test_the_console_and_the_chats_answer(follow):
-    reading = follow("docs/console.md")
-    assert "nextact console" in reading.service.http.get("/").text
-    assert [chat.count("Hello") for chat in reading.printed[1:]] == [2, 2, 2]
-
-
-def schema_guided_service(name, is_transactional, slots):
-    intent = {
-        "name": "Act",
-        "is_transactional": is_transactional,
-        "required_slots": slots,
-        "optional_slots": {},
-        "result_slots": slots,
-    }
-    listed = [{"name": s, "is_categorical": False, "possible_values": []} for s in slots]
-    return {"service_name": name, "slots": listed, "intents": [intent]}
-
-
-def test_a_menu_and_two_services_are_imported(follow, tmp_path):
-    services = [
-        schema_guided_service("Restaurants_2", False, ["city"]),
-        schema_guided_service("RideSharing_1", True, ["to"]),
-    ]
-    (tmp_path / "schema.json").write_text(json.dumps(services))
-    rows = [{"name": "Fig", "city": "Oxley"}, {"name": "Yew", "city": "Marden"}]
-    (tmp_path / "restaurants.json").write_text(json.dumps(rows))
-    _, restaurants, rides = follow("docs/importing.md").printed
-    assert ("restaurants: 2 rows" in restaurants, "search  city" in restaurants) == (True, True)
-    assert ("no rows" in rides, "transaction act" in rides) == (True, True)
-
-
 def test_a_language_model_reads_with_its_key(follow):
-    reading = follow("docs/language-models.md")
+    reading = follow("docs/language.md")
     words = reading.model.hears("x", "restaurants", wishes={"area": "north"})
     assert believed(Conversation(reading.service.http).send(text=words))
     assert reading.model.headers[-1]["Authorization"] == "Bearer my-key"

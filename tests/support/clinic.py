@@ -17,9 +17,9 @@ def diary_in(folder, **options):
 
 
 def console_in(folder):
-    """The tutorial's one command."""
+    """The manual's command for it."""
     shutil.copytree(FOLDER, folder / "examples/clinic")
-    page = (ROOT / "docs/booking-line.md").read_text()
+    page = (ROOT / "docs/bookings.md").read_text()
     command = next(line for line in page.splitlines() if line.startswith("nextact console"))
     return Service(*command.split()[1:], program=NEXTACT, cwd=folder)
 
