@@ -58,6 +58,7 @@ def _subtask_from_2(subtask: Plain) -> None:
     preferences = belief.get("prefer", ())
     belief["prefer"] = {(p["slot"], p["descending"]): p["probability"] for p in preferences}
     subtask["strength"], history["answered"] = subtask.pop("evidence", 0), history.pop("told", ())
+    subtask["former_name"] = subtask.pop("name_aside", "")
     if "last_act" in history:
         history["last_act"] = _act(history["last_act"])
     verdicts, pending = subtask.get("verdicts", {}), subtask.pop("owed", {})

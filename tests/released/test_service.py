@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from nextact import Reply
+from nextact.service.sessions.stored import SessionRecord
 from tests.released.releases import HERE, cut_to, in_every_release, read_json, read_lines, roughly
 
 # Their weights and built-in domains may change, so only some things must hold.
@@ -90,6 +91,16 @@ def test_a_stored_session_is_read_and_a_resend_gets_its_reply(service, store, na
         assert Reply.model_validate(turn["reply"]).act_string == resent["act_string"]
         other = service.act(name, turn=turn["reply"]["turn"], text="something else")
         assert (other.status_code, other.json()["code"]) == (409, "turn_conflict")
+
+
+@in_every_release
+def test_a_name_that_a_stored_session_had_moved_on_from_stays_behind(release):
+    first = read_lines(min(release.glob("sessions/*.jsonl")))[0]
+    stored = json.loads(first["stored"])
+    name, subtask = next(iter(stored["state"]["subtasks"].items()))
+    subtask["name_aside"] = "Lotus Leaf"
+    record = SessionRecord.load(json.dumps(stored).encode())
+    assert record.state.subtasks[name].former_name == "Lotus Leaf"
 
 
 @for_sessions(lambda _, policy: policy not in BUNDLED)
