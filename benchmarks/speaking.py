@@ -15,7 +15,7 @@ from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.state.inputs import Reader, as_user_acts
 from nextact.simulator.contracts import AnyTask, Dialogue
-from nextact.simulator.evaluation import Score, play_in_lockstep
+from nextact.simulator.evaluation import LocalSystem, Score, play_in_lockstep
 from nextact.simulator.multiwoz import MultiwozTask, read_goals
 from nextact.simulator.task import Conditions, read_task
 
@@ -51,9 +51,7 @@ def stages(folder: Path | None) -> Iterator[Stage]:
 def play(
     policy: Policy, domains: Domains, episodes: Sequence[Dialogue], reader: Reader | None
 ) -> Score:
-    for _ in play_in_lockstep(policy, domains, episodes, reader=reader):
-        pass
-    return Score.of(episodes)
+    return Score.of(LocalSystem(policy, domains, reader=reader).played(episodes))
 
 
 def measure_cost(dialogues: int, rounds: int, seed: int) -> list[dict[str, Any]]:

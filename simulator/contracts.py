@@ -1,6 +1,7 @@
 """What both simulators offer, and what evaluation needs of a system."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from nextact.dialogue.domain.domain import Domain
@@ -100,6 +101,12 @@ class AnyTask(Protocol[D_co]):
     def episode(self, purpose: Purpose, seed: int, number: int) -> D_co: ...
 
 
-class System(Protocol):
-    def play(self, episodes: Sequence[Any]) -> None:
-        """Hold each dialogue until it is over."""
+class System(ABC):
+    """What answers the users: a policy in this process, a service, or a baseline."""
+
+    @abstractmethod
+    def played(self, episodes: Iterable[D]) -> Iterator[D]:
+        """Each dialogue once it is over, in the given order. Few are begun ahead of their turn."""
+
+    def play(self, episodes: Iterable[D]) -> list[D]:
+        return list(self.played(episodes))

@@ -58,7 +58,7 @@ class Episode:
         self.goals = [goal for goal in self._all_goals.values() if not goal.excused]
         self.turn_limit = TURNS_PER_SUBTASK * len(self.goals)
         self.exchanges: list[Exchange] = []
-        self.over = False
+        self.over = self._has_hung_up = False
         # What the user last said, how that was heard, and what the frontend sends next.
         self.said: Said = []
         self._guesses: list[Hypothesis] = []
@@ -87,61 +87,70 @@ class Episode:
     def hear(
         self, subtask: str | None, act: Act, rows: Sequence[Row] = (), extras: Extras = NO_EXTRAS
     ) -> None:
-        caller, exchanges, result, called = self.caller, self.exchanges, self._request.result, None
-        if result:
-            last = exchanges[-1]
-            last.reply_subtask, last.reply, last.rows = subtask, act, rows
-            last.reply_first = (*last.reply_first, *extras.first)
-            deeds = [call for call, _ in last.calls if call["kind"] not in QUESTIONS]
-            called = deeds[-1]["domain"] if deeds else None
-            if act.type == "handoff" and _has_given_out(last.calls):
-                self._excuse_the_rest(last.calls[-1][0]["domain"])
+        exchanges, called = self.exchanges, None
+        if self._request.result:
+            called = self._note_outcome(subtask, act, rows, extras)
         elif self.said:
-            own = caller.current.name
+            own = self.caller.current.name
             exchanges.append(
                 Exchange(own, self.said, self._guesses, subtask, act, rows, extras.first)
             )
-        if exchanges and (extras.bookings or extras.review):
-            exchanges[-1].bookings = (*exchanges[-1].bookings, *extras.bookings)
-            exchanges[-1].previous = (extras.review or {}).get("previous")
-        if extras.call and exchanges:
-            # The frontend makes the call, even if the user has just hung up.
-            self._request = TurnInput(result=self._call(extras.call))
-            is_question = extras.call["kind"] in QUESTIONS
-            self._said_meanwhile += tuple(extras.first) * is_question
-            most = _MAX_QUESTIONS_IN_A_TURN if is_question else _MAX_CALLS_IN_A_TURN
-            if len(exchanges[-1].calls) > most:
-                self._end()
-        elif act.type in CLOSING_TYPES or self._has_hung_up:
-            self._end()
-        else:
-            if self._said_meanwhile:
-                extras = extras._replace(first=(*self._said_meanwhile, *extras.first))
-                self._said_meanwhile = ()
-            for diary in self.backend.diaries.values():
-                diary.pass_a_turn()
+        if extras is not NO_EXTRAS and exchanges:
+            if extras.bookings or extras.review:
+                exchanges[-1].bookings = (*exchanges[-1].bookings, *extras.bookings)
+                exchanges[-1].previous = (extras.review or {}).get("previous")
+            if extras.call:
+                # The frontend makes the call, even if the user has just hung up.
+                return self._call(extras.call, extras.first)
+        if act.type in CLOSING_TYPES or self._has_hung_up:
+            return self._end()
+        return self._speak(subtask, act, rows, extras, called)
+
+    def _note_outcome(
+        self, subtask: str | None, act: Act, rows: Sequence[Row], extras: Extras
+    ) -> str | None:
+        """The reply to a result belongs to the last exchange. Returns whose transaction it was."""
+        last = self.exchanges[-1]
+        last.reply_subtask, last.reply, last.rows = subtask, act, rows
+        last.reply_first = (*last.reply_first, *extras.first)
+        if act.type == "handoff" and _has_given_out(last.calls):
+            self._excuse_the_rest(last.calls[-1][0]["domain"])
+        deeds = [call for call, _ in last.calls if call["kind"] not in QUESTIONS]
+        return deeds[-1]["domain"] if deeds else None
+
+    def _speak(
+        self, subtask: str | None, act: Act, rows: Sequence[Row], extras: Extras, called: str | None
+    ) -> None:
+        if self._said_meanwhile:
+            extras = extras._replace(first=(*self._said_meanwhile, *extras.first))
+            self._said_meanwhile = ()
+        for diary in self.backend.diaries.values():
+            diary.pass_a_turn()
+        asked = act
+        if extras.first:
             # In `spell(phone) request(phone)`, the first act says all that the second does.
             asked = next((each for each in extras.first if each.type == "spell"), act)
-            self.said = said = caller.reply(subtask, asked, rows, extras, called)
-            is_spelt = asked.type == "spell" and _gives_a_value(said, asked.items[0].slot)
-            self._guesses = self._recogniser.hear(said, is_spelt)
-            self._request = self._frontend.request(self._guesses, said, subtask, act)
-            # At the limit the user has still taken in the last reply.
-            if self.turns >= self.turn_limit:
-                self._end()
-            else:
-                self._spellings += is_spelt
+        self.said = said = self.caller.reply(subtask, asked, rows, extras, called)
+        self._has_hung_up = said[0][0].type == "bye"
+        is_spelt = asked.type == "spell" and _gives_a_value(said, asked.items[0].slot)
+        self._guesses = self._recogniser.hear(said, is_spelt)
+        self._request = self._frontend.request(self._guesses, said, subtask, act)
+        # At the limit the user has still taken in the last reply.
+        if self.turns >= self.turn_limit:
+            self._end()
+        else:
+            self._spellings += is_spelt
 
-    @property
-    def _has_hung_up(self) -> bool:
-        return bool(self.said) and self.said[0][0].type == "bye"
-
-    def _call(self, call: Call) -> Result:
+    def _call(self, call: Call, said_first: Sequence[Act]) -> None:
         result, entry = self.backend.answer(call)
         if entry:
             record_call(self._all_goals[call["domain"]], entry)
-        self.exchanges[-1].calls = (*self.exchanges[-1].calls, (call, result))
-        return result
+        last, is_question = self.exchanges[-1], call["kind"] in QUESTIONS
+        last.calls = (*last.calls, (call, result))
+        self._request = TurnInput(result=result)
+        self._said_meanwhile += tuple(said_first) * is_question
+        if len(last.calls) > (_MAX_QUESTIONS_IN_A_TURN if is_question else _MAX_CALLS_IN_A_TURN):
+            self._end()
 
     def _excuse_the_rest(self, called: str) -> None:
         """A person takes over, as after a timeout, and what was not yet done is theirs to do."""

@@ -1,12 +1,14 @@
 """Scoring a system on a task's seeded dialogues."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from nextact.dialogue.decide.policy import Policy
-from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.respond.transactions import call_body
 from nextact.dialogue.state.acts import BOOKING_TYPES
 from nextact.dialogue.state.inputs import Reader
@@ -20,18 +22,21 @@ from nextact.simulator.contracts import NO_EXTRAS, AnyTask, D, Dialogue, Extras,
 from nextact.simulator.seeding import Purpose
 
 # Enough to share each network call, and few enough to stay in the processor's cache.
-_AT_ONCE = 50
+_AT_ONCE = 128
 Z_95 = 1.959964
+
+
+def episodes_of(
+    tasks: Sequence[AnyTask[D]], numbers: Iterable[int], seed: int, purpose: Purpose = "test"
+) -> Iterator[D]:
+    """The dialogues with these numbers, yet to be played. The tasks take turns."""
+    return (tasks[number % len(tasks)].episode(purpose, seed, number) for number in numbers)
 
 
 def play_task(
     system: System, task: AnyTask[D], dialogues: int, seed: int, purpose: Purpose = "test"
 ) -> Iterator[D]:
-    for start in range(0, dialogues, _AT_ONCE):
-        numbers = range(start, min(start + _AT_ONCE, dialogues))
-        episodes = [task.episode(purpose, seed, number) for number in numbers]
-        system.play(episodes)
-        yield from episodes
+    return system.played(episodes_of([task], range(dialogues), seed, purpose))
 
 
 @dataclass
@@ -115,64 +120,83 @@ def score_task(
 
 def tell(episode: Dialogue, turn: Turn) -> None:
     """The user hears the reply, and is given the rows that a client would be."""
-    act, subtask, row, listed, _ = turn.said
+    reply, understood = turn.state.reply, turn.understood
+    act, subtask, row, listed, _ = reply[-1]
+    domain = understood.domains[subtask] if subtask else None
     rows = []
-    if subtask is not None and (listed or row is not None):
-        domain = turn.understood.domains[subtask]
-        numbers = [row_of(domain, key) for key in listed] if row is None else [row]
+    if domain and row is not None:
+        rows = [domain.catalogue.rows[row]]
+    elif domain and listed:
+        numbers = [row_of(domain, key) for key in listed]
         rows = [domain.catalogue.rows[number] for number in numbers if number is not None]
-    episode.hear(subtask, act, rows, _extras(turn))
-
-
-def _extras(turn: Turn) -> Extras:
-    understood, act = turn.understood, turn.said.act
-    domain = understood.domains.get(turn.said.subtask or "")
+    has_extras = len(reply) > 1 or act.type in BOOKING_TYPES or understood.bookings
     is_live = domain is not None and domain.is_live
-    if not (turn.first or is_live or understood.bookings) and act.type not in BOOKING_TYPES:
-        return NO_EXTRAS
+    episode.hear(subtask, act, rows, _extras(turn, domain) if has_extras or is_live else NO_EXTRAS)
+
+
+def _extras(turn: Turn, domain: Domain | None) -> Extras:
+    understood, act = turn.understood, turn.said.act
     call, review, answered = turn.call, turn.review, understood.answered
     if domain and domain.asks_questions and (draft := turn.state.subtasks[domain.name].draft):
         answered = answered or draft.setback
     refusal = answered.result if answered and act.type == "refused" else None
-    is_nomatch = is_live and act.type == "nomatch"
+    is_nomatch = act.type == "nomatch"
     return Extras(
         [each.act for each in turn.first],
         review.as_dict() if review else None,
         call_body(call) if call else None,
         alternatives_of(refusal) if refusal else (),
         [each.terms.as_dict() | {"facts": each.facts} for each in understood.bookings],
-        relaxation_of(domain, act.items)[1] if domain and is_nomatch else {},
+        relaxation_of(domain, act.items)[1] if domain and domain.is_live and is_nomatch else {},
     )
 
 
 def play_in_lockstep(
-    policy: Policy,
-    domains: Domains,
-    episodes: Sequence[D],
-    tell_subtask: bool = False,
-    reader: Reader | None = None,
+    policy: Policy, domains: Domains, episodes: Sequence[D]
 ) -> Iterator[tuple[D, Turn]]:
     """Every turn, once its user has heard it. The dialogues share each network call."""
-    states = dict.fromkeys(episodes, DialogueState())
+    system, states = LocalSystem(policy, domains), dict.fromkeys(episodes, DialogueState())
     while states:
-        inputs = [(state, episode.next_input(tell_subtask)) for episode, state in states.items()]
-        read = read_texts(policy.tracker or reader, domains, inputs)
-        for episode, turn in zip(list(states), take_turns(policy, domains, read), strict=True):
-            tell(episode, turn)
-            states[episode] = turn.state
-            if episode.over:
-                del states[episode]
-            yield episode, turn
+        yield from system.step(states)
 
 
-class LocalSystem:
+class LocalSystem(System):
     """With `tell_subtask`, the policy is told each turn's true subtask, as `rules-oracle` is."""
 
-    def __init__(self, policy: Policy, domains: Domains, tell_subtask: bool = False) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        domains: Domains,
+        tell_subtask: bool = False,
+        reader: Reader | None = None,
+    ) -> None:
         self._policy = policy
         self._domains = domains
         self._tell_subtask = tell_subtask
+        self._reader = policy.tracker or reader
 
-    def play(self, episodes: Sequence[Dialogue]) -> None:
-        for _ in play_in_lockstep(self._policy, self._domains, episodes, self._tell_subtask):
-            pass
+    def played(self, episodes: Iterable[D]) -> Iterator[D]:
+        """New dialogues take the places of those that end, so that network calls stay large."""
+        waiting, begun, states = iter(episodes), deque[D](), dict[D, DialogueState]()
+        while True:
+            for episode in islice(waiting, _AT_ONCE - len(states)):
+                begun.append(episode)
+                states[episode] = DialogueState()
+            if not states:
+                return
+            self.step(states)
+            while begun and begun[0].over:
+                yield begun.popleft()
+
+    def step(self, states: dict[D, DialogueState]) -> list[tuple[D, Turn]]:
+        """One turn of each dialogue. `states` is brought up to date, and loses those that end."""
+        requests = [(state, each.next_input(self._tell_subtask)) for each, state in states.items()]
+        read = read_texts(self._reader, self._domains, requests)
+        turns = list(zip(states, take_turns(self._policy, self._domains, read), strict=True))
+        for episode, turn in turns:
+            tell(episode, turn)
+            if episode.over:
+                del states[episode]
+            else:
+                states[episode] = turn.state
+        return turns

@@ -1,8 +1,9 @@
 """The record of one turn of a simulated dialogue, for the judge, transcripts and training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.state.acts import Act
@@ -12,8 +13,7 @@ from nextact.simulator.backend import Call, result_body
 from nextact.simulator.user.caller import Said
 
 
-@dataclass(slots=True)
-class Exchange:
+class Exchange(Struct):
     """The user speaks once, and hears the reply that follows any calls to the backend."""
 
     # The one that the user was pursuing.

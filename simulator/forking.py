@@ -8,11 +8,13 @@ from nextact.simulator.channel.mishearing import Mishearer
 from nextact.simulator.details import DetailValues
 from nextact.simulator.exchanges import Exchange
 from nextact.simulator.seeding import Dice
+from nextact.simulator.user.temperament import Temperament
 
 T = TypeVar("T")
 
 # No dialogue changes these, or anything in them.
-_SHARED = (str, int, float, type(None), tuple, frozenset, Domain, Mishearer, DetailValues)
+_PLAIN = (str, int, float, type(None), tuple, frozenset)
+_SHARED = (*_PLAIN, Domain, Mishearer, DetailValues, Temperament)
 _SIMULATOR = __name__.rpartition(".")[0]
 
 

@@ -1,7 +1,8 @@
 """Playing simulated dialogues against a running service."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import cast
 
 from nextact.client.blocking import Client
@@ -12,30 +13,32 @@ from nextact.dialogue.respond.reply_types import Reply, ReplyAct
 from nextact.dialogue.state.acts import Act, Item
 from nextact.dialogue.state.inputs import TurnInput, as_user_acts
 from nextact.simulator.backend import result_body
-from nextact.simulator.contracts import Dialogue, Extras, Speaker
+from nextact.simulator.contracts import D, Extras, Speaker, System
 
-_DIALOGUES_AT_ONCE = 4
+_DIALOGUES_AT_ONCE, _DIALOGUES_AHEAD = 4, 50
 
 
-class RemoteSystem:
+class RemoteSystem(System):
     def __init__(self, client: Client, policy: str, tell_subtask: bool = False) -> None:
         self._client = client
         self._policy = policy
         self._tell_subtask = tell_subtask
 
-    def play(self, episodes: Sequence[Dialogue]) -> None:
-        pool = ThreadPoolExecutor(_DIALOGUES_AT_ONCE)
+    def played(self, episodes: Iterable[D]) -> Iterator[D]:
+        pool, waiting = ThreadPoolExecutor(_DIALOGUES_AT_ONCE), iter(episodes)
         try:
-            list(pool.map(self._hold, episodes))
+            while some := list(islice(waiting, _DIALOGUES_AHEAD)):
+                yield from pool.map(self._hold, some)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _hold(self, episode: Dialogue) -> None:
+    def _hold(self, episode: D) -> D:
         session = self._client.session(policy=self._policy)
         while not episode.over:
             reply = session.act(**act_input(episode.next_input(self._tell_subtask)))
             pass_on(episode, reply)
         session.delete()
+        return episode
 
 
 def act_input(heard: TurnInput) -> ActInput:

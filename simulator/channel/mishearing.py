@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import accumulate
+from operator import itemgetter
 from typing import Self
 from zlib import crc32
 
@@ -70,14 +71,17 @@ class Neighbours:
         return others[bisect(cumulative, dice.random() * cumulative[-1])] if others else word
 
     def _add_table(self, word: str) -> tuple[list[str], list[float]]:
-        # The checksum breaks ties the same way in every run, without favouring the alphabet.
-        near = process.extract(
+        found = process.extract(
             word,
             self.words,
             scorer=Levenshtein.distance,
             processor=self._written,
             limit=_CANDIDATES,
         )
+        others = [each for each in found[: _NEIGHBOURS + 1] if each[0] != word]
+        # Only those as near as the last that is needed have ties to break. The checksum breaks
+        # them the same way in every run, without favouring the alphabet.
+        near = found[: bisect(found, others[-1][1], key=itemgetter(1))] if others else []
         closest = sorted(
             (distance or _SAME_SOUND, crc32(f"{word} {other}".encode()), other)
             for other, distance, _ in near

@@ -1,7 +1,7 @@
 """Hand-written systems for text domains. They read the corrupted acts, not the words, so they
 run only inside the simulator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Protocol
 
@@ -10,6 +10,7 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.memory import Utterance
+from nextact.simulator.contracts import D, System
 from nextact.simulator.simdial.episode import TextEpisode
 from nextact.simulator.simdial.user import HELLO, MORE, NEW_SEARCH, NO, YES
 
@@ -123,15 +124,17 @@ BASELINES: dict[str, Callable[[Domain, Random], Agent]] = {
 }
 
 
-class BaselineSystem:
+class BaselineSystem(System):
     def __init__(self, name: str, seed: int) -> None:
         self._new_agent = BASELINES[name]
         self._random = Random(f"text-baseline/{seed}")
 
-    def play(self, episodes: Sequence[TextEpisode]) -> None:
+    def played(self, episodes: Iterable[D]) -> Iterator[D]:
         for episode in episodes:
+            assert isinstance(episode, TextEpisode)
             agent = self._new_agent(episode.domain, self._random)
             episode.hear(None, HELLO)
             while not episode.over:
                 said = agent.respond(episode.heard, episode.confidence)
                 episode.hear(said.subtask, said.act)
+            yield episode

@@ -120,15 +120,9 @@ class Caller:
     def _answer(self, act: Act, first: Sequence[Act], reaction: Speech) -> Speech:
         """A wrong echo comes before whatever else it has to say."""
         current = self.current
-        echoed = tuple([item for each in first if each.type == "echo" for item in each.items])
-        objection = current.object_to(Act("echo", echoed)) if echoed else ()
+        objection = current.object_to_echoes(first) if first else ()
         if not objection or reaction is LEAVE:
-            return (
-                reaction
-                or current.answer_at_the_desk(act)
-                or current.digress(act)
-                or current.answer(act)
-            )
+            return reaction or current.answer_or_digress(act)
         corrected = {item for each in objection for item in each.items}
         is_asked = act.type == "request" and bool(corrected) and not reaction
         if is_asked and self.person.dice.chance(self._temperament.answer_after_echo):

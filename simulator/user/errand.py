@@ -94,7 +94,7 @@ class Errand:
     def answer(self, heard: Act) -> Speech:
         """Its answer to the last act of a reply. Empty if that is no question."""
         kind, domain, booker = heard.type, self.goal.domain, self.booker
-        if speech := self.answer_at_the_desk(heard):
+        if self.inquirer and (speech := self._answer_at_the_desk(self.inquirer, heard)):
             return speech
         if kind in ("request", "select", "confirm") and heard.items:
             slot = heard.items[0].slot
@@ -131,9 +131,18 @@ class Errand:
             return (YES,)
         return ()
 
-    def answer_at_the_desk(self, heard: Act) -> Speech:
+    def answer_or_digress(self, heard: Act) -> Speech:
+        """An aside that is due comes in place of the answer, or after it."""
+        if inquirer := self.inquirer:
+            if speech := self._answer_at_the_desk(inquirer, heard):
+                return speech
+            if aside := inquirer.digression(self.turns):
+                return self.answer(heard) + aside if inquirer.answers_as_well() else aside
+        return self.answer(heard)
+
+    def _answer_at_the_desk(self, inquirer: Inquirer, heard: Act) -> Speech:
         """Its answer to a question about a topic, a key or which booking. Empty for any other."""
-        if not (self.inquirer and heard.items and heard.type in (*QUESTION_TYPES, "spell")):
+        if not (heard.items and heard.type in (*QUESTION_TYPES, "spell")):
             return ()
         order, slot = self.booker.in_progress, heard.items[0].slot
         is_booking = order is not None and slot in order.details
@@ -142,19 +151,14 @@ class Errand:
             return self.next_step()
         if heard.type == "request" and len(heard.items) > 1 and (is_booking or self.booker.intent):
             return ()
-        if self.inquirer.was_misunderstood(heard, is_booking):
+        if inquirer.was_misunderstood(heard, is_booking):
             return (NO, *self.next_step())
-        return self.inquirer.answer(heard)
+        return inquirer.answer(heard)
 
-    def digress(self, heard: Act) -> Speech:
-        """An aside that is due, in place of the answer to `heard`, or after it."""
-        if not self.inquirer or not (aside := self.inquirer.digression(self.turns)):
-            return ()
-        return self.answer(heard) + aside if self.inquirer.answers_as_well() else aside
-
-    def object_to(self, echo: Act) -> Speech:
-        """Empty if the echo is right, or if the user does not notice."""
-        if self._dice.chance(self._temperament.overlook_in_echo):
+    def object_to_echoes(self, heard: Sequence[Act]) -> Speech:
+        """Empty if any echoes among these acts are right, or if the user does not notice."""
+        echo = Act("echo", tuple([i for each in heard if each.type == "echo" for i in each.items]))
+        if not echo.items or self._dice.chance(self._temperament.overlook_in_echo):
             return ()
         wishes = self._answers.misheard_in(echo)
         if not (right := wishes + self.booker.misheard_in(echo)):

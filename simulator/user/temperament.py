@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from nextact.dialogue.state.acts import INFORM_TYPES, SYSTEM_TYPES
 from nextact.simulator.conditions import CallerKind, UserKind
 from nextact.simulator.seeding import Dice
 
 
-class Temperament(NamedTuple):
+class Temperament(Struct, frozen=True):
     """One user's manners. Every number is a chance, and the defaults do nothing by chance."""
 
     # The system acts that it can answer. It gives a subtask up at any other.
@@ -110,21 +112,14 @@ class Family:
 
     def __init__(self, **settings: Any) -> None:
         self._settings = settings
-        self._fixed = Temperament(**settings)
-        self._ranges = [
-            (Temperament._fields.index(name), own[0], own[1] - own[0])
-            for name, own in settings.items()
-            if isinstance(own, tuple)
-        ]
+        self._ranges = [(name, *own) for name, own in settings.items() if isinstance(own, tuple)]
 
     def but(self, **settings: Any) -> "Family":
         return Family(**self._settings | settings)
 
     def draw(self, dice: Dice) -> Temperament:
-        values: list[Any] = list(self._fixed)
-        for place, low, width in self._ranges:
-            values[place] = low + width * dice.random()
-        return Temperament._make(values)
+        drawn = {name: low + (high - low) * dice.random() for name, low, high in self._ranges}
+        return Temperament(**self._settings | drawn)
 
 
 _SEARCH_ACTS = frozenset(
