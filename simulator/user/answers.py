@@ -1,7 +1,9 @@
 """How a user answers questions about its wishes, and corrects what the system has wrong."""
 
+from collections.abc import Mapping, Sequence
+
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
-from nextact.dialogue.state.acts import Act, Item
+from nextact.dialogue.state.acts import EMPTY_HANDED_TYPES, Act, Item
 from nextact.dialogue.state.conditions import order_in, wishes_in
 from nextact.simulator.user.goals import Goal
 from nextact.simulator.user.person import (
@@ -16,6 +18,9 @@ from nextact.simulator.user.person import (
     inform,
 )
 from nextact.simulator.user.wishes import Wishes
+
+# The slots that the system has wrong, with what it takes the wish to be, if it said.
+Mistakes = Mapping[str, Wish | None]
 
 _SHRUG = Item("", DONTCARE)
 
@@ -62,7 +67,7 @@ class Answers:
             return wishes.prefer() if goal.preference else (NO,)
         if objection := self.check_wishes_in(heard):
             return objection
-        if self._temperament.careful:
+        if self._temperament.corrects_all:
             return (YES,)
         if slot not in goal.constraints and value != DONTCARE:
             return self._person.adding(NO, wishes.say(slot) + wishes.volunteer())
@@ -71,18 +76,12 @@ class Answers:
 
     def misheard_in(self, echo: Act) -> Items:
         """What it would say to put right the wishes that an echo has wrong."""
-        goal, right = self._goal, list[Item]()
-        stated = [
-            item
-            for item in echo.items
-            if item.slot in goal.domain.slots and not order_in(item, goal.domain)
-        ]
-        for slot, believed in wishes_in(stated).items():
-            if slot == NAME and NAME not in goal.constraints:
-                right += [Item(NAME, goal.venue)] if goal.venue not in (None, believed) else []
-            elif believed != goal.constraints.get(slot, DONTCARE):
-                right += self._wishes.say_in_place_of(slot, believed)
-        return tuple(right)
+        domain, venue = self._goal.domain, self._goal.venue
+        stated = [i for i in echo.items if i.slot in domain.slots and not order_in(i, domain)]
+        mistakes = self._mistakes_in(stated)
+        if NAME not in self._goal.constraints and venue in (None, mistakes.get(NAME)):
+            mistakes.pop(NAME, None)
+        return self._put_right(mistakes)
 
     def answer_anything_else(self) -> Speech:
         goal, wishes, temperament = self._goal, self._wishes, self._temperament
@@ -101,39 +100,52 @@ class Answers:
 
     def check_wishes_in(self, heard: Act) -> Speech:
         """Its objection to a `confirm`, `nomatch` or `nomore` that has a wish wrong, if any."""
-        goal, is_careful = self._goal, self._temperament.careful
+        goal, corrects_all = self._goal, self._temperament.corrects_all
         stated = heard.items if heard.type == "confirm" else heard.items[1:]
-        if heard.type == "nomore" or not is_careful:
+        if heard.type == "nomore" or not corrects_all:
             stated = tuple([item for item in stated if item.slot != NAME])
-        right: Items = ()
-        for slot, believed in wishes_in(stated).items():
-            wanted = goal.constraints.get(slot, DONTCARE)
-            if slot == NAME and wanted == DONTCARE:
-                right += (Item(NAME, goal.venue),) if goal.venue else self._wishes.say_some()
-            # Any row will do in a slot that it does not care about, but a narrower search may
-            # hide the best row.
-            elif believed != wanted and (wanted != DONTCARE or is_careful or goal.preference):
-                if not is_careful:
-                    return self.object_to(heard, slot, believed)
-                right += self._wishes.say_in_place_of(slot, believed)
-        if right and heard.type == "confirm":
-            return self._person.correction(right, may_be_bare=True)
-        return inform(right) if right else ()
+        mistakes = self._mistakes_in(stated)
+        # Any row will do in a slot that it does not care about, but a narrower search may hide
+        # the best row.
+        if mistakes and not (corrects_all or goal.preference):
+            mistakes = {slot: own for slot, own in mistakes.items() if slot in goal.specific}
+        return self.object_to(heard, mistakes) if mistakes else ()
 
-    def object_to(self, heard: Act, slot: str, believed: Wish | None = None) -> Speech:
-        """A casual user's answer to the first mistake that it hears, which is in `slot`."""
+    def object_to(self, heard: Act, mistakes: Mistakes) -> Speech:
+        if not self._temperament.corrects_all:
+            return self._object_to_one(heard, *next(iter(mistakes.items())))
+        if not (right := self._put_right(mistakes)):
+            return ()
+        if heard.type in EMPTY_HANDED_TYPES:
+            return inform(right)
+        return self._person.correction(right, may_be_bare=heard.type == "confirm")
+
+    def _mistakes_in(self, stated: Sequence[Item]) -> dict[str, Wish]:
+        wishes, believed = self._goal.constraints, wishes_in(stated)
+        return {slot: own for slot, own in believed.items() if own != wishes.get(slot, DONTCARE)}
+
+    def _put_right(self, mistakes: Mistakes) -> Items:
+        goal, right = self._goal, list[Item]()
+        for slot, believed in mistakes.items():
+            if slot == NAME and NAME not in goal.specific:
+                right += [Item(NAME, goal.venue)] if goal.venue else self._wishes.say_some()
+            else:
+                right += self._wishes.say_in_place_of(slot, believed)
+        return tuple(right)
+
+    def _object_to_one(self, heard: Act, slot: str, believed: Wish | None) -> Speech:
         goal, wishes, dice = self._goal, self._wishes, self._dice
         goal.forget_answers()
         if goal.patience_lost and dice.chance((goal.patience_lost / goal.patience) ** 2):
             goal.gave_up = True
             return LEAVE
-        if heard.type not in ("nomatch", "nomore") and dice.chance(self._temperament.check_instead):
+        if heard.type not in EMPTY_HANDED_TYPES and dice.chance(self._temperament.check_instead):
             stated = {item.slot for item in heard.items} - {slot}
             if unsure := [each for each in goal.specific if each not in stated]:
                 return (Act("confirm", wishes.say(dice.pick(unsure))),)
         if slot == NAME and goal.rejected:
             return ANOTHER
-        wrong = next(item for item in heard.items if item.slot == slot)
+        wrong = next((item for item in heard.items if item.slot == slot), None)
         unsaid = dict(wishes.agenda)
         right = (
             (Item(NAME, goal.venue),) if slot == NAME else wishes.say_in_place_of(slot, believed)

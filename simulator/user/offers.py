@@ -56,31 +56,32 @@ class Offers:
 
     def weigh_row(self, heard: Act, row: Row | None) -> Speech:
         """An offer, an answer, or the name in a review."""
-        goal, is_careful, name = self._goal, self._temperament.careful, heard.items[0].value or ""
+        goal, temperament, name = self._goal, self._temperament, heard.items[0].value or ""
         is_namesake = row is not None and goal.shown.get(name, row) != row
         if row is not None and goal.domain.is_live and heard.type != "answer":
             heard = _described(goal.domain, heard, row)
-        self._remember(heard, afresh=is_namesake or name != self._name or not is_careful)
+        self._remember(
+            heard, afresh=is_namesake or name != self._name or not temperament.makes_sure
+        )
         if self.is_committed:
             if name == goal.venue and not is_namesake:
                 self._note_answers(name, heard.items)
             return ()
-        if row is not None and self._temperament.knows_rows:
+        if row is not None and temperament.knows_rows:
             goal.shown[name] = row
         faults = self._faults()
         if is_namesake and name == goal.venue:
             goal.forget_answers()
-        if not is_careful and (insisting := self._insist_on_another(name, heard, faults)):
-            return insisting
-        if faults and not is_careful:
-            return self._answers.object_to(heard, faults[0])
+        if not temperament.keeps_its_row and (other := self._insist_on_another(heard, faults)):
+            return other
         if faults or name != goal.venue:
             goal.forget_answers()
         if faults:
-            return self._person.correction(self._wishes.say_all(faults))
-        if is_careful and goal.preference and row and (earlier := self._earlier_than(row)):
+            return self._answers.object_to(heard, dict.fromkeys(faults))
+        wants_the_earliest = goal.preference and temperament.keeps_its_row
+        if wants_the_earliest and row and (earlier := self._earlier_than(row)):
             return NO, *inform((Item(NAME, earlier[NAME]),))
-        doubt = self._make_sure(heard) if is_careful else self._spot_check(name, heard)
+        doubt = self._make_sure(heard) if temperament.makes_sure else self._spot_check(name, heard)
         return doubt or self._reconsider(heard, name) or self._accept(name, heard.items)
 
     def take_lost_row(self, alternatives: Sequence[Mapping[str, Any]]) -> Speech:
@@ -94,19 +95,18 @@ class Offers:
 
     def take_no_match(self, heard: Act, proposal: Mapping[str, str]) -> Speech:
         """`proposal` has the nearest quantities that the reply names."""
-        goal, wishes = self._goal, self._wishes
-        if goal.domain.is_live and self._temperament.careful:
+        goal, wishes, temperament = self._goal, self._wishes, self._temperament
+        if goal.domain.is_live and temperament.keeps_its_wishes:
             return self._take_none_free(heard, proposal)
         if objection := self._answers.check_wishes_in(heard):
             return objection
-        if self._temperament.careful:
-            return self._reconsider(heard, None) if goal.second_choice is not None else ()
+        if goal.second_choice is not None:
+            return self._reconsider(heard, None)
+        if temperament.keeps_its_wishes:
+            return ()
         if goal.has_conditions:
             slots, nearest = relaxation_of(goal.domain, heard.items)
-            is_proposal = slots and len(nearest) == len(slots) and {*slots} <= {*goal.specific}
-            if is_proposal and self._dice.chance(self._temperament.relax):
-                for slot, quantity in nearest.items():
-                    wishes.adopt(slot, exactly(quantity))
+            if len(nearest) == len(slots) and self._takes_nearest(nearest, temperament.relax):
                 return self._person.adding(YES, wishes.volunteer())
         return (Act("reqalts", wishes.change(heard)),)
 
@@ -122,12 +122,12 @@ class Offers:
             return objection
         if NAME in goal.constraints or self.is_committed or not names:
             return ()
-        if self._temperament.careful and goal.domain.is_live:
+        if self._temperament.keeps_its_row and goal.domain.is_live:
             left = [name for name in names if name not in self._lost]
             if not left:
                 return self._take_none_free(heard, {})
             return inform((Item(NAME, self._name if self._name in left else left[0]),))
-        if self._temperament.careful:
+        if self._temperament.keeps_its_row:
             # It never asks for another row, so it was misheard.
             if self._name not in names:
                 self._remember(Act("offer", (Item(NAME, names[0]),)), afresh=True)
@@ -153,11 +153,11 @@ class Offers:
             return wishes.bring_up_next()
         if NAME in goal.constraints:
             return inform(wishes.say_some())
-        if self._temperament.careful and goal.venue in names:
+        if self._temperament.keeps_its_row and goal.venue in names:
             return choose(names.index(goal.venue))
         places = [place for place, name in enumerate(names) if name not in goal.rejected]
         is_first, self.has_weighed_an_offer = not self.has_weighed_an_offer, True
-        if not self._temperament.careful:
+        if not self._temperament.keeps_its_row:
             goal.forget_answers()
         if not places or (is_first and self._dice.chance(self._temperament.reject_first_offer)):
             goal.rejected.update(names)
@@ -188,7 +188,7 @@ class Offers:
         goal.settled_on, self._name, self.is_committed = None, None, False
 
     def _take_none_free(self, heard: Act, proposal: Mapping[str, str]) -> Speech:
-        """The row that it had in mind may have gone, so here even a careful user gives way."""
+        """The row that it had in mind may have gone, so here every user gives way."""
         goal, wishes = self._goal, self._wishes
         if self.is_committed:
             return ()
@@ -200,14 +200,20 @@ class Offers:
         if goal.second_choice is not None:
             return self._reconsider(heard, None)
         goal.forget_answers()
-        if proposal and {*proposal} <= {*goal.specific} and self._dice.chance(_TAKES_THE_NEAREST):
-            for slot, quantity in proposal.items():
-                wishes.adopt(slot, exactly(quantity))
+        if self._takes_nearest(proposal, _TAKES_THE_NEAREST):
             return (YES,)
         stated = [item.slot for item in heard.items if item.slot in goal.specific]
         if optional := [slot for slot in stated if not goal.domain.slots[slot].required]:
             return inform(wishes.adopt(self._dice.pick(optional), DONTCARE))
         return inform(wishes.change(heard))
+
+    def _takes_nearest(self, nearest: Mapping[str, str], chance: float) -> bool:
+        """By chance, it wants the quantities that the system proposes in place of its own."""
+        if not (nearest and {*nearest} <= {*self._goal.specific} and self._dice.chance(chance)):
+            return False
+        for slot, quantity in nearest.items():
+            self._wishes.adopt(slot, exactly(quantity))
+        return True
 
     def _remember(self, heard: Act, afresh: bool) -> None:
         cells: dict[str, tuple[str, ...]] = {}
@@ -237,9 +243,9 @@ class Offers:
             s for s, wish in self._goal.constraints.items() if s not in cells and wish != DONTCARE
         ]
 
-    def _insist_on_another(self, name: str, heard: Act, faults: Sequence[str]) -> Speech:
+    def _insist_on_another(self, heard: Act, faults: Sequence[str]) -> Speech:
         """If it wants the option that it chose, a better row, or the one that it asked about."""
-        goal = self._goal
+        goal, name = self._goal, heard.items[0].value or ""
         if self._choice or goal.preference:
             self._forget_if_wishes_changed()
         if self._choice and self._choice[1] != name:
@@ -251,7 +257,7 @@ class Offers:
         elif goal.preference and (better := self._better_than(name)):
             goal.forget_answers()
             return inform((Item(NAME, better), *self._wishes.volunteer()))
-        return self._answers.object_to(heard, NAME) if is_wrong else ()
+        return self._answers.object_to(heard, {NAME: None}) if is_wrong else ()
 
     def _has_facts(self) -> bool:
         """Whether it was told something, such as a phone number, that nobody searches by."""
@@ -295,7 +301,7 @@ class Offers:
             self._ranks, self._choice, self._wishes_then = {}, None, dict(self._goal.constraints)
 
     def _spot_check(self, name: str, heard: Act) -> Speech:
-        """A casual user takes the row, and by chance asks about one wish that was not stated."""
+        """It takes the row, and by chance asks about one wish that was not stated."""
         goal, unstated = self._goal, self._unstated()
         if goal.preference and goal.preference.slot not in self._cells:
             unstated.append(PREFERENCE)
@@ -312,7 +318,7 @@ class Offers:
         return (Act("confirm", self._wishes.say(topic)),)
 
     def _make_sure(self, heard: Act) -> Speech:
-        """A careful user says again the wishes that were not stated, and then asks about them."""
+        """It says again the wishes that were not stated, and then asks about them."""
         if self._goal.venue is not None:
             return ()
         agenda, unknown = self._wishes.agenda, []
@@ -365,7 +371,7 @@ class Offers:
         temperament, agenda = self._temperament, self._wishes.agenda
         self._goal.settled_on = name
         self._note_answers(name, facts)
-        if temperament.careful:
+        if temperament.makes_sure:
             # It knows that the row meets them all.
             agenda.clear()
         elif PREFERENCE in agenda or LIST in agenda:

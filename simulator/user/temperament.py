@@ -18,9 +18,16 @@ class Temperament(Struct, frozen=True):
     understands: Collection[str] = frozenset({*SYSTEM_TYPES, "spell"})
     # It says "no" and "thai food" as two acts, not as `negate(food="thai")`.
     several_acts: bool = False
-    # It remembers all that it hears of a row, takes none until it knows that its wishes are met,
-    # puts every mistake right at once, and gives no wish up.
-    careful: bool = False
+    # It remembers all that it hears of a row, and takes none until it knows that its wishes are
+    # met. Otherwise it goes by the last reply alone.
+    makes_sure: bool = False
+    # It puts every mistake right at once, even in a slot that it has no wish for. Otherwise it
+    # objects to the first, less and less patiently.
+    corrects_all: bool = False
+    # It keeps to the first row that suits it. Otherwise it turns rows down and goes back to them.
+    keeps_its_row: bool = False
+    # It gives no wish up when told that nothing matches, unless the rows are free times.
+    keeps_its_wishes: bool = False
     # It tells apart rows that share a name.
     knows_rows: bool = False
     # It follows the system into any subtask that it has opened, and when it gives one up it ends
@@ -65,7 +72,7 @@ class Temperament(Struct, frozen=True):
     # It hangs up sooner than say a value a third time.
     quit: float = 0.0
 
-    # At an offer that is silent about a wish: it asks, or, if careful, takes the wish for met.
+    # At an offer that is silent about a wish: it asks, or, if it makes sure, takes it for met.
     spot_check: float = 0.0
     overlook_silence: float = 0.0
     # At the first good offer. One draw picks at most one of the first two.
@@ -172,7 +179,10 @@ FAMILIES: Mapping[UserKind, Family] = {
     ),
     "booking": Family(
         several_acts=True,
-        careful=True,
+        makes_sure=True,
+        corrects_all=True,
+        keeps_its_row=True,
+        keeps_its_wishes=True,
         knows_rows=True,
         multitasks=True,
         volunteer=(0.4, 1.0),

@@ -121,7 +121,7 @@ class Wishes:
             value = self._person.lookup(link) if own and own.means == "=" else None
             if own is None or value is None or value not in own.values:
                 continue
-            if self._person.temperament.careful:
+            if self._person.temperament.keeps_its_wishes:
                 # It gives no wish up, so some row must meet them all.
                 if not (rows := list(each_row(domain.catalogue.having(slot, value)))):
                     continue

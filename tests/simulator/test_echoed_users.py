@@ -21,7 +21,7 @@ def diner(domains):
         wishes = {"food": "thai", "area": "north", "pricerange": "cheap"}
         booking = WantedBooking("book", dict(DETAILS), {})
         goal = Goal(domains["restaurants"], wishes, {"name": None}, 4, wanted=[booking])
-        return User(goal, values=values, several_acts=True, careful=True, **settings).greeted()
+        return User(goal, values=values, several_acts=True, corrects_all=True, **settings).greeted()
 
     return diner
 

@@ -62,12 +62,12 @@ BAD_OFFER = act("offer", name="Red Robe", colour="oolong", origin="China")
         ({"check_instead": 1}, BAD_OFFER, 'confirm(colour="green")'),
         ({"correct_by_negate": 1}, BAD_OFFER, 'negate(colour="green")'),
         (
-            {"correct_by_negate": 1, "several_acts": True, "careful": True},
+            {"correct_by_negate": 1, "several_acts": True, "corrects_all": True},
             act("offer", name="Morning Fog", colour="black", origin="India"),
             'negate() inform(colour="green",origin="China")',
         ),
         (
-            {"careful": True},
+            {"corrects_all": True},
             act("offer", name="Red Robe", colour="green"),
             'inform(origin="China")',
         ),

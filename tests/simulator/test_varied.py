@@ -8,6 +8,7 @@ from statistics import fmean
 import pytest
 
 from nextact.dialogue.decide.rules import RulePolicy
+from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.acts import NULL, Act, Item
 from nextact.dialogue.state.inputs import Hypothesis
@@ -16,7 +17,8 @@ from nextact.simulator.channel.frontends import OneBestFrontend
 from nextact.simulator.evaluation import LocalSystem, play_task, score_task
 from nextact.simulator.generated import generate_domain
 from nextact.simulator.mixtures import selection_tasks, training_tasks
-from nextact.simulator.task import Conditions, read_task
+from nextact.simulator.task import Conditions, Population, Task, read_task
+from nextact.simulator.user.temperament import FAMILIES
 from tests.support.processes import run, run_json
 
 
@@ -148,3 +150,13 @@ def test_untagged_guesses_are_the_same_but_for_their_domain(domains):
     assert run_json(*options, "--untagged")["turns"] != run_json(*options)["turns"]
     with pytest.raises(NextactError, match="needs --frontend nbest"):
         first_guesses(Conditions(frontend="one-best", untagged=True))
+
+
+@pytest.mark.parametrize("users", ["varied", "booking"])
+@pytest.mark.parametrize(
+    "setting", ["makes_sure", "corrects_all", "keeps_its_row", "keeps_its_wishes"]
+)
+def test_each_way_of_searching_is_a_setting_that_any_user_can_have(domains, users, setting):
+    family = FAMILIES[users].but(**{setting: users == "varied"})
+    task = Task([domains["restaurants"]], 0.15, Conditions(users), Population(family))
+    assert score_task(LocalSystem(TunedRulePolicy(), domains), task, 60, seed=0).success > 0.8

@@ -52,7 +52,7 @@ def _of_call(episode: Episode, truth: Truth) -> bytes:
         manner.overlook_in_echo,
         manner.tire,
         2 * manner.quit,
-        manner.careful,
+        manner.makes_sure,
     )
 
 
