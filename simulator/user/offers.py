@@ -60,9 +60,8 @@ class Offers:
         is_namesake = row is not None and goal.shown.get(name, row) != row
         if row is not None and goal.domain.is_live and heard.type != "answer":
             heard = _described(goal.domain, heard, row)
-        self._remember(
-            heard, afresh=is_namesake or name != self._name or not temperament.makes_sure
-        )
+        is_same_row = name == self._name and not is_namesake
+        self._remember(heard, afresh=not (is_same_row and temperament.makes_sure))
         if self.is_committed:
             if name == goal.venue and not is_namesake:
                 self._note_answers(name, heard.items)

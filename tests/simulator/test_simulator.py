@@ -67,7 +67,7 @@ BAD_OFFER = act("offer", name="Red Robe", colour="oolong", origin="China")
             'negate() inform(colour="green",origin="China")',
         ),
         (
-            {"corrects_all": True},
+            {"makes_sure": True},
             act("offer", name="Red Robe", colour="green"),
             'inform(origin="China")',
         ),
