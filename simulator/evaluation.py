@@ -120,8 +120,7 @@ def score_task(
 
 def tell(episode: Dialogue, turn: Turn) -> None:
     """The user hears the reply, and is given the rows that a client would be."""
-    reply, understood = turn.state.reply, turn.understood
-    act, subtask, row, listed, _ = reply[-1]
+    (act, subtask, row, listed, _), understood = turn.said, turn.understood
     domain = understood.domains[subtask] if subtask else None
     rows = []
     if domain and row is not None:
@@ -129,7 +128,7 @@ def tell(episode: Dialogue, turn: Turn) -> None:
     elif domain and listed:
         numbers = [row_of(domain, key) for key in listed]
         rows = [domain.catalogue.rows[number] for number in numbers if number is not None]
-    has_extras = len(reply) > 1 or act.type in BOOKING_TYPES or understood.bookings
+    has_extras = turn.first or act.type in BOOKING_TYPES or understood.bookings
     is_live = domain is not None and domain.is_live
     episode.hear(subtask, act, rows, _extras(turn, domain) if has_extras or is_live else NO_EXTRAS)
 
