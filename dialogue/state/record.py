@@ -46,6 +46,8 @@ class Understood(Struct):
     # The call whose result this input is, and what the user had said while it was out.
     answered: Call | None = None
     held: tuple[str, ...] = ()
+    # The question to the backend whose result this input is.
+    question: Call | None = None
     # That result came late, in the middle of another transaction.
     is_late_result: bool = False
     # The subtask whose draft the user has just dropped.

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from nextact.dialogue.errors import NextactError
 from nextact.service.diagnostics import current_trace
 from nextact.service.log.contacts import safe_id
-from nextact.service.log.fields import safe_detail
+from nextact.service.log.errors import safe_detail
 from nextact.service.sessions.stores import StoreUnavailableError
 
 SESSIONS_PATH = "/sessions/"

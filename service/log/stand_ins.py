@@ -6,10 +6,10 @@ which values are equal, which of two sorts first, and why a detail refused one.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from string import ascii_lowercase
 
-STAND_IN = re.compile(r"\[private(?: [a-z]+)?(?: (type|range|past))?\]")
+STAND_IN = re.compile(r"\[private(?: [a-z]+)?(?: (type|range|past|incomplete))?\]")
 
 # This bounds the size of a session. The values that were met longest ago go first.
 _MAX_CHARACTERS = 2000
@@ -23,10 +23,12 @@ class StandIns:
         self.labels = {value: label for value, label in stored.items() if label}
         # Public values that the log has already. To hide one later would part it in two.
         self.logged = [value[1:] for value, label in stored.items() if not label]
+        # Those that this turn adds.
+        self.cleared: list[str] = []
 
-    def to_store(self, logged: Iterable[str]) -> dict[str, str]:
-        """With more values that are now in the log. Each of those is stored as `=value`."""
-        latest = list(dict.fromkeys([*logged, *self.logged]))[:_MAX_LOGGED]
+    def to_store(self) -> dict[str, str]:
+        """Each of the latest public values is stored as `=value`."""
+        latest = list(dict.fromkeys([*self.cleared, *self.logged]))[:_MAX_LOGGED]
         return {f"={value}": "" for value in latest} | self.labels
 
     def of(self, value: str, fault: str = "") -> str:

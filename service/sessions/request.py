@@ -77,7 +77,7 @@ def _each(*forms: dict[str, Any]) -> dict[str, Any]:
 _A_NAME = {"type": ["string", "null"]}
 _NAMES = {"type": "array", "items": {"type": "string"}}
 # For the API reference. The belief's own reader checks it, since that needs the domain.
-BELIEF_SCHEMA = {
+BELIEF_SCHEMA: dict[str, Any] = {
     "type": "object",
     "title": "Belief",
     "description": "One domain's belief. PyDial's own belief dict is accepted here too.",

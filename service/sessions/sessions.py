@@ -21,8 +21,9 @@ from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.record import Option, Turn
 from nextact.dialogue.state.view import Situation
 from nextact.service.diagnostics import Trace, current_trace
-from nextact.service.log.decisions import DecisionLog, redactor_for
-from nextact.service.log.fields import reply_in_an_error, safe_detail
+from nextact.service.log.decisions import DecisionLog
+from nextact.service.log.errors import reply_in_an_error, safe_detail
+from nextact.service.log.mask import Mask
 from nextact.service.log.public import public_terms
 from nextact.service.metrics import Metrics
 from nextact.service.registry.reloading import Registry
@@ -127,9 +128,9 @@ class Sessions:
 
     def recent_acts(self, record: SessionRecord) -> list[RecentAct]:
         """Without their private values."""
-        redact = redactor_for(record, self._registry.loaded.domains).own_act
+        mask = Mask(record, self._registry.loaded.domains)
         return [
-            {**each, "act_string": redact(each["act_string"], each["subtask"])}
+            {**each, "act_string": mask.act(each["act_string"], each["subtask"], is_own=True)}
             for each in record.recent
         ]
 
@@ -304,12 +305,12 @@ class Sessions:
         self._metrics.conflicts(record.policy, "order").inc()
         expected = record.state.turns
         cause = "was applied with a different body" if turn == expected - 1 else "is out of order"
-        redactor = redactor_for(record, self._registry.loaded.domains)
+        mask = Mask(record, self._registry.loaded.domains)
         raise NextactError(
             "turn_conflict",
             f"Turn {turn} {cause}. The next turn is {expected}.",
             expected_turn=expected,
-            last_reply=reply_in_an_error(record.last_reply, redactor),
+            last_reply=reply_in_an_error(record.last_reply, mask),
         )
 
     def _note(self, policy: str, kind: str, line: bytes | None, is_confirmed: bool) -> None:

@@ -317,6 +317,34 @@ def test_what_is_not_private_stays_readable(folder, tmp_path):
     assert public["input"]["user_acts"][0]["act"] == ['inform(note="by the window")']
 
 
+@pytest.mark.parametrize("unread", ["ring 07700 900123", "my email is zq@hush.example"])
+def test_unread_words_that_a_reply_says_back_are_not_logged(tmp_path, unread):
+    with serving(decision_log=tmp_path / "log") as client:
+        reply = say(client, "a", f"thai food, {unread}")
+        conflict = client.post("/sessions/a/act", json={"turn": 9})
+    assert unread.split()[-1] in reply["text"]
+    assert unread.split()[-1] not in (tmp_path / "log").read_text() + conflict.text
+
+
+def test_a_detail_that_is_not_private_is_logged_unless_it_is_a_contact(tmp_path):
+    (tmp_path / "domains").mkdir()
+    public = CLINIC.replace('"person"', '"person"\nprivate = false')
+    public = public.replace('"phone"', '"phone"\nprivate = false')
+    (tmp_path / "domains/clinic.domain.toml").write_text(public)
+    with serving(tmp_path / "domains", decision_log=tmp_path / "log") as client:
+        say(client, "a", 'inform(patient="Zelda Quist",mobile="07700 900123")')
+    logged = (tmp_path / "log").read_text()
+    assert ("Zelda Quist" in logged, "900123" in logged) == (True, False)
+
+
+def test_what_the_tracker_reads_as_public_is_logged_so_and_replays(folder, tmp_path):
+    with serving(folder, decision_log=tmp_path / "log") as client:
+        for act in ('inform(date="tomorrow",destination="York")', 'inform(name="Minster")'):
+            say(client, act[7:11], act, now=NOW)
+    assert "[private" not in (tmp_path / "log").read_text()
+    assert logs_json("replay", tmp_path / "log", "--domains", folder)["same"] == 1
+
+
 @pytest.mark.parametrize(
     "contact",
     [

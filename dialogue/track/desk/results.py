@@ -29,7 +29,7 @@ _ANSWERED_KEPT = 8
 
 def take_result_of_question(turn: Understood, question: Call, result: Result) -> None:
     state, name = turn.state, question.terms.domain
-    state.question, turn.changed = None, True
+    state.question, turn.question, turn.changed = None, question, True
     state.answered = (*state.answered, question.id)[-_ANSWERED_KEPT:]
     for subtask in state.subtasks.values():
         if subtask.moved_at >= question.turn:
