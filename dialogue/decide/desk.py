@@ -1,4 +1,7 @@
-"""The front desk's fixed rules: questions to the backend, and going on after an aside."""
+"""The front desk's fixed rules: questions to the backend, and going on after an aside.
+
+A question is a call that changes nothing: a find, a lookup, a check or a search.
+"""
 
 from collections.abc import Sequence
 
@@ -74,16 +77,12 @@ def _has_asked_for_nothing(understood: Understood) -> bool:
 
 
 def _inquire(understood: Understood, inquiry: Inquiry) -> Reply:
+    """Its next step: ask which booking is meant, give up, ask for a key, or ask the backend."""
     state, domain = understood.state, understood.domains[inquiry.domain]
     state.running = domain.name
     if inquiry.options:
         # The question names them all, and their numbers must be its own.
-        told = [
-            n
-            for n in understood.notices
-            if n.act.type == "say" and n.act.items[0].slot == "booking"
-        ]
-        understood.notices = tuple(n for n in understood.notices if n not in told)
+        understood.notices = tuple(n for n in understood.notices if not _tells_a_booking(n.act))
         understood.bookings = tuple(filter(None, map(state.ledger.booking, inquiry.options)))
         items = (Item("booking", str(n + 1)) for n in range(len(understood.bookings)))
         return "ask_which_booking", Utterance(Act("select", tuple(items)), domain.name)
@@ -94,14 +93,16 @@ def _inquire(understood: Understood, inquiry: Inquiry) -> Reply:
         return "hand_off_for_not_found", Utterance(Act("handoff"), domain.name)
     if act := _question_about_keys(inquiry, keys, state.last.act):
         return "ask_for_a_key", Utterance(act, domain.name)
-    kind, details = (
-        LOOKUP if inquiry.purpose == LOOKUP else FIND,
-        {k: inquiry.best(k)[0] for k in keys},
+    kind = LOOKUP if inquiry.purpose == LOOKUP else FIND
+    terms = Terms(
+        domain.name, inquiry.name, kind, None, None, {k: inquiry.best(k)[0] for k in keys}
     )
-    state.ask(
-        Terms(domain.name, inquiry.name, kind, None, None, details), domain.numbers_among(keys)
-    )
+    state.ask(terms, domain.numbers_among(keys))
     return "ask_the_backend", Move("call")
+
+
+def _tells_a_booking(act: Act) -> bool:
+    return act.type == "say" and act.items[0].slot == "booking"
 
 
 def _question_about_keys(inquiry: Inquiry, keys: Sequence[str], last: Act) -> Act | None:
@@ -126,7 +127,7 @@ def _question_about_keys(inquiry: Inquiry, keys: Sequence[str], last: Act) -> Ac
 
 
 def _resume(understood: Understood, situation: Situation) -> Reply | None:
-    """None if the policy is to go on, since the user has said more than the aside."""
+    """After an aside, ask again what was being asked. None if the policy is to go on instead."""
     state = understood.state
     name = state.running or next((each.subtask for each in understood.notices), None)
     has_more = understood.changed or understood.asked_for_rows

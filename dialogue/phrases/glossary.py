@@ -46,6 +46,7 @@ class Glossary:
         self._wording = wording_of(locale)
         self.sentences: dict[str, Sentence] = dict(self._wording["sentences"])
         self.terms: dict[str, Term] = {}
+        self.details = frozenset(domain.details if domain else ())
         # The label of each transaction that has one.
         self.actions: dict[str, str] = {}
         self.noun, self.plural = Noun(), ""

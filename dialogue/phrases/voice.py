@@ -30,17 +30,18 @@ def fill(template: str, value: str, name: str = "") -> str:
 
 
 class Voice:
-    """How one reply speaks of one domain. `repeats` counts the times that it was said before."""
+    """How one reply speaks of one domain.
+
+    `repeats` counts how often the reply was said before, and picks among a sentence's variants.
+    """
 
     __slots__ = ("glossary", "locale", "repeats", "today")
 
-    def __init__(
-        self, domain: Domain | None, locale: str, today: date | None = None, repeats: int = 0
-    ) -> None:
+    def __init__(self, domain: Domain | None, locale: str, today: date | None = None) -> None:
         self.glossary = glossary_of(domain, locale)
         self.locale = locale
         self.today = today
-        self.repeats = repeats
+        self.repeats = 0
 
     def part(self, key: str, count: int = 0, **values: str) -> str:
         """The locale's or the domain's words of this name, with their placeholders filled."""
@@ -206,9 +207,19 @@ class Voice:
             f"fact{further}", label=term.label, name=name, value=value.removesuffix(".")
         )
 
-    def question(self, term: Term, default: str, choices: Sequence[str]) -> str:
-        """The slot's own or else the sentence `default`, with the choices if there are any."""
-        question = term.question or self.say(default, label=term.label)
+    def question(self, names: Sequence[str], choices: Sequence[str] = ()) -> str:
+        """It asks for one slot or detail, with its choices if there are any, or for two at once."""
+        if len(names) == 2:
+            return self.both(self.question(names[:1]), self.question(names[1:]))
+        term = self.glossary.term(names[0])
+        vocabulary = term.slot.vocabulary
+        if names[0] in self.glossary.details:
+            usual = "detail_request_choice" if vocabulary else "detail_request"
+        elif vocabulary and (yes_no := vocabulary.yes_no):
+            return term.question or self.say("request_yes_no", wish=self.phrase(term, yes_no[0]))
+        else:
+            usual = "request"
+        question = term.question or self.say(usual, label=term.label)
         if not (choices and term.says_choices and question.endswith("?")):
             return question
         spoken = self.one_of([self.value(term, value) for value in choices])

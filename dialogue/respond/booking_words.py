@@ -1,4 +1,4 @@
-"""The text of a booking's acts."""
+"""The text of a booking's acts: its questions, its review, its outcome, and notices about it."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -9,11 +9,17 @@ from nextact.dialogue.domain.transactions import PLACEHOLDER
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.phrases.glossary import in_words
 from nextact.dialogue.phrases.voice import Voice
-from nextact.dialogue.respond.terms_words import details_words, row_words, terms_row_words
+from nextact.dialogue.respond.terms_words import (
+    details_after_row,
+    details_words,
+    fact_sentences,
+    row_words,
+    terms_row_words,
+)
 from nextact.dialogue.respond.transactions import is_another
 from nextact.dialogue.state.acts import Item
 from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER
-from nextact.dialogue.state.ledger import CHANGE, MAKE, Ledger, Terms
+from nextact.dialogue.state.ledger import CHANGE, MAKE, Ledger, Result, Terms
 from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import Turn
 
@@ -51,29 +57,34 @@ def booking_words(turn: Turn, said: Utterance, voice: Voice, choices: Sequence[s
 
 def _outcome(turn: Turn, said: Utterance, voice: Voice) -> list[str]:
     call = turn.understood.answered
-    if said.act.type == "cancelled":
-        if said.act.items or (call is not None and not turn.understood.dropped):
-            return [voice.say("cancelled")]
-        return [voice.say("dropped"), _nothing_booked(turn, voice)]
-    if call and call.terms.kind != MAKE:
+    if said.act.type == "completed":
+        kind, name = (call.terms.kind, call.terms.transaction) if call else (MAKE, "")
+        return success_sentences(voice, kind, name, said.act.items)
+    if said.act.items or (call is not None and not turn.understood.dropped):
+        return [voice.say("cancelled")]
+    return [voice.say("dropped"), _nothing_booked(turn, voice)]
+
+
+def success_sentences(
+    voice: Voice, kind: str, transaction: str, facts: Sequence[Item]
+) -> list[str]:
+    """That a booking was made or changed, with what the backend said of it."""
+    if kind != MAKE:
         key = "changed"
     else:
-        words = in_words(call.terms.transaction).split() if call else ()
-        key = "completed" if any(map(voice.glossary.verb, words)) else "completed_other"
-    return [voice.say(key), *fact_sentences(voice, said.act.items)]
+        books = any(map(voice.glossary.verb, in_words(transaction).split()))
+        key = "completed" if books else "completed_other"
+    return [voice.say(key), *fact_sentences(voice, facts)]
+
+
+def refusal_sentence(voice: Voice, result: Result | None) -> str:
+    reason = result.reason.strip().rstrip(".!") if result else ""
+    return voice.say("refused_because" if reason else "refused", reason=reason)
 
 
 def _nothing_booked(turn: Turn, voice: Voice, key: str = "nothing_booked") -> str:
     """It must not sound as if an earlier booking were gone."""
     return voice.say("nothing_more_booked" if turn.state.ledger.bookings else key)
-
-
-def fact_sentences(voice: Voice, items: Sequence[Item]) -> list[str]:
-    facts = [(voice.glossary.term(name), value or "") for name, value, _ in items]
-    return [
-        voice.say("booking_fact", label=term.label, value=voice.value(term, v).removesuffix("."))
-        for term, v in facts
-    ]
 
 
 def _action(voice: Voice, transaction: str, name: str | None, values: Mapping[str, str]) -> str:
@@ -106,8 +117,9 @@ def _review(voice: Voice, domain: Domain, terms: Terms, ledger: Ledger) -> str:
     values = {**(terms.row or {}), **terms.details}
     in_label = {slot: values.get(slot, "") for slot in PLACEHOLDER.findall(label) if slot != NAME}
     name = terms_row_words(voice, domain, terms, in_label) if terms.row else None
-    details = details_words(voice, {s: v for s, v in terms.details.items() if s not in in_label})
-    details = details and voice.part("review_details", details=details)
+    details = details_after_row(
+        voice, {s: v for s, v in terms.details.items() if s not in in_label}
+    )
     if terms.kind == MAKE:
         action = _action(voice, terms.transaction, name, in_label)
         return voice.say("review", action=action, details=details)
@@ -123,13 +135,11 @@ def _question(turn: Turn, domain: Domain, voice: Voice, choices: Sequence[str]) 
         return voice.say("change_or_another")
     (kind, items), glossary = turn.said.act, voice.glossary
     term, values = glossary.term(items[0].slot), [item.value or "" for item in items]
-    if kind == "request" and _asks_for_two(turn, domain):
-        return voice.both(*[_request(voice, item.slot, ()) for item in items])
-    if kind == "request" and len(items) > 1:
+    if kind == "request" and (len(items) == 1 or _asks_for_two(turn, domain)):
+        return voice.question([item.slot for item in items], choices)
+    if kind == "request":
         labels = [voice.part("the_label", label=glossary.term(item.slot).label) for item in items]
         return voice.say("what_to_change", labels=voice.one_of(labels))
-    if kind == "request":
-        return _request(voice, items[0].slot, choices)
     if term.slot.name not in domain.details:
         name = turn.state.subtasks[domain.name].history.last_name
         actions = [_action(voice, transaction, name, {}) for transaction in values]
@@ -145,12 +155,6 @@ def _question(turn: Turn, domain: Domain, voice: Voice, choices: Sequence[str]) 
     return voice.say("detail_confirm_value", label=term.label, values=spoken)
 
 
-def _request(voice: Voice, name: str, choices: Sequence[str]) -> str:
-    term = voice.glossary.term(name)
-    default = "detail_request_choice" if term.slot.vocabulary else "detail_request"
-    return voice.question(term, default, choices)
-
-
 def _asks_for_two(turn: Turn, domain: Domain) -> bool:
     """A request for several details that have values already asks which of them to change."""
     items, subtask = turn.said.act.items, turn.state.subtasks[domain.name]
@@ -159,6 +163,7 @@ def _asks_for_two(turn: Turn, domain: Domain) -> bool:
 
 
 def _setback(turn: Turn, said: Utterance, voice: Voice, is_last: bool) -> list[str]:
+    """A call was refused or has failed: that, what still stands, and what the user can do now."""
     subtask = turn.state.subtasks.get(said.subtask or "")
     draft = subtask.draft if subtask else None
     # A cancellation that was refused leaves no draft, and the user may ask to hear it again.
@@ -169,8 +174,7 @@ def _setback(turn: Turn, said: Utterance, voice: Voice, is_last: bool) -> list[s
     stands = voice.say("kept") if is_amendment else _nothing_booked(turn, voice)
     if said.act.type == "failed":
         return [voice.say("failed"), stands] + [voice.say("try_again")] * is_last
-    reason = result.reason.strip().rstrip(".!") if result else ""
-    sentences = [voice.say("refused_because" if reason else "refused", reason=reason), stands]
+    sentences = [refusal_sentence(voice, result), stands]
     if is_last and result and result.alternatives and said.subtask:
         domain, options = turn.understood.domains[said.subtask or ""], []
         for details, row in zip_longest(result.alternatives, result.rows):

@@ -1,18 +1,20 @@
 """The text of topics, lookups, comparisons and bookings that are told or picked."""
 
-from itertools import groupby
-
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.transactions import PLACEHOLDER
 from nextact.dialogue.domain.wishes import NAME, Order
 from nextact.dialogue.phrases.glossary import in_words
 from nextact.dialogue.phrases.voice import Voice
-from nextact.dialogue.respond.booking_words import fact_sentences
-from nextact.dialogue.respond.terms_words import described, row_words
+from nextact.dialogue.respond.terms_words import (
+    details_after_row,
+    fact_sentences,
+    row_words,
+    terms_row_words,
+)
 from nextact.dialogue.state.acts import Item
 from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER
-from nextact.dialogue.state.ledger import LOOKUP
-from nextact.dialogue.state.memory import Utterance, row_of
+from nextact.dialogue.state.ledger import LOOKUP, Terms
+from nextact.dialogue.state.memory import Utterance, rows_of
 from nextact.dialogue.state.record import Turn
 
 
@@ -29,23 +31,27 @@ def desk_words(turn: Turn, said: Utterance, voice: Voice) -> str | None:
         return voice.say("confirm_topic", topic=topic.label or in_words(value))
     is_picking = kind == "select" and about == "booking" and said.act != CHANGE_OR_ANOTHER
     if is_picking and understood.bookings:
-        options = [described(voice, domain, call.terms) for call in understood.bookings]
+        options = [_described(voice, domain, call.terms) for call in understood.bookings]
         return voice.say("which_booking", options=voice.one_of(options))
     if kind != "say":
         return None
     if about == "topic":
-        return _answer_of(domain, value, voice) or domain.topics[value].answer
+        return _translated_answer(domain, value, voice) or domain.topics[value].answer
     if about == LOOKUP:
-        return _lookup(
-            voice, _answer_of(domain, value, voice) or domain.lookups[value].answer, items[1:]
-        )
+        template = _translated_answer(domain, value, voice) or domain.lookups[value].answer
+        return _lookup(voice, template, items[1:])
     call = understood.bookings[int(value) - 1]
     key = "booked" if turn.state.ledger.is_certain(call) else "booked_perhaps"
-    words = voice.say(key, booking=described(voice, domain, call.terms))
+    words = voice.say(key, booking=_described(voice, domain, call.terms))
     return " ".join([words, *fact_sentences(voice, [Item(*fact) for fact in call.facts.items()])])
 
 
-def _answer_of(domain: Domain, name: str, voice: Voice) -> str | None:
+def _described(voice: Voice, domain: Domain, terms: Terms) -> str:
+    """A booking as a noun phrase: "Lotus Leaf for 2 people on Friday"."""
+    return terms_row_words(voice, domain, terms) + details_after_row(voice, terms.details)
+
+
+def _translated_answer(domain: Domain, name: str, voice: Voice) -> str | None:
     translation = domain.wording.translations.get(voice.locale)
     return translation.answers.get(name) if translation else None
 
@@ -61,8 +67,8 @@ def _lookup(voice: Voice, template: str | None, items: tuple[Item, ...]) -> str:
 def _comparison(voice: Voice, domain: Domain, said: Utterance) -> str:
     """Each row's own value. Which is lowest is said only if every row has exactly one."""
     catalogue = domain.catalogue
-    rows = [row for key in said.keys if (row := row_of(domain, key)) is not None]
-    slots = list(dict.fromkeys(slot for slot, _ in groupby(i.slot for i in said.act.items)))[1:]
+    rows = rows_of(domain, said.keys)
+    slots = list(dict.fromkeys(item.slot for item in said.act.items))[1:]
     names = [row_words(voice, domain, catalogue.rows[row], skipped=slots) for row in rows]
     sentences = []
     for slot in slots:
@@ -77,6 +83,7 @@ def _comparison(voice: Voice, domain: Domain, said: Utterance) -> str:
         elif sizes.count(min(sizes)) == 1 and domain.slots[slot] not in domain.moment_slots[1:]:
             extreme, name = voice.extreme(Order(slot)), names[sizes.index(min(sizes))]
             sentences.append(voice.say("compare_best", name=name, extreme=extreme))
-    return " ".join(
-        each[:1].upper() + each[1:] if domain.is_live else each for each in sentences
-    ) or voice.say("compare_alike")
+    if domain.is_live:
+        # A row with no name is "the appointment", which must open a sentence with a capital.
+        sentences = [each[:1].upper() + each[1:] for each in sentences]
+    return " ".join(sentences) or voice.say("compare_alike")

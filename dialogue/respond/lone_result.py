@@ -4,11 +4,11 @@ from typing import Any
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.phrases.voice import Voice
-from nextact.dialogue.respond.booking_words import fact_sentences
+from nextact.dialogue.respond.booking_words import refusal_sentence, success_sentences
 from nextact.dialogue.respond.reply import acts_body
 from nextact.dialogue.respond.wording import without_control_characters
 from nextact.dialogue.state.acts import Act, Item
-from nextact.dialogue.state.ledger import CANCEL, CHANGE, DONE, UNKNOWN, Result
+from nextact.dialogue.state.ledger import CANCEL, FAILED, REFUSED, UNKNOWN, Result
 
 _SESSION_GONE = {
     "code": "session_gone",
@@ -32,12 +32,11 @@ def reply_to_lone_result(
 def _outcome(result: Result, kind: str, voice: Voice) -> tuple[Act, list[str]]:
     if result.status == UNKNOWN:
         return Act("handoff"), [voice.say("handoff_backend")]
-    if result.status != DONE:
-        reason = result.reason.strip().rstrip(".!") if result.status == "refused" else ""
-        words = voice.say("refused_because" if reason else result.status, reason=reason)
-        return Act(result.status), [words]
+    if result.status == REFUSED:
+        return Act(REFUSED), [refusal_sentence(voice, result)]
+    if result.status == FAILED:
+        return Act(FAILED), [voice.say("failed")]
     if kind == CANCEL:
         return Act("cancelled"), [voice.say("cancelled")]
     facts = tuple(Item(*fact) for fact in result.facts.items())
-    words = voice.say("changed" if kind == CHANGE else "completed_other")
-    return Act("completed", facts), [words, *fact_sentences(voice, facts)]
+    return Act("completed", facts), success_sentences(voice, kind, "", facts)

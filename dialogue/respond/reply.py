@@ -12,7 +12,7 @@ from nextact.dialogue.state.acts import BOOKING_TYPES, CLOSING_TYPES, Act
 from nextact.dialogue.state.belief import Belief
 from nextact.dialogue.state.conditions import order_item, wish_text, wish_texts
 from nextact.dialogue.state.inputs import as_user_acts
-from nextact.dialogue.state.memory import Utterance, row_of
+from nextact.dialogue.state.memory import Utterance, rows_of
 from nextact.dialogue.state.record import Option, Reasons, Turn
 from nextact.dialogue.state.relaxing import relaxation_of
 from nextact.dialogue.state.view import Situation, View
@@ -23,9 +23,27 @@ _MAX_CHOICES = 8
 
 def reply_body(session_id: str, turn: Turn, policy_name: str, version: str) -> dict[str, Any]:
     """All of it, in the form of `reply_types.Reply`."""
-    reply = {"session_id": session_id, **_reply_of(turn)}
+    understood, first, said = turn.understood, turn.first, turn.said
+    reply = {
+        "session_id": session_id,
+        "turn": turn.state.turns - 1,
+        **acts_body([each.act for each in (*first, said)], said.subtask),
+        "handoff": turn.handoff_reason and _handoff(turn),
+        "warnings": understood.warnings.found,
+    }
+    for each in first:
+        if each.row is not None and each.subtask:
+            # A question about a row was answered before the act that awaits the user.
+            reply["entity"] = dict(understood.domains[each.subtask].catalogue.rows[each.row])
+    if said.subtask is not None:
+        reply |= _from_the_catalogue(turn.decision.situation.view(said.subtask), said)
+    if said.act.type in BOOKING_TYPES:
+        reply |= _from_the_booking(turn)
+    if understood.notices or understood.bookings:
+        reply |= _from_the_asides(turn)
+    reply["text"] = words_for(turn, reply["choices"])
     reply["policy"] = {"name": policy_name, "version": version}
-    if turn.understood.given.explain:
+    if understood.given.explain:
         reply["explain"] = _explanation_of(turn)
     return reply
 
@@ -54,34 +72,11 @@ def acts_body(said: Sequence[Act], subtask: str | None) -> dict[str, Any]:
     }
 
 
-def _reply_of(turn: Turn) -> dict[str, Any]:
-    act, subtask = turn.said.act, turn.said.subtask
-    reply = {
-        "turn": turn.state.turns - 1,
-        **acts_body([each.act for each in (*turn.first, turn.said)], subtask),
-        "handoff": turn.handoff_reason and _handoff(turn),
-        "warnings": turn.understood.warnings.found,
-    }
-    for said in turn.first:
-        if said.row is not None and said.subtask:
-            # A question about a row was answered before the act that awaits the user.
-            reply["entity"] = dict(turn.understood.domains[said.subtask].catalogue.rows[said.row])
-    if subtask is not None:
-        reply |= _from_the_catalogue(turn.decision.situation.view(subtask), turn.said)
-    if act.type in BOOKING_TYPES:
-        reply |= _from_the_booking(turn)
-    if turn.understood.notices or turn.understood.bookings:
-        reply |= _from_the_asides(turn)
-    reply["text"] = words_for(turn, reply["choices"])
-    return reply
-
-
 def _from_the_asides(turn: Turn) -> dict[str, Any]:
     understood, found = turn.understood, dict[str, Any]()
     for said in (each for each in understood.notices if each.keys and each.subtask):
         domain = understood.domains[said.subtask or ""]
-        rows = (row_of(domain, key) for key in said.keys)
-        found["entities"] = [dict(domain.catalogue.rows[row]) for row in rows if row is not None]
+        found["entities"] = [dict(domain.catalogue.rows[row]) for row in rows_of(domain, said.keys)]
     for call in understood.bookings:
         terms = call.terms
         own = {"domain": terms.domain, "transaction": terms.transaction, "row": terms.row}
@@ -118,8 +113,8 @@ def _from_the_catalogue(view: View, said: Utterance) -> dict[str, Any]:
     (kind, items), domain, catalogue = said.act, view.domain, view.domain.catalogue
     found: dict[str, Any] = {} if said.row is None else {"entity": dict(catalogue.rows[said.row])}
     if kind in ("offer", "list"):
-        rows = (row_of(domain, key) for key in said.keys if kind == "list")
-        found["entities"] = [dict(catalogue.rows[row]) for row in rows if row is not None]
+        rows = rows_of(domain, said.keys) if kind == "list" else ()
+        found["entities"] = [dict(catalogue.rows[row]) for row in rows]
         found["matches"] = view.matches.bit_count()
     elif kind == "nomatch":
         found["relax"], found["proposal"] = relaxation_of(domain, items)

@@ -1,4 +1,4 @@
-"""A row and a booking's details as they are read back."""
+"""A row, and a booking's details and facts, as the phrases that several acts share."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -12,7 +12,7 @@ from nextact.dialogue.state.ledger import Terms
 
 
 def detail_phrases(voice: Voice, details: Mapping[str, str]) -> tuple[str, list[str]]:
-    """Those with a phrase, run on as a sentence does, and each of the others by its label."""
+    """The details that have a phrase, as in "for 2 people on Friday", and the others by label."""
     phrased, others = [], []
     for name, value in details.items():
         term = voice.glossary.term(name)
@@ -25,18 +25,24 @@ def detail_phrases(voice: Voice, details: Mapping[str, str]) -> tuple[str, list[
 
 
 def details_words(voice: Voice, details: Mapping[str, str]) -> str:
-    """Those with a phrase run on as a sentence does, and the others follow by their labels."""
+    """Both of those as one phrase."""
     first, others = detail_phrases(voice, details)
     rest = voice.part("detail_others", details=voice.all_of(others)) if others else ""
     return voice.part("detail_join", details=first, others=rest) if first and rest else first + rest
 
 
-def described(voice: Voice, domain: Domain, terms: Terms) -> str:
-    """A booking as a noun phrase: "Lotus Leaf for 2 people on Friday"."""
-    details = details_words(voice, terms.details)
-    return terms_row_words(voice, domain, terms) + (
-        details and voice.part("review_details", details=details)
-    )
+def details_after_row(voice: Voice, details: Mapping[str, str]) -> str:
+    """What follows a row's name, as " for 2 people on Friday" does. Empty if there are none."""
+    return voice.part("review_details", details=details_words(voice, details)) if details else ""
+
+
+def fact_sentences(voice: Voice, items: Sequence[Item]) -> list[str]:
+    """One for each fact that a backend gave, such as "The reference is A1"."""
+    facts = [(voice.glossary.term(name), value or "") for name, value, _ in items]
+    return [
+        voice.say("booking_fact", label=term.label, value=voice.value(term, v).removesuffix("."))
+        for term, v in facts
+    ]
 
 
 def terms_row_words(
@@ -65,6 +71,11 @@ def row_words(
         if slot in said and slot not in (NAME, *skipped) and not is_blank(row.get(slot, ""))
         if row[slot] != row[NAME]
     ]
+    return row_with(voice, domain, row, items)
+
+
+def row_with(voice: Voice, domain: Domain, row: Mapping[str, str], items: Sequence[Item]) -> str:
+    """Its name with these values: "Dr Patel on Friday at 10:00", or "Lotus Leaf with Thai food"."""
     moment = [slot.name for slot in domain.moment_slots]
     runs_on, others = voice.running_on(items)
     for item in [item for item in others if item.slot in moment]:
@@ -77,6 +88,7 @@ def row_words(
 
 
 def _telling_slots(voice: Voice, domain: Domain, row: Mapping[str, str]) -> Collection[str]:
+    """The slots that a listener needs, besides its name, to know which row is meant."""
     catalogue = domain.catalogue
     if domain.is_live or is_unnamed(row) or domain.moment_slots:
         # Its neighbours are not all known, or it is an appointment, whose name says little.

@@ -12,12 +12,12 @@ from nextact.dialogue.phrases.glossary import glossary_of, locale_of
 from nextact.dialogue.phrases.voice import Voice, is_feature
 from nextact.dialogue.respond.booking_words import booking_words
 from nextact.dialogue.respond.desk_words import desk_words
-from nextact.dialogue.respond.terms_words import detail_phrases, row_words
+from nextact.dialogue.respond.terms_words import detail_phrases, row_with, row_words
 from nextact.dialogue.state.acts import BOOKING_TYPES, NULL, Act, Item
 from nextact.dialogue.state.conditions import order_in, wishes_in
 from nextact.dialogue.state.draft import is_about_booking
 from nextact.dialogue.state.inputs import Tracked
-from nextact.dialogue.state.memory import Utterance, row_of
+from nextact.dialogue.state.memory import Utterance, rows_of
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.state.relaxing import relaxation_of
 from nextact.dialogue.state.view import View
@@ -38,28 +38,33 @@ _MAX_SPOKEN_CHOICES, _MAX_QUOTED_WORDS = 4, 12
 
 def words_for(turn: Turn, choices: Sequence[str] = ()) -> str:
     """All that the turn says, in one language. `choices` are the answers left to its question."""
-    said = turn.said
+    first, said = turn.first, turn.said
     locale = locale_of(turn.state, turn.understood.domains, said.subtask)
-    earlier = [each for each in turn.first if each.act.type != "spell"]
+    # A plea to spell is the one earlier act that is said last.
+    earlier = [each for each in first if each.act.type != "spell"]
     sentences = [_earlier_words(turn, each, _voice(turn, each, locale)) for each in earlier]
-    voice, repeats = _voice(turn, said, locale), _repeats(turn)
-    if said.act.type not in _NEED_NO_ANSWER and (unread := _unread_words(turn)):
-        # Otherwise the caller would take the reply to go by those words too.
-        sentences.insert(0, voice.say("unused", words=unread))
-    elif turn.understood.given.interrupted and turn.review and repeats:
-        # It comes before the facts of a check too.
-        sentences.insert(0, voice.say("again_interrupted"))
-    elif repeats and said.act.type in _QUESTIONS and not sentences:
-        voice.repeats = repeats - 1
-        sentences.append(voice.say(_why_again(turn)))
-    elif said.act.type not in _NEED_NO_ANSWER and _was_unheard(turn):
-        sentences.insert(0, voice.say("unheard"))
+    voice, repeats = _voice(turn, said, locale), _repeats(turn, said)
+    if said.act.type not in _NEED_NO_ANSWER and (repeats or turn.understood.given.reading):
+        sentences.insert(0, _opening(turn, voice, repeats, has_news=bool(sentences)))
     voice.repeats = repeats
     few = choices if 1 < len(choices) <= _MAX_SPOKEN_CHOICES else ()
     sentences.append(_last_words(turn, voice, few))
-    if len(earlier) < len(turn.first):
+    if len(earlier) < len(first):
         sentences.append(_plea_to_spell(turn.understood.domains[said.subtask or ""], said, voice))
     return without_control_characters(" ".join(filter(None, sentences)))
+
+
+def _opening(turn: Turn, voice: Voice, repeats: int, has_news: bool) -> str:
+    """What the reply begins with if words went unread, or if it asks the same again."""
+    if unread := _unread_words(turn):
+        # Otherwise the user would take the reply to go by those words too.
+        return voice.say("unused", words=unread)
+    if turn.understood.given.interrupted and turn.review and repeats:
+        return voice.say("again_interrupted")
+    if repeats and turn.said.act.type in _QUESTIONS and not has_news:
+        voice.repeats = repeats - 1
+        return voice.say(_why_again(turn))
+    return voice.say("unheard") if _was_unheard(turn) else ""
 
 
 def without_control_characters(text: str) -> str:
@@ -80,13 +85,13 @@ def _voice(turn: Turn, said: Utterance, locale: str) -> Voice:
     return Voice(domain, locale, turn.understood.today)
 
 
-def _repeats(turn: Turn) -> int:
+def _repeats(turn: Turn, said: Utterance) -> int:
     """How often running this was said before. Whoever asks for a repeat gets the same words."""
-    if turn.said.act.type == "call" and turn.call:
+    if said.act.type == "call" and turn.call:
         return max(turn.state.turns - 1 - turn.call.turn, 0)
     if not turn.state.stuck or turn.decision.rule == "repeat":
         return 0
-    domain = turn.understood.domains.get(turn.said.subtask or "")
+    domain = turn.understood.domains.get(said.subtask or "")
     return 0 if domain and domain.is_text else turn.state.stuck
 
 
@@ -113,6 +118,7 @@ def _was_unheard(turn: Turn) -> bool:
 
 
 def _earlier_words(turn: Turn, said: Utterance, voice: Voice) -> str:
+    """Of an act that comes before the reply's last."""
     if words := desk_words(turn, said, voice):
         return words
     if said.act.type == "nomatch":
@@ -140,6 +146,7 @@ def _plea_to_spell(domain: Domain, request: Utterance, voice: Voice) -> str:
 
 
 def _last_words(turn: Turn, voice: Voice, choices: Sequence[str]) -> str:
+    """Of the reply's last act, which is the one that awaits the user."""
     said, kind = turn.said, turn.said.act.type
     domain = turn.understood.domains[said.subtask] if said.subtask else None
     if turn.handoff_reason:
@@ -209,9 +216,8 @@ def _words(voice: Voice, domain: Domain, said: Utterance, choices: Sequence[str]
     if kind == "reqmore":
         return voice.say("anything_else")
     if kind == "request" and items:
-        if len(items) == 2 and not domain.is_text:
-            return voice.both(*[_request(voice, item.slot, ()) for item in items])
-        return _request(voice, items[0].slot, choices)
+        asked = items if len(items) == 2 and not domain.is_text else items[:1]
+        return voice.question([item.slot or NAME for item in asked], choices)
     if said.row is not None and (domain.is_live or is_unnamed(domain.catalogue.rows[said.row])):
         return _about_a_live_row(voice, domain, said.act, domain.catalogue.rows[said.row])
     if not items or kind not in _WORDERS:
@@ -228,13 +234,6 @@ def _about_a_live_row(voice: Voice, domain: Domain, act: Act, row: Mapping[str, 
     return _answer(
         voice, domain, [Item(NAME, voice.part("the_noun")) if is_unnamed(row) else name, *items]
     )
-
-
-def _request(voice: Voice, slot: str, choices: Sequence[str]) -> str:
-    term = voice.glossary.terms.get(slot) or voice.glossary.terms[NAME]
-    if not (yes_no := term.slot.vocabulary and term.slot.vocabulary.yes_no):
-        return voice.question(term, "request", choices)
-    return term.question or voice.say("request_yes_no", wish=voice.phrase(term, yes_no[0]))
 
 
 def _confirm(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
@@ -312,27 +311,29 @@ def _nearest(voice: Voice, slot: str, wish: Wish, value: str) -> str:
 def _list(voice: Voice, view: View, said: Utterance) -> str:
     """Each name comes with what the rows are ordered by, and with what tells them apart."""
     domain, rows = view.domain, view.domain.catalogue.rows
-    shown = [row for key in said.keys if (row := row_of(domain, key)) is not None]
+    shown = rows_of(domain, said.keys)
     order = view.order or domain.rules.order
     slots = [order.slot] if order and order.slot in domain.slots else []
     for slot in domain.search_slots:
         told_apart = len({tuple(rows[row][s] for s in (NAME, *slots)) for row in shown})
         if not (slots and told_apart == len(shown)) and len({rows[r][slot] for r in shown}) > 1:
             slots = list(dict.fromkeys([*slots, slot]))
-    options = []
-    for row in shown:
-        facts = [Item(slot, domain.catalogue.spoken_values(row, slot)[0]) for slot in slots]
-        runs_on, known = voice.running_on(
-            [each for each in facts if each.value != NOT_AVAILABLE and each.slot != NAME]
-        )
-        name, features = rows[row][NAME] + runs_on, voice.all_of(voice.phrases(known))
-        option = voice.part("list_option", name=name, features=features) if known else name
-        options.append(row_words(voice, domain, rows[row]) if domain.is_live else option)
+    options = [_option(voice, domain, row, slots) for row in shown]
     count = view.matches.bit_count()
     if view.subtask.rows and view.subtask.rows.more:
         return voice.say("list_of_more", options=voice.all_of(options))
     key = "list_of_some" if count != len(shown) else "list" if count > 1 else "list_of_one"
     return voice.say(key, count, options=voice.all_of(options))
+
+
+def _option(voice: Voice, domain: Domain, row: int, slots: Sequence[str]) -> str:
+    catalogue = domain.catalogue
+    if domain.is_live:
+        return row_words(voice, domain, catalogue.rows[row])
+    facts = [Item(slot, catalogue.spoken_values(row, slot)[0]) for slot in slots if slot != NAME]
+    return row_with(
+        voice, domain, catalogue.rows[row], [f for f in facts if f.value != NOT_AVAILABLE]
+    )
 
 
 def _nomore(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:

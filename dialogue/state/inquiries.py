@@ -29,7 +29,11 @@ class HeldRows(Value, frozen=True):
 
 
 class Inquiry(Value, frozen=True):
-    """A find or a lookup, from the user's wish until it is answered. The draft waits meanwhile."""
+    """A find or a lookup, from the user's wish until it is answered. The draft waits meanwhile.
+
+    A find asks the backend for the user's earlier bookings, and a lookup for facts, such as
+    whether a prescription is ready. Either asks by keys, which are details such as a phone number.
+    """
 
     domain: str
     # lookup, or what a find is for: change, cancel, status, or make if it comes before a booking.

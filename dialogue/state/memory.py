@@ -1,6 +1,6 @@
 """All that a dialogue remembers between turns. It is small and bounded, and is stored as it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -37,6 +37,11 @@ def row_of(domain: Domain, key: RowKey) -> int | None:
     (name, checksum), rows = key, domain.catalogue.rows
     named = domain.catalogue.named(name)
     return next((n for n in named if not checksum or _checksum(domain, rows[n]) == checksum), None)
+
+
+def rows_of(domain: Domain, keys: Iterable[RowKey]) -> list[int]:
+    """Those that the catalogue still has."""
+    return [row for key in keys if (row := row_of(domain, key)) is not None]
 
 
 def _checksum(domain: Domain, cells: Mapping[str, str]) -> int:

@@ -32,7 +32,7 @@ from nextact.dialogue.state.memory import (
     row_of,
 )
 from nextact.dialogue.track.belief.verdicts import withdraw_refusal
-from nextact.dialogue.track.inputs.posted import OfferHistory
+from nextact.dialogue.track.inputs.pydial_belief import OfferHistory
 from nextact.dialogue.track.inputs.system_act import read_system_act
 
 

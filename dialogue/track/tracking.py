@@ -37,7 +37,8 @@ from nextact.dialogue.track.booking.drafts import update_draft
 from nextact.dialogue.track.booking.results import take_result
 from nextact.dialogue.track.context import join, state_before
 from nextact.dialogue.track.desk.asides import take_answer_about_topic, take_asides
-from nextact.dialogue.track.desk.inquiring import look_before_booking, take_inquiry, take_known
+from nextact.dialogue.track.desk.inquiring import look_before_booking, take_inquiry
+from nextact.dialogue.track.desk.keys import take_known
 from nextact.dialogue.track.desk.results import take_result_of_question
 from nextact.dialogue.track.evidence import Evidence
 from nextact.dialogue.track.inputs.from_acts import evidence_from_acts

@@ -30,7 +30,7 @@ from nextact.dialogue.state.conditions import DIRECTIONS
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.state.ledger import FoundBooking, Result
 from nextact.dialogue.state.utterance_form import UtteranceForm, part_at
-from nextact.dialogue.track.inputs.posted import read_probability
+from nextact.dialogue.track.inputs.posted_fields import read_probability
 from nextact.service.sessions.limits import (
     MAX_ACTS_IN_HYPOTHESIS,
     MAX_BOOKINGS_SENT,

@@ -1,6 +1,6 @@
 """What the user may say at any moment, after which the dialogue goes on where it was.
 
-These are topics, lookups, comparisons, "what is booked?", and the further lines of an order.
+These are topics, lookups, comparisons, "what is booked?", and the further things in an order.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from nextact.dialogue.state.record import Understood
 from nextact.dialogue.track.evidence import Evidence, add_to
 from nextact.dialogue.track.inputs.guesses import Guess
 
-MAX_LATER_LINES = 8
+MAX_LATER = 8
 # The least confidence at which a topic is asked about, and the least at which it is answered.
 _THRESHOLDS, _HANDOFF_THRESHOLDS = (0.3, 0.65), (0.1, 0.3)
 _TOPICS_AT_ONCE, _SLOTS_COMPARED = 3, 3
@@ -24,14 +24,14 @@ def without_asides(evidence: Evidence, guesses: Sequence[Guess]) -> list[Guess]:
     """Add the guesses' asides to the evidence, and return what is left of them."""
     left: list[Guess] = []
     for acts, confidence in guesses:
-        parted = _spelt_out(evidence.domain, acts)
-        if others := [act for act in parted if not _take_aside(evidence, act, confidence)]:
+        separate = _parted(evidence.domain, acts)
+        if others := [act for act in separate if not _take_aside(evidence, act, confidence)]:
             left.append((others, confidence))
     return left
 
 
-def _spelt_out(domain: Domain, acts: Sequence[Act]) -> Iterator[Act]:
-    """A lookup is parted from its details, and a second row beside a `begin` is a further line."""
+def _parted(domain: Domain, acts: Sequence[Act]) -> Iterator[Act]:
+    """A lookup is parted from its details, and a second row beside a `begin` waits for later."""
     begins, names = any(act.type == "begin" for act in acts), set[str | None]()
     for act in acts:
         kind, items = act
@@ -67,7 +67,7 @@ def _take_aside(evidence: Evidence, act: Act, confidence: float) -> bool:
 
 
 def take_asides(turn: Understood, evidence: Evidence) -> None:
-    """Topics, comparisons and further lines. Lookups and `status` are in `inquiring.py`."""
+    """Topics, comparisons and the rest of an order. `inquiring.py` has lookups and `status`."""
     name, topics = evidence.domain.name, evidence.domain.topics
     subtask = turn.state.subtasks[name]
     ranking = sorted(evidence.topics, key=lambda t: (not topics[t].handoff, -evidence.topics[t]))
@@ -80,12 +80,12 @@ def take_asides(turn: Understood, evidence: Evidence) -> None:
     if slots := likely(evidence.compared):
         _compare(turn, evidence, [slot for slot in slots if slot in evidence.domain.slots])
     if evidence.later and evidence.domain.transactions:
-        lines = (*subtask.later, *evidence.later)
-        subtask.later, turn.changed = lines[:MAX_LATER_LINES], True
+        waiting = (*subtask.later, *evidence.later)
+        subtask.later, turn.changed = waiting[:MAX_LATER], True
         turn.notices += (notice(name, "one_at_a_time"),)
         if not (evidence.begins or subtask.draft):
             evidence.begins, evidence.bears_on_booking = {"": 1.0}, True
-        if len(lines) > MAX_LATER_LINES:
+        if len(waiting) > MAX_LATER:
             turn.notices += (notice(name, "too_many"),)
 
 

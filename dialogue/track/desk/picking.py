@@ -1,4 +1,4 @@
-"""What happens once the bookings that an inquiry may be about are known."""
+"""Once a find has brought bookings: which of them the user means, and what is done with it."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from nextact.dialogue.state.belief import BY_CONSTRAINTS
 from nextact.dialogue.state.conditions import ANYTHING
 from nextact.dialogue.state.draft import change_of
 from nextact.dialogue.state.inquiries import STATUS, Inquiry
-from nextact.dialogue.state.ledger import CANCEL, CHANGE, MAKE, Call
+from nextact.dialogue.state.ledger import CANCEL, CHANGE, LOOKUP, MAKE, Call
 from nextact.dialogue.state.memory import Subtask, Utterance, key_of, notice
 from nextact.dialogue.state.record import Understood
 from nextact.dialogue.state.searches import implies
@@ -18,10 +18,22 @@ from nextact.dialogue.track.booking.amending import may
 from nextact.dialogue.track.evidence import Evidence
 
 
+def drop_inquiry(turn: Understood, inquiry: Inquiry) -> None:
+    """A dialogue has at most one find and one lookup, so this drops whichever is of its kind."""
+    is_lookup = inquiry.purpose == LOOKUP
+    kept = (each for each in turn.state.inquiries if (each.purpose == LOOKUP) != is_lookup)
+    turn.state.inquiries = tuple(kept)
+
+
+def keep_inquiry(turn: Understood, inquiry: Inquiry) -> None:
+    """It becomes the one in hand, in place of any other of its kind."""
+    drop_inquiry(turn, inquiry)
+    turn.state.inquiries += (inquiry,)
+
+
 def close_inquiry(turn: Understood, inquiry: Inquiry) -> None:
     """It is over, and the dialogue goes back to what it was about."""
-    state = turn.state
-    state.inquiries = tuple(i for i in state.inquiries if i.purpose != inquiry.purpose)
+    drop_inquiry(turn, inquiry)
     turn.changed = turn.digressed = True
 
 
@@ -40,6 +52,7 @@ def tell_bookings(turn: Understood, name: str) -> None:
 
 
 def _told(booking: Call, number: int) -> Utterance:
+    """The act that reads a booking out. `number` is its place in `turn.bookings`, from 1."""
     items = (*booking.terms.items, *[Item(*fact) for fact in booking.facts.items()])
     said = (Item("booking", str(number)), *[item for item in items if item.value])
     return Utterance(Act("say", said), booking.terms.domain)
@@ -54,11 +67,7 @@ def take_up_booking(turn: Understood, inquiry: Inquiry, answer: Evidence | None 
     if inquiry.purpose in (CHANGE, CANCEL) and not inquiry.is_for_all:
         bookings = _meant(domain, inquiry, bookings, answer)
         if len(bookings) > 1:
-            narrowed = inquiry.replace(options=tuple(call.id for call in bookings))
-            state.inquiries = (
-                *(i for i in state.inquiries if i.purpose != inquiry.purpose),
-                narrowed,
-            )
+            keep_inquiry(turn, inquiry.replace(options=tuple(call.id for call in bookings)))
             return
     close_inquiry(turn, inquiry)
     if not bookings or inquiry.purpose in (STATUS, MAKE):
@@ -105,6 +114,7 @@ def _fits(domain: Domain, booking: Call, said: Mapping[str, Wish]) -> bool:
 
 
 def _begin_change(turn: Understood, inquiry: Inquiry, booking: Call) -> None:
+    """Draft a change of the booking, with the new details and wishes that were given so far."""
     domain, row = turn.domains[inquiry.domain], booking.terms.row or {}
     subtask, draft = turn.state.subtasks[domain.name], change_of(booking, 1.0)
     given, changeable = booking.keys or {}, domain.details_of(draft.transaction)

@@ -20,8 +20,8 @@ from nextact.dialogue.state.memory import Utterance, notice
 from nextact.dialogue.state.record import Understood
 from nextact.dialogue.track.booking.results import cleaned
 from nextact.dialogue.track.desk.earlier_bookings import bookings_in
-from nextact.dialogue.track.desk.inquiring import digest
-from nextact.dialogue.track.desk.picking import close_inquiry, take_up_booking
+from nextact.dialogue.track.desk.keys import digest
+from nextact.dialogue.track.desk.picking import close_inquiry, drop_inquiry, take_up_booking
 from nextact.dialogue.track.desk.rows import hold_rows, rows_in, take_refusal
 
 _ANSWERED_KEPT = 8
@@ -112,7 +112,7 @@ def _take_bookings(turn: Understood, inquiry: Inquiry, terms: Terms, result: Res
         state.known = {**(state.known or {}), **(calls[options[0]].keys or {})}
         take_up_booking(turn, inquiry.replace(options=options))
     elif inquiry.purpose == MAKE:
-        state.inquiries = tuple(each for each in state.inquiries if each != inquiry)
+        drop_inquiry(turn, inquiry)
     elif later := domain.findable[domain.findable.index(inquiry.name) + 1 :]:
         _replace(turn, inquiry, inquiry.replace(name=later[0]))
     else:

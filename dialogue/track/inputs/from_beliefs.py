@@ -80,7 +80,7 @@ def evidence_from_beliefs(turn: Understood, sent: Mapping[str, Any]) -> Iterator
 
 
 def _news(turn: Understood, name: str, new: Belief) -> Evidence:
-    """Its strength is that of the largest new wish, detail or question."""
+    """What is new in this belief. The largest new wish, detail or question sets its strength."""
     subtask, domain = turn.state.subtasks[name], turn.domains[name]
     evidence = Evidence.answering(prompt_of(turn.state, name), domain)
     if subtask.verdicts.denied:
@@ -99,7 +99,7 @@ def _news(turn: Understood, name: str, new: Belief) -> Evidence:
 
 
 def _weigh_manner(turn: Understood, found: Mapping[str, Evidence], is_bare: bool) -> set[str]:
-    """Returns the subtasks that a new method or discourse has moved.
+    """Note where the manner, which is `method` and `discourse`, is new. Returns those it moved.
 
     Some trackers copy one method or discourse onto every domain. So those move a subtask only when
     no slot or question did, and then only if they single it out or it is running.
@@ -116,16 +116,17 @@ def _weigh_manner(turn: Understood, found: Mapping[str, Evidence], is_bare: bool
 
 
 def _add_verdicts(evidence: Evidence, subtask: Subtask, is_bare: bool) -> None:
+    """A yes or a no to the last reply. `is_bare` means that no wish or question came with it."""
     belief, (kind, items) = evidence.posted or NO_BELIEF, evidence.search_prompt
     if kind == "confirm" and belief.says("affirm"):
         evidence.affirmed = tuple(item.slot for item in items)
     if not is_bare:
         return
     evidence.bare_no = no = belief.discourse.get("negate", 0.0)
+    other = belief.method.get(BY_ALTERNATIVES, 0.0)
     # Some trackers keep their method from turn to turn, and then it refuses nothing.
-    is_fresh = kind == "offer" or not subtask.belief.wants(BY_ALTERNATIVES)
-    if is_fresh and not belief.is_content:
-        evidence.bare_other = belief.method.get(BY_ALTERNATIVES, 0.0)
+    if other and (kind == "offer" or not subtask.belief.wants(BY_ALTERNATIVES)):
+        evidence.bare_other = 0.0 if belief.is_content else other
     if kind == "confirm" and no > LIKELY:
         evidence.denied |= {slot: {wish: no} for slot, wish in wishes_in(items).items()}
 
@@ -182,6 +183,7 @@ def _take_booking(evidence: Evidence, subtask: Subtask, new: Belief, today: date
 def _restate_details(
     evidence: Evidence, booking: BookingActs, subtask: Subtask, new: Belief
 ) -> None:
+    """Pass on the details that have changed since the last belief, or that answer a question."""
     before, now, draft = subtask.belief.details or {}, new.details or {}, subtask.draft
     asking = evidence.prompt.items if evidence.prompt.type == "request" else ()
     for slot in [slot for slot in evidence.domain.details if slot in before or slot in now]:

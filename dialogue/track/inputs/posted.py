@@ -1,15 +1,18 @@
-"""Parsing and checking the belief that a frontend posts, in our form or in PyDial's."""
+"""Checking the belief that a frontend posts, and putting it in the catalogue's spelling.
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+For example, `{"restaurants": {"slots": {"food": {"Thai": 0.8}}, "requested": ["phone"]}}`.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
+
+from msgspec import Struct
 
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.spelling import NOTHING, fold, means_nothing
 from nextact.dialogue.domain.wishes import DONTCARE, Order, Wish
-from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
+from nextact.dialogue.errors import NextactError, Warnings, unknown_name
 from nextact.dialogue.state.acts import OPERATORS, Act, Item
 from nextact.dialogue.state.belief import (
     DISCOURSE,
@@ -31,8 +34,16 @@ from nextact.dialogue.track.inputs.items import (
     booking_slot,
     check_count,
     read_order,
-    read_transaction,
 )
+from nextact.dialogue.track.inputs.posted_fields import (
+    as_mapping,
+    as_text,
+    invalid_belief,
+    read_probability,
+    scaled_down,
+    scores_in,
+)
+from nextact.dialogue.track.inputs.pydial_belief import PYDIAL_PARTS, OfferHistory, from_pydial
 
 _PARTS = (
     "slots",
@@ -51,39 +62,24 @@ _PARTS = (
 _ASIDE_PARTS = frozenset({"topic", "compare", "status"})
 _WHERE_PARTS = ("slot", "op", "value", "probability")
 _MAX_CONDITIONS = 50
-_PYDIAL_PARTS = ("beliefs", "features", "userActs", "active")
-_PYDIAL_NOT_SLOTS = {"method": "method", "discourseAct": "discourse", "requested": "requested"}
 _NO_WISHES = ("features", "userActs", "method", "discourse", "discourseAct")
-_ROUNDING = 0.01
-
-K = TypeVar("K")
 
 
-@dataclass(frozen=True, slots=True)
-class OfferHistory:
-    """PyDial's own record of what was offered, which overrides the session's."""
-
-    last_name: str
-    since_none: tuple[str, ...]
-    just_offered: bool
-    just_empty_handed: bool
-
-
-@dataclass(frozen=True, slots=True)
-class PostedBelief:
+class PostedBelief(Struct, frozen=True):
     """One domain's belief in the catalogue's spelling, with what came beside it."""
 
     belief: Belief
-    has_method: bool
-    active: float
-    offers: OfferHistory | None
+    has_method: bool = False
+    # The probability that the user is talking about this domain, if the frontend says.
+    active: float = 0.0
+    offers: OfferHistory | None = None
     # A slot whose value referred to something that is not known.
     unresolved: str = ""
     # Its `topic`, `compare` and `status`, which are about this turn alone, as guesses at acts.
     asides: Sequence[tuple[Sequence[Act], float]] = ()
 
 
-NOTHING_POSTED = PostedBelief(NO_BELIEF, has_method=False, active=0.0, offers=None)
+NOTHING_POSTED = PostedBelief(NO_BELIEF)
 
 
 def read_beliefs(
@@ -94,7 +90,9 @@ def read_beliefs(
     warnings: Warnings,
     today: date | None,
 ) -> dict[str, PostedBelief]:
-    # As they stand with their own references left out, so that no two can wait on each other.
+    """By domain. With `skip_unknown`, an unknown domain or slot is a warning and not an error."""
+    # What a reference such as `@hotels.area` goes by: the beliefs with their own references left
+    # out, so that no two can wait on each other.
     plain: dict[Domain, Belief] = {}
 
     def resolve(other: Domain, slot: str) -> list[str]:
@@ -113,22 +111,15 @@ def read_beliefs(
             if _holds_something(content):
                 _refuse_or_skip(unknown_name("domain", name, domains), skip_unknown, warnings, name)
         elif domain.name in beliefs:
-            raise _invalid("belief", f"names the domain {domain.name!r} twice")
+            raise invalid_belief("belief", f"names the domain {domain.name!r} twice")
         else:
             beliefs[domain.name] = _Reader(domain, skip_unknown, warnings, items).read(content)
     return beliefs
 
 
-def read_probability(number: object, path: str) -> float:
-    """A probability, with rounding just outside [0, 1] clipped."""
-    if isinstance(number, int | float) and -_ROUNDING <= number <= 1 + _ROUNDING:
-        return min(max(float(number), 0.0), 1.0)
-    raise NextactError(
-        "invalid_probability", f"{path} must be a probability from 0 to 1, not {quoted(number)}."
-    )
-
-
 class _Reader:
+    """Reads one domain's part of one posted belief."""
+
     def __init__(
         self, domain: Domain, skip_unknown: bool, warnings: Warnings, items: ItemReader
     ) -> None:
@@ -141,27 +132,27 @@ class _Reader:
         self._path = f"belief.{domain.name}"
 
     def read(self, content: object) -> PostedBelief:
-        parts = _mapping(content, self._path)
-        allowed = _PYDIAL_PARTS if "beliefs" in parts else _PARTS
+        parts, offers = as_mapping(content, self._path), None
+        allowed = PYDIAL_PARTS if "beliefs" in parts else _PARTS
         for part in parts:
             if part not in allowed:
                 raise self._unknown_part(part, allowed)
-        offers = self._offers(parts.get("features"))
         if "beliefs" in parts:
-            parts = self._from_pydial(parts)
+            parts, offers = from_pydial(parts, self._domain, self._warnings, self._path)
         slots = self._slots(parts.get("slots"))
         if parts.get("where") is not None:
             self._add_conditions(parts["where"], slots)
         prefer = self._preferences(parts["prefer"], slots) if "prefer" in parts else {}
+        transaction = self._transaction(parts) if "transaction" in parts else None
         belief = Belief(
             {slot: wishes for slot, wishes in slots.items() if wishes},
             self._requested(parts.get("requested")),
-            self._choice(parts.get("method"), "method", METHODS),
-            self._choice(parts.get("discourse"), "discourse", DISCOURSE),
+            self._among(parts, "method", METHODS),
+            self._among(parts, "discourse", DISCOURSE),
             prefer,
             self._option(parts.get("choice")),
             self._details or None,
-            self._transaction(parts["transaction"]) if "transaction" in parts else None,
+            transaction,
         )
         active = parts.get("active")
         active = 0.0 if active is None else read_probability(active, f"{self._path}.active")
@@ -169,16 +160,36 @@ class _Reader:
         has_method = bool(parts.get("method"))
         return PostedBelief(belief, has_method, active, offers, self._unresolved, asides)
 
-    def _asides(self, parts: Mapping[str, Any]) -> list[tuple[Sequence[Act], float]]:
-        def topic_name(text: str) -> str:
-            if not (found := self._domain.find_topic(text) or "") and not means_nothing(text):
-                raise unknown_name("topic", text, self._domain.topics, self._path)
-            return found
+    def _among(
+        self,
+        parts: Mapping[str, Any],
+        part: str,
+        known: Collection[str],
+        find: Callable[[str], str | None] = fold,
+    ) -> Distribution:
+        """A part that shares a probability among known names, in their order."""
+        if (content := parts.get(part)) is None:
+            return {}
 
-        topics = _scaled_down(_scores(parts.get("topic"), f"{self._path}.topic", topic_name))
+        def known_name(text: str) -> str:
+            if (name := text if text in known else find(text)) and name in known:
+                return name
+            if means_nothing(text):
+                return NOTHING
+            raise unknown_name(part, text, known, self._path)
+
+        scores = scaled_down(scores_in(content, f"{self._path}.{part}", known_name))
+        return {name: scores[name] for name in known if name in scores}
+
+    def _transaction(self, parts: Mapping[str, Any]) -> Distribution | None:
+        names = (*self._domain.transactions, *self._domain.lookups)
+        return self._among(parts, "transaction", names, self._domain.find_transaction) or None
+
+    def _asides(self, parts: Mapping[str, Any]) -> list[tuple[Sequence[Act], float]]:
+        topics = self._among(parts, "topic", self._domain.topics, self._domain.find_topic)
         compared = self._requested(parts.get("compare"))
         status = read_probability(parts.get("status") or 0, f"{self._path}.status")
-        acts = [(Act("topic", (Item(name),)), p) for name, p in sorted(topics.items()) if name]
+        acts = [(Act("topic", (Item(name),)), p) for name, p in sorted(topics.items())]
         acts += [(Act("compare", (Item(slot),)), p) for slot, p in compared.items()]
         return [([act], p) for act, p in (*acts, (Act("status"), status)) if p]
 
@@ -188,15 +199,10 @@ class _Reader:
         detail = f"Unknown field {part!r} in {self._path}. Slots go inside 'slots'."
         return NextactError("unknown_field", detail, nearest="slots")
 
-    def _from_pydial(self, parts: Mapping[str, Any]) -> dict[str, Any]:
-        slots = dict(_mapping(parts["beliefs"], f"{self._path}.beliefs"))
-        others = {ours: slots.pop(theirs, None) for theirs, ours in _PYDIAL_NOT_SLOTS.items()}
-        return {"slots": slots, "active": parts.get("active"), **others}
-
     def _slots(self, content: object) -> dict[str, Wishes]:
         slots: dict[str, Wishes] = {}
         exact: dict[str, Wishes] = {}
-        for name, values in _mapping(content, f"{self._path}.slots").items():
+        for name, values in as_mapping(content, f"{self._path}.slots").items():
             slot = self._domain.slots.get(name)
             if slot is None and (detail := booking_slot(self._domain, name)):
                 self._add_detail(detail, values)
@@ -208,7 +214,7 @@ class _Reader:
                 exact[searched.name] = self._values(searched, values)
                 continue
             if slot.name in slots:
-                raise _invalid(f"{self._path}.slots", f"names the slot {slot.name!r} twice")
+                raise invalid_belief(f"{self._path}.slots", f"names the slot {slot.name!r} twice")
             if distribution := self._values(slot, values):
                 slots[slot.name] = distribution
         return slots | {name: wishes for name, wishes in exact.items() if wishes}
@@ -224,18 +230,10 @@ class _Reader:
             items = self._read(Item(slot.name, text), bare=False)
             return items[0].value or NOTHING if items else NOTHING
 
-        scores = _scaled_down(_scores(values, path, read))
+        scores = scaled_down(scores_in(values, path, read))
         scores.pop(NOTHING, None)
         if scores and slot.name in self._domain.details:
             self._details[slot.name] = ranked(scores)
-
-    def _transaction(self, content: object) -> Distribution | None:
-        def read(text: str) -> str:
-            return NOTHING if means_nothing(text) else read_transaction(self._domain, text)
-
-        scores = _scaled_down(_scores(content, f"{self._path}.transaction", read))
-        names = (*self._domain.transactions, *self._domain.lookups)
-        return {name: scores[name] for name in names if name in scores} or None
 
     def _read(self, item: Item, bare: bool) -> Sequence[Item]:
         try:
@@ -251,9 +249,9 @@ class _Reader:
         path = f"{self._path}.slots.{slot.name}"
         if isinstance(values, list):
             if values and not slot.searchable:
-                raise _invalid(path, "is a list: send one value, or {value: probability}")
+                raise invalid_belief(path, "is a list: send one value, or {value: probability}")
             return ranked({wish: 1.0} if (wish := self._wish(slot, values, path)) else {})
-        scores = _scaled_down(_scores(values, path, lambda text: self._wish(slot, [text], path)))
+        scores = scaled_down(scores_in(values, path, lambda text: self._wish(slot, [text], path)))
         scores.pop(NOTHING, None)
         if slot.vocabulary is None and any(isinstance(wish, str) for wish in scores):
             detail = f"{slot.name!r} can be requested but not searched by. Its value was skipped."
@@ -269,7 +267,7 @@ class _Reader:
         check_count(len(values), slot)
         items: list[Item] = []
         for value in values:
-            items += self._read(Item(slot.name, _text(value, path), op or "="), bare=op is None)
+            items += self._read(Item(slot.name, as_text(value, path), op or "="), bare=op is None)
         if len(items) == 1 and items[0].op == "=":
             said = items[0].value or NOTHING
             return NOTHING if slot.vocabulary is None and means_nothing(said) else said
@@ -278,17 +276,18 @@ class _Reader:
         return wishes_in(items).get(slot.name, NOTHING)
 
     def _add_conditions(self, content: object, slots: dict[str, Wishes]) -> None:
-        """Entries with one slot and one side are rivals. Others hold at once."""
+        """Two upper bounds on one slot are rival guesses. An upper and a lower one both hold."""
         path = f"{self._path}.where"
         if not isinstance(content, list) or len(content) > _MAX_CONDITIONS:
-            raise _invalid(path, f"must be a list of at most {_MAX_CONDITIONS} conditions")
+            raise invalid_belief(path, f"must be a list of at most {_MAX_CONDITIONS} conditions")
         rivals: dict[tuple[str, int, str], Wishes] = {}
-        for entry in (_mapping(each, path) for each in content):
+        for entry in (as_mapping(each, path) for each in content):
             for key in entry.keys() - _WHERE_PARTS:
                 raise unknown_name("field", key, _WHERE_PARTS, path)
             op, value = entry.get("op", "="), entry.get("value")
             if op not in OPERATORS or not isinstance(entry.get("slot"), str):
-                raise _invalid(path, f"needs a `slot`, and an `op` among {' '.join(OPERATORS)}")
+                cause = f"needs a `slot`, and an `op` among {' '.join(OPERATORS)}"
+                raise invalid_belief(path, cause)
             if slot := self._find_slot(entry["slot"], True):
                 slot = self._domain.searched_as(slot)
                 if not self._domain.takes_conditions(slot):
@@ -302,14 +301,14 @@ class _Reader:
                     own[wish] = own.get(wish, 0.0) + probability
         for (name, rank, _), told in sorted(rivals.items()):
             join = (lambda old, new: together(old or DONTCARE, new)) if rank else followed_by
-            slots[name] = ranked(with_told(slots.get(name, {}), _scaled_down(told), join=join))
+            slots[name] = ranked(with_told(slots.get(name, {}), scaled_down(told), join=join))
 
     def _preferences(self, content: object, slots: dict[str, Wishes]) -> dict[Order, float]:
         path, found = f"{self._path}.prefer", {}
-        for name, direction in sorted(_mapping(content, path).items()):
+        for name, direction in sorted(as_mapping(content, path).items()):
             if direction is not None and (slot := self._find_slot(name, True)):
                 self._items.slot_of(Item(slot.name), self._domain)
-                for text, probability in _scores(direction, f"{path}.{slot.name}", fold).items():
+                for text, probability in scores_in(direction, f"{path}.{slot.name}", fold).items():
                     if not means_nothing(text) and (order := read_order(slot, text)):
                         found[order] = probability
         if len(likely(found)) > 1:
@@ -322,7 +321,7 @@ class _Reader:
 
     def _option(self, content: object) -> int | None:
         if content is not None and not (type(content) is int and 0 < content < 1000):
-            raise _invalid(f"{self._path}.choice", "must be an option's number, from 1")
+            raise invalid_belief(f"{self._path}.choice", "must be an option's number, from 1")
         return content
 
     def _requested(self, content: object) -> Distribution:
@@ -330,28 +329,14 @@ class _Reader:
             return {}
         path = f"{self._path}.requested"
         if isinstance(content, list):
-            content = {_text(name, path): 1.0 for name in content}
+            content = {as_text(name, path): 1.0 for name in content}
 
         def slot_name(text: str) -> str:
             slot = self._find_slot(text, not means_nothing(text))
             return slot.name if slot else NOTHING
 
-        scores = _scores(content, path, slot_name)
+        scores = scores_in(content, path, slot_name)
         return {slot: min(scores[slot], 1.0) for slot in self._domain.all_slots if slot in scores}
-
-    def _choice(self, content: object, part: str, known: tuple[str, ...]) -> Distribution:
-        if content is None:
-            return {}
-
-        def known_name(text: str) -> str:
-            if means_nothing(text):
-                return NOTHING
-            if fold(text) not in known:
-                raise unknown_name(part, text, known, self._path)
-            return fold(text)
-
-        scores = _scaled_down(_scores(content, f"{self._path}.{part}", known_name))
-        return {name: scores[name] for name in known if name in scores}
 
     def _find_slot(self, name: str, matters: bool) -> Slot | None:
         slot = self._domain.find_any_slot(name)
@@ -360,72 +345,14 @@ class _Reader:
             _refuse_or_skip(error, self._skip_unknown, self._warnings, self._domain.name, name)
         return slot
 
-    def _offers(self, content: object) -> OfferHistory | None:
-        if content is None:
-            return None
-        path = f"{self._path}.features"
-        features = _mapping(content, path)
-        if not features:
-            return None
-        names = features.get("informedVenueSinceNone") or []
-        if not isinstance(names, list):
-            raise _invalid(f"{path}.informedVenueSinceNone", "must be a list of names")
-        return OfferHistory(
-            self._name(features.get("lastInformedVenue"), path),
-            tuple(filter(None, (self._name(name, path) for name in names))),
-            bool(features.get("offerHappened")),
-            bool(features.get("lastActionInformNone")),
-        )
-
-    def _name(self, name: object, path: str) -> str:
-        return self._domain.read_value(self._domain.name_slot, _text(name, path), self._warnings)
-
 
 def _is_own_value(value: object, slot: Slot) -> bool:
     """Whether it needs no reading, as nearly all that frontends send does not."""
-    if not (isinstance(value, str) and value and slot.vocabulary) or slot.is_ordered:
+    if not (isinstance(value, str) and value and slot.vocabulary):
         return False
-    return value == DONTCARE or slot.vocabulary.place(value) is not None
-
-
-def _scores(content: object, path: str, read_key: Callable[[str], K]) -> dict[K, float]:
-    """`{key: probability}` or one certain key. Keys that read the same add up; zeros drop out."""
-    if not isinstance(content, dict):
-        return {read_key(_text(content, path)): 1.0}
-    parts: dict[K, list[float]] = {}
-    for text, number in content.items():
-        if number != 0 and not (type(number) is float and 0 < number <= 1):
-            number = read_probability(number, f"{path}[{quoted(text)}]")
-        if number:
-            parts.setdefault(read_key(_text(text, path)), []).append(number)
-    return {key: math.fsum(probabilities) for key, probabilities in parts.items()}
-
-
-def _scaled_down(scores: dict[K, float]) -> dict[K, float]:
-    total = math.fsum(scores.values())
-    return {key: score / total for key, score in scores.items()} if total > 1 else scores
-
-
-def _text(value: object, path: str) -> str:
-    if isinstance(value, str):
-        return value
-    if value is None:
-        return NOTHING
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-        return str(value)
-    if isinstance(value, list):
-        raise _invalid(path, "is a list: send one value, or {value: probability}")
-    raise _invalid(path, f"must be text, a number or a boolean, not {quoted(value)}")
-
-
-def _mapping(content: object, path: str) -> Mapping[str, Any]:
-    if content is None:
-        return {}
-    if not isinstance(content, dict):
-        raise _invalid(path, f"must be an object, not {quoted(content)}")
-    return content
+    if value == DONTCARE or value in slot.ranges:
+        return True
+    return slot.means == "=" and slot.vocabulary.place(value) is not None
 
 
 def _holds_something(content: object) -> bool:
@@ -452,7 +379,3 @@ def _refuse_or_skip(
     if not skip:
         raise error
     warnings.skip(error, domain=domain, slot=slot)
-
-
-def _invalid(path: str, cause: str) -> NextactError:
-    return NextactError("invalid_belief", f"{path} {cause}.")

@@ -1,4 +1,4 @@
-"""Reading `system_act`: what the user really heard last."""
+"""Reading `system_act`, by which a frontend says that the user heard another act than our reply."""
 
 from collections.abc import Sequence
 
@@ -52,7 +52,7 @@ def read_system_act(
     if act.type in BOOKING_TYPES:
         # Only a review that this session made can be agreed to.
         return Utterance(Act("null"), tagged.name if tagged else state.running)
-    domain = tagged or _likeliest(act, state, on_offer)
+    domain = tagged or _likeliest_domain(act, state, on_offer)
     if domain is None:
         return Utterance(Act("null" if act.type in ("inform", *INFORM_TYPES) else act.type))
     items = _clean_items(act, domain, warnings)
@@ -74,7 +74,7 @@ def read_system_act(
     return _naming(items, domain)
 
 
-def _likeliest(act: Act, state: DialogueState, on_offer: Sequence[Domain]) -> Domain | None:
+def _likeliest_domain(act: Act, state: DialogueState, on_offer: Sequence[Domain]) -> Domain | None:
     if act.type == "hello":
         return None
     tied = likeliest_domains(act, on_offer)
@@ -85,11 +85,13 @@ def _likeliest(act: Act, state: DialogueState, on_offer: Sequence[Domain]) -> Do
 
 
 def _names_none(act: Act, domain: Domain) -> bool:
+    """PyDial says that nothing matches with `inform(name=none)`."""
     names = [fold(value or "") for slot, value, op in act.items if fold(slot) == NAME and op == "="]
     return "none" in names and not domain.catalogue.named("none")
 
 
 def _clean_items(act: Act, domain: Domain, warnings: Warnings) -> list[Item]:
+    """In the catalogue's spelling. One that makes no sense is skipped, with a warning."""
     items = []
     for item in act.items:
         try:
@@ -134,6 +136,7 @@ def _listing(items: list[Item], domain: Domain) -> Utterance:
 
 
 def _naming(items: list[Item], domain: Domain) -> Utterance:
+    """An `inform` that names a row is an answer if it gives a fact, and otherwise an offer."""
     name = next((item for item in items if item.slot == NAME and item.op == "="), None)
     if name is None or name.value is None:
         return Utterance(Act("null"), domain.name)
