@@ -44,7 +44,7 @@ lint: $(VENV)/.everything
 		--cache-dir ../../.mypy_cache --package nextact
 
 # Writes docs/reference from the descriptions in the code.
-reference: $(VENV)/.serving
+reference: $(VENV)/.everything
 	$(BIN)/python docs/reference/generate.py
 
 # Remakes the bundled checkpoints. For one alone: make bundle-comnet

@@ -2,25 +2,41 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import typer
 
-from nextact.benchmarks.reporting import Report, markdown
+from nextact.benchmarks.reporting import Columns, Report, table
 from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.weighing import FITTED, FOCUS, Weighing
+from nextact.options import Dialogues, Seed
 from nextact.simulator.mixtures import domains_of, selection_tasks
 from nextact.simulator.user.truth import true_value
 from nextact.training.weighing import CAMBRIDGE, played, replayed_dstc2
 
 _WEIGHINGS = {"focus": FOCUS, "weighed": FITTED}
 _BINS, _DOMAINS = 10, 10
+_COLUMNS: Columns = {
+    "Calls": "{calls}",
+    "Belief": "{belief}",
+    "Calibration error": "{error:.3f}",
+    "Brier score": "{brier:.3f}",
+    "Joint goal": lambda row: f"{row['joint']:.1%}" if "joint" in row else "",
+}
 
 # The probability of a slot's best value, and whether that value is right.
 Claim = tuple[float, bool]
 
 
-def run(corpora: Path | None, dialogues: int, seed: int) -> Report:
+def run(
+    corpora: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="With dstc2/ and pydial/domains/.")
+    ] = None,
+    dialogues: Dialogues = 1000,
+    seed: Seed = 0,
+) -> Report:
     rows = []
     for name, weighing in _WEIGHINGS.items():
         claims = list(_simulated(weighing, dialogues, seed))
@@ -29,18 +45,7 @@ def run(corpora: Path | None, dialogues: int, seed: int) -> Report:
         for name, weighing in _WEIGHINGS.items():
             figures = on_dstc2(corpora or Path(), split, weighing)
             rows.append({"calls": f"dstc2/{split}", "belief": name, **figures})
-    header = ["Calls", "Belief", "Calibration error", "Brier score", "Joint goal"]
-    cells = [
-        [
-            str(r["calls"]),
-            str(r["belief"]),
-            f"{r['error']:.3f}",
-            f"{r['brier']:.3f}",
-            f"{r['joint']:.1%}" if "joint" in r else "",
-        ]
-        for r in rows
-    ]
-    return Report({"rows": rows}, markdown([header, *cells]))
+    return Report({"rows": rows}, table(rows, _COLUMNS))
 
 
 def _policy(weighing: Weighing) -> TunedRulePolicy:

@@ -1,8 +1,7 @@
 """Is this simulator as hard as PyDial's? The same measurements, beside PyDial's own figures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from nextact.dialogue.decide.rules import RulePolicy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
+from nextact.options import Dialogues, DomainFolders, Seed
 from nextact.simulator.channel.recognisers import likeliest
 from nextact.simulator.evaluation import LocalSystem, Score, play_task, score_task
 from nextact.simulator.random_policy import RandomPolicy
@@ -69,8 +69,12 @@ class Cell:
         ]
 
 
-def run(folders: Sequence[Path], dialogues: int, seed: int) -> Report:
-    cells = list(progress(calibrate(load_domains(folders), dialogues, seed), len(PYDIAL)))
+def run(
+    domains: DomainFolders = None,
+    dialogues: Dialogues = 2000,
+    seed: Seed = 0,
+) -> Report:
+    cells = list(progress(calibrate(load_domains(domains or ()), dialogues, seed), len(PYDIAL)))
     lines, listed = [["Domain", "Error", *_COLUMNS]], []
     for cell in cells:
         pairs = zip(cell.ours, cell.pydial, _COLUMNS.values(), strict=True)

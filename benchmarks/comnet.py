@@ -19,7 +19,7 @@ from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.serving import COMNET, HDQN
 from nextact.models.policies import HAND_WRITTEN, ORACLE, RULES, TUNED
-from nextact.simulator.evaluation import LocalSystem, Score, score_task
+from nextact.simulator.evaluation import LocalSystem, Score, episodes_of, score_task
 from nextact.simulator.task import read_task, task_domains
 from nextact.training.dqn.hierarchy import FlatDQN, HierarchicalDQN
 from nextact.training.settings import FlatSettings, HierarchySettings, SweepSettings, read_settings
@@ -133,9 +133,8 @@ def learn(folders: list[str], given: dict[str, Any], run: Run, weights: str | No
         result["cpu_seconds"] += trainee.train_until(point)
         first = len(result["curve"]) * settings.curve_dialogues
         numbers = range(first, first + settings.curve_dialogues)
-        episodes = [task.episode("selection", run.seed, number) for number in numbers]
-        LocalSystem(trainee.policy, domains).play(episodes)
-        score = Score.of(episodes)
+        episodes = episodes_of([task], numbers, run.seed, "selection")
+        score = Score.of(LocalSystem(trainee.policy, domains).played(episodes))
         result["curve"].append([point, score.success, score.reward])
     result["final"] = test(trainee.policy)
     if run.system == COMNET:

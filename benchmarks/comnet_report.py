@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 from matplotlib.figure import Figure
 
 from nextact.benchmarks.comnet import (
@@ -14,6 +15,7 @@ from nextact.benchmarks.comnet import (
     TRANSFERRED,
     Experiments,
     Run,
+    plan,
 )
 from nextact.benchmarks.paper_reports import (
     Table,
@@ -28,6 +30,7 @@ from nextact.benchmarks.sweep import Sweep
 from nextact.models.comnet.serving import COMNET, HDQN
 from nextact.models.features import Doubles
 from nextact.models.policies import ORACLE, RULES, TUNED
+from nextact.options import Config, DomainFolders, Out, Ray, Workers
 
 _LABELS = {
     COMNET: "ComNet",
@@ -42,15 +45,26 @@ _MEAN = "mean"
 _NEARLY_FINAL = 0.9
 
 
-def compare(experiments: Experiments, sweep: Sweep) -> Report:
-    results = sweep.run(experiments.comparison_jobs(), experiments.versions)
-    return publish(ComparisonReport(results, experiments), sweep.out / "comnet")
-
-
-def transfer(experiments: Experiments, sweep: Sweep) -> Report:
-    results = sweep.run(experiments.fresh_jobs(), experiments.versions)
-    results |= sweep.run(experiments.transfer_jobs(results), experiments.versions)
-    return publish(TransferReport(results, experiments), sweep.out / "transfer")
+def run(
+    context: typer.Context,
+    domains: DomainFolders = None,
+    seeds: Annotated[int | None, typer.Option(show_default="3")] = None,
+    dialogues: Annotated[int | None, typer.Option(help="In a run.", show_default="6000")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="One seed, 800 dialogues a run.")] = False,
+    config: Config = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/comnet"),
+) -> Report:
+    """Both figures have the same options, and share the runs that both need."""
+    experiments = plan(domains or (), config, quick, seeds=seeds, dialogues=dialogues)
+    sweep, versions = Sweep(out, workers, ray), experiments.versions
+    if context.info_name != "transfer":
+        results = sweep.run(experiments.comparison_jobs(), versions)
+        return publish(ComparisonReport(results, experiments), out / "comnet")
+    results = sweep.run(experiments.fresh_jobs(), versions)
+    results |= sweep.run(experiments.transfer_jobs(results), versions)
+    return publish(TransferReport(results, experiments), out / "transfer")
 
 
 class _Results:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 from matplotlib.figure import Figure
 
 from nextact.benchmarks import embedding_paper as paper
@@ -21,17 +22,34 @@ from nextact.benchmarks.paper_reports import (
 from nextact.benchmarks.reporting import Report
 from nextact.benchmarks.sweep import Sweep
 from nextact.models.features import Doubles
+from nextact.options import Config, Out, Ray, Workers
 from nextact.training.settings import read_settings
 
 REGIMES = ("alone", "multi-task", "transfer")
 _ROWS = [*paper.DOMAINS, "mean"]
 
 
-def run(sweep: Sweep, corpus: Path | None, config: Path | None, **flags: int | None) -> Report:
-    settings = read_settings(BenchmarkSettings, config, flags)
-    results = sweep.run(jobs(settings, corpus, sweep.out), versions(settings, corpus))
+def run(
+    seeds: Annotated[int | None, typer.Option(show_default="5")] = None,
+    dialogues: Annotated[
+        int | None, typer.Option(help="In each domain.", show_default="10000")
+    ] = None,
+    corpus: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", exists=True, file_okay=False, help="SimDial files for table 2."
+        ),
+    ] = None,
+    config: Config = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/embedding"),
+) -> Report:
+    sweep = Sweep(out, workers, ray)
+    settings = read_settings(BenchmarkSettings, config, {"seeds": seeds, "dialogues": dialogues})
+    results = sweep.run(jobs(settings, corpus, out), versions(settings, corpus))
     note = "The paper's figures are in brackets."
-    return publish(EmbeddingReport(results, settings), sweep.out / "embedding", note)
+    return publish(EmbeddingReport(results, settings), out / "embedding", note)
 
 
 class EmbeddingReport:

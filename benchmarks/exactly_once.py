@@ -9,7 +9,9 @@ from contextlib import ExitStack
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from nextact.benchmarks.booking_costs import measure_costs
 from nextact.benchmarks.launching import SERVICE, Worker, redis_server, worker
@@ -20,6 +22,7 @@ from nextact.client.backends import Result
 from nextact.client.blocking import Client
 from nextact.client.retrying import ServiceError
 from nextact.dialogue.respond.reply_types import Call, Reply
+from nextact.options import CostRounds, Out
 
 _CALLERS = 16
 _TRY_SECONDS, _FROZEN_SECONDS, _RETRY_SECONDS = 1.0, 1.5, 120.0
@@ -47,7 +50,14 @@ _LINES = {
 Act = Callable[..., Awaitable[Reply]]
 
 
-def run(bookings: int, round_size: int, cost_rounds: int, out: Path) -> Report:
+def run(
+    bookings: Annotated[int, typer.Option(min=0, max=1_000_000)] = 10_000,
+    round_size: Annotated[
+        int, typer.Option(min=50, help="Bookings in a round, which has one freeze and one kill.")
+    ] = 500,
+    cost_rounds: CostRounds = 15,
+    out: Out = Path("benchmarks/bookings"),
+) -> Report:
     versions = source_digest("service", "client")
     played = Sweep(out, workers=1).run(rounds(bookings, round_size), versions)
     result = tally(played.values()) | measure_costs(cost_rounds)

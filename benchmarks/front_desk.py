@@ -6,20 +6,29 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
 
+import typer
 from redis import Redis
 
 from nextact.benchmarks.booking_costs import compare_costs, cost_of, search_for_a_restaurant
 from nextact.benchmarks.launching import SERVICE, Worker, redis_server, worker
-from nextact.benchmarks.reporting import Columns, Report, fact_table, progress, table
+from nextact.benchmarks.reporting import (
+    WRONG_BOOKINGS,
+    Columns,
+    Report,
+    fact_table,
+    progress,
+    table,
+)
 from nextact.client.asynchronous import AsyncClient, AsyncSession
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.domain.live import MAX_ROWS
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.ledger import CHANGE, DONE, MAKE, SEARCH
+from nextact.options import BEST_POLICIES, USUAL_RATES, Callers, Channel, ErrorRates, Policies, Seed
 from nextact.service.sessions.redis_store import KEY_PREFIX
-from nextact.simulator.conditions import Conditions
+from nextact.simulator.conditions import chosen_conditions
 from nextact.simulator.episode import Episode
 from nextact.simulator.evaluation import Score, play_task
 from nextact.simulator.judge.verdicts import is_doubled
@@ -57,7 +66,7 @@ _COLUMNS: Columns = {
     "Success": "{success:.1%}",
     "Doubled": "{doubled}",
     "Heard or changed without the keys": "{leaks}",
-    "Wrong bookings in 100": lambda row: f"{100 * row['wrong_bookings']:.1f}",
+    **WRONG_BOOKINGS,
     "Turns": "{turns:.2f}",
     "Searches a booking, median": "{searches:g}",
 }
@@ -69,18 +78,20 @@ _COSTS = {
 
 
 def run(
-    policies: Sequence[str],
-    rates: Sequence[float],
-    dialogues: int,
-    seed: int,
-    conditions: Conditions,
-    cost_rounds: int,
+    policy: Policies = BEST_POLICIES,
+    ser: ErrorRates = USUAL_RATES,
+    dialogues: Annotated[int, typer.Option(min=0, help="For a row of the table.")] = 2000,
+    seed: Seed = 0,
+    callers: Callers = None,
+    channel: Channel = "pydial",
+    cost_rounds: Annotated[int, typer.Option(min=0, max=1000, help="For the CPU figure.")] = 5,
 ) -> Report:
+    conditions = chosen_conditions("booking", channel=channel, callers=callers)
     figures: dict[str, Any] = {"seed": seed, "simulator_version": SIMULATOR_VERSION, "rows": []}
     with TemporaryDirectory() as folder:
         Path(folder, "surgery.domain.toml").write_text(_SURGERY)
         domains = load_domains([Path(folder)])
-        for name, rate in product(policies, rates) if dialogues else ():
+        for name, rate in product(policy, ser) if dialogues else ():
             task = read_task("surgery", domains, rate, conditions)
             system, version = local_system(name, domains, task, seed)
             episodes = progress(play_task(system, task, dialogues, seed), dialogues)

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from statistics import fmean, stdev
-from typing import Any, NamedTuple
+from statistics import fmean
+from typing import Annotated, Any, NamedTuple
+
+import typer
 
 from nextact.benchmarks.reporting import Report, markdown
 from nextact.benchmarks.sweep import Job, Sweep
@@ -18,7 +20,8 @@ from nextact.models.policies import (
     find_checkpoint,
     load_policy,
 )
-from nextact.simulator.evaluation import Z_95, LocalSystem, Score, play_task
+from nextact.options import USUAL_RATES, DomainFolders, Out, PolicyName, Ray, Seed, Workers
+from nextact.simulator.evaluation import LocalSystem, Score, margin_of, play_task
 from nextact.simulator.task import BENCHMARK, Conditions, read_task, task_domains
 
 _VARIED = Conditions("varied")
@@ -26,6 +29,13 @@ _ONE_BEST = Conditions("varied", "one-best")
 _BASELINES = (TUNED, EAGER, RULES)
 # The field that holds each baseline's margin.
 _MARGINS = {RULES: "margin", TUNED: "tuned_margin"}
+
+Tables = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE", help="Imported with no options, for varied users. May be repeated."
+    ),
+]
 
 
 class Comparison(NamedTuple):
@@ -40,42 +50,54 @@ class Comparison(NamedTuple):
         return f"{task}-{self.error_rate}-{self.conditions.users}-{self.conditions.frontend}"
 
 
-class Trial(NamedTuple):
-    """The policy to try, in these folders' domains and in these tables once imported."""
-
-    policy: str
-    folders: Sequence[Path]
-    tables: Sequence[Path]
-    seed: int
-    sweep: Sweep
-
-
-def run(trial: Trial, dialogues: int) -> Report:
+def run(
+    domains: DomainFolders = None,
+    table: Tables = None,
+    policy: PolicyName = "comnet",
+    dialogues: Annotated[
+        int, typer.Option(min=2, help="In a cell with benchmark users. Other cells get fewer.")
+    ] = 2000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/generalist"),
+) -> Report:
     """Benchmark users play the folders' domains, and varied users play the tables."""
-    folders, given, imported = _gather(trial, trial.folders or [BUILTIN_FOLDER])
-    return _report(
-        comparisons(given, imported or given, dialogues), trial._replace(folders=folders)
-    )
+    folders, given, imported = _gather(domains or [BUILTIN_FOLDER], table or (), out)
+    planned = comparisons(given, imported or given, dialogues)
+    return _report(planned, folders, policy, seed, Sweep(out, workers, ray))
 
 
-def run_wishes(trial: Trial, dialogues: int) -> Report:
+def run_wishes(
+    domains: DomainFolders = None,
+    table: Tables = None,
+    policy: PolicyName = "comnet",
+    dialogues: Annotated[int, typer.Option(min=2, help="In a cell.")] = 600,
+    seed: Seed = 0,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/wishes"),
+) -> Report:
     """Varied users play everything, the built-in domains too, at three error rates."""
-    distinct = dict.fromkeys(path.resolve() for path in (*trial.folders, BUILTIN_FOLDER))
-    folders, given, imported = _gather(trial, list(distinct))
-    planned = [Comparison(given + imported, rate, _VARIED, dialogues) for rate in (0.0, 0.15, 0.3)]
-    return _report(planned, trial._replace(folders=folders))
+    distinct = dict.fromkeys(path.resolve() for path in (*(domains or ()), BUILTIN_FOLDER))
+    folders, given, imported = _gather(list(distinct), table or (), out)
+    planned = [Comparison(given + imported, rate, _VARIED, dialogues) for rate in USUAL_RATES]
+    return _report(planned, folders, policy, seed, Sweep(out, workers, ray))
 
 
-def _gather(trial: Trial, folders: Sequence[Path]) -> tuple[Sequence[Path], list[str], list[str]]:
+def _gather(
+    folders: Sequence[Path], tables: Sequence[Path], out: Path
+) -> tuple[Sequence[Path], list[str], list[str]]:
     """Every folder to load, the names of the given domains, and those of the imported ones."""
-    own = trial.sweep.out / "domains"
+    own = out / "domains"
     given = [domain.name for domain in task_domains(None, load_domains(folders))]
-    imported = [import_table(file, own, overwrite=True).name for file in trial.tables]
+    imported = [import_table(file, own, overwrite=True).name for file in tables]
     return [*folders, own] if imported else folders, given, imported
 
 
-def _report(planned: Sequence[Comparison], trial: Trial) -> Report:
-    policy, folders, _, seed, sweep = trial
+def _report(
+    planned: Sequence[Comparison], folders: Sequence[Path], policy: str, seed: int, sweep: Sweep
+) -> Report:
     catalogues = [domain.contents() for domain in load_domains(folders).values()]
     versions = [find_checkpoint(policy).version, catalogues]
     rows = list(rows_of(planned, sweep.run(jobs(planned, folders, policy, seed), versions)))
@@ -107,7 +129,7 @@ def comparisons(
     wide = ["+".join(everything[:size]) for size in (3, 4) if len(everything) >= size]
     wide_tables = ["+".join(everything[-size:]) for size in (3, 4) if len(everything) >= size]
     planned = [
-        *(Comparison(benchmark, rate, BENCHMARK, dialogues) for rate in (0.0, 0.15, 0.3)),
+        *(Comparison(benchmark, rate, BENCHMARK, dialogues) for rate in USUAL_RATES),
         Comparison(tables, 0.3, _VARIED, half),
         *(Comparison(tables, rate, _ONE_BEST, half) for rate in (0.0, 0.15)),
         *(Comparison([task], 0.15, BENCHMARK, quarter) for task in wide),
@@ -150,7 +172,7 @@ def compare(
         outcomes[name] = [episode.success for episode in episodes]
     for baseline, margin in _MARGINS.items():
         pairs = zip(outcomes["policy"], outcomes[baseline], strict=True)
-        result[margin] = Z_95 * stdev(a - b for a, b in pairs) / math.sqrt(dialogues)
+        result[margin] = margin_of([a - b for a, b in pairs])
     return result
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 from matplotlib.figure import Figure
 from pydantic import Field
 
@@ -19,8 +20,9 @@ from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.network import ComNet
 from nextact.models.features import FEATURES, Doubles, Features, Sight
 from nextact.models.policies import TUNED
-from nextact.simulator.evaluation import LocalSystem, Score
-from nextact.simulator.mixtures import linked_tasks
+from nextact.options import Config, Out, Ray, Workers
+from nextact.simulator.evaluation import LocalSystem, Score, episodes_of
+from nextact.simulator.mixtures import domains_of, linked_tasks
 from nextact.simulator.seeding import Purpose
 from nextact.simulator.task import Task
 from nextact.training.dqn.hierarchy import HierarchicalDQN
@@ -49,10 +51,17 @@ class BenchmarkSettings(SweepSettings):
     """The learner's own settings, apart from those that say what is learnt and for how long."""
 
 
-def run(sweep: Sweep, config: Path | None, **flags: int | None) -> Report:
-    settings = read_settings(BenchmarkSettings, config, flags)
-    results = sweep.run(jobs(settings), None)
-    return publish(HierarchyReport(results, settings), sweep.out / "hierarchy")
+def run(
+    seeds: Annotated[int | None, typer.Option(show_default="5")] = None,
+    dialogues: Annotated[int | None, typer.Option(help="In a run.", show_default="1500")] = None,
+    config: Config = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/hierarchy"),
+) -> Report:
+    settings = read_settings(BenchmarkSettings, config, {"seeds": seeds, "dialogues": dialogues})
+    results = Sweep(out, workers, ray).run(jobs(settings), None)
+    return publish(HierarchyReport(results, settings), out / "hierarchy")
 
 
 def jobs(settings: BenchmarkSettings) -> Iterator[Job]:
@@ -86,13 +95,10 @@ def score_given(given: dict[str, Any], seed: int) -> Any:
 def _scored(policies: Mapping[str, Policy], settings: BenchmarkSettings, seed: int) -> Any:
     """All meet the same goals."""
     tasks = linked_tasks(settings.groups, seed, "test")
-    domains = Domains(domain for task in tasks for domain in task.domains)
     result = {}
     for name, policy in policies.items():
-        numbers = range(settings.test_dialogues)
-        episodes = [tasks[n % len(tasks)].episode("test", seed, n) for n in numbers]
-        LocalSystem(policy, domains).play(episodes)
-        score = Score.of(episodes)
+        episodes = episodes_of(tasks, range(settings.test_dialogues), seed)
+        score = Score.of(LocalSystem(policy, domains_of(tasks)).played(episodes))
         result[name] = {figure: getattr(score, figure) for figure in _FIGURES}
     return result
 

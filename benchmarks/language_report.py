@@ -4,20 +4,26 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from nextact.benchmarks import held_out, scenes
 from nextact.benchmarks.corpora import CORPORA, is_present
 from nextact.benchmarks.language import score
 from nextact.benchmarks.reporting import Columns, Report, table
-from nextact.benchmarks.speaking import IN_ACTS, IN_WORDS, measure_cost, play, stages
+from nextact.benchmarks.speaking import IN_ACTS, IN_WORDS, measure_cost, stages
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.state.inputs import Reader
 from nextact.models.policies import find_policy
+from nextact.options import BEST_POLICIES, ErrorRates, LlmModel, LlmTimeout, LlmUrl, Policies, Seed
 from nextact.reading.readers import default_reader
+from nextact.service.readers import chosen_reader
+from nextact.simulator.evaluation import LocalSystem, score_task
 
 _SHARED = Path("../shared")
 _COST_DIALOGUES = 32
+_RATES = [0.0, 0.15]
 _ACTS = "user_acts"
 
 
@@ -74,23 +80,36 @@ _TABLES: dict[str, Columns] = {
 
 
 def run(
-    readers: Mapping[str, Reader | None],
-    corpora: Path | None,
-    named: Sequence[str] | None,
-    first: int | None,
-    dialogues: int,
-    policies: Sequence[str],
-    rates: Sequence[float],
-    cost_rounds: int,
-    seed: int,
+    corpora: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The corpora's folder.", show_default="../shared"),
+    ] = None,
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="As in woz/dev.", show_default="all")
+    ] = None,
+    first: Annotated[
+        int | None,
+        typer.Option(min=0, help="The first so many dialogues of a corpus.", show_default="all"),
+    ] = None,
+    dialogues: Annotated[int, typer.Option(min=0, help="With simulated users, for a row.")] = 300,
+    policy: Policies = BEST_POLICIES,
+    ser: ErrorRates = _RATES,
+    cost_rounds: Annotated[int, typer.Option(min=0, help="Of measuring a turn's CPU.")] = 5,
+    seed: Seed = 0,
+    llm_url: LlmUrl = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = None,
 ) -> Report:
     """A part is left out if its size is 0: `first`, `dialogues` or `cost_rounds`."""
+    readers: dict[str, Reader | None] = {"words": None}
+    if llm_url or llm_model:
+        readers["llm"] = chosen_reader("llm", llm_url, llm_model, llm_timeout)
     folder = corpora or _SHARED
-    names = _corpus_names(folder, named, is_asked_for=bool(corpora))
+    names = _corpus_names(folder, corpus, is_asked_for=bool(corpora))
     goals = folder if "multiwoz/dev" in names else None
-    spoken = _spoken(goals, readers, policies, rates, dialogues, seed)
+    spoken = _spoken(goals, readers, policy, ser, dialogues, seed)
     # These two parts are whole or left out.
-    whole = {} if named or first is not None else readers
+    whole = {} if corpus or first is not None else readers
     parts = {
         "sentences": [
             {"file": path.stem, "reader": label, **scenes.score(reader or default_reader(), [path])}
@@ -145,6 +164,6 @@ def _spoken(
     loaded = {name: find_policy(name) for name in policies}
     for stage, name, rate, label in product(stages(folder), loaded, rates, [_ACTS, *readers]):
         task = stage.task(rate, IN_ACTS if label == _ACTS else IN_WORDS)
-        episodes = [task.episode("test", seed, number) for number in range(dialogues)]
-        score = play(loaded[name], stage.domains, episodes, readers.get(label))
+        system = LocalSystem(loaded[name], stage.domains, reader=readers.get(label))
+        score = score_task(system, task, dialogues, seed)
         yield {"task": stage.name, "policy": name, "ser": rate, "reader": label, **score.report()}

@@ -12,7 +12,9 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from nextact.benchmarks.launching import SERVICE, Worker, worker
 from nextact.benchmarks.probes import Probe, Probes, http
@@ -40,7 +42,10 @@ type = "number"
 """
 
 
-def run(rows: int, repeats: int) -> Report:
+def run(
+    rows: Annotated[int, typer.Option(min=20_000, max=1_000_000)] = 50_000,
+    repeats: Annotated[int, typer.Option(min=1, max=100, help="Of each request.")] = 5,
+) -> Report:
     result = measure_limits(rows, repeats)
     lines = [["Part", "Request", "Just inside", "Beyond", "Far beyond"]]
     for names, sizes in groupby(result["requests"], itemgetter("part", "request")):

@@ -1,10 +1,13 @@
 """Learning from logs: fitting profiles, fine-tuning on them, and the log's cost."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from statistics import mean, stdev
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from nextact.benchmarks import fitting, log_costs, real_callers
 from nextact.benchmarks.hidden_users import SETTINGS
@@ -12,24 +15,35 @@ from nextact.benchmarks.reporting import Report, markdown
 from nextact.benchmarks.sweep import Job, Sweep
 from nextact.models.comnet.serving import COMNET
 from nextact.models.policies import find_policy
+from nextact.options import CostRounds, Dialogues, Out, Workers
 
 _TUNED_FOR = ("impatient", "varied")
 
 Rows = Iterator[list[str]]
 
 
+class Part(StrEnum):
+    fit = "fit"
+    tune = "tune"
+    costs = "costs"
+
+
 def run(
-    parts: Collection[str],
-    shared: Path | None,
-    calls: int,
-    dialogues: int,
-    seeds: int,
-    training: int | None,
-    turns: int,
-    cost_rounds: int,
-    sweep: Sweep,
+    only: Annotated[list[Part] | None, typer.Option(help="May be repeated.")] = None,
+    shared: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="With dstc2/ and pydial/domains/, for real callers."),
+    ] = None,
+    calls: Annotated[int, typer.Option(min=100, help="In each hidden simulator's log.")] = 2000,
+    dialogues: Dialogues = 2000,
+    seeds: Annotated[int, typer.Option(min=1, help="Fine-tuning runs on each profile.")] = 5,
+    training: Annotated[int | None, typer.Option(min=1, help="Dialogues in each run.")] = None,
+    turns: Annotated[int, typer.Option(min=1, help="In the log that is reported on.")] = 1_000_000,
+    cost_rounds: CostRounds = 15,
+    workers: Workers = None,
+    out: Out = Path("benchmarks/logs"),
 ) -> Report:
-    """`parts` are any of `fit`, `tune` and `costs`. `shared` holds the real callers' corpus."""
+    parts, sweep = only or list(Part), Sweep(out, workers)
     results = partial(sweep.run, versions=find_policy(COMNET).version)
     result: dict[str, Any] = {}
     size = {"dialogues": dialogues}

@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import NormalDist, fmean
-from typing import NamedTuple, cast, get_args
+from typing import Annotated, NamedTuple, cast, get_args
 
 import numpy as np
+import typer
 
 from nextact.benchmarks.corpora import lines_in
 from nextact.benchmarks.reporting import Report, markdown
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.acts import Act, parse_act
+from nextact.options import Seed
 from nextact.simulator.conditions import ChannelKind, Conditions
 from nextact.simulator.episode import Episode
 from nextact.simulator.evaluation import play_task
@@ -26,7 +28,7 @@ _BARE_ANSWERS = ({("affirm", "")}, {("negate", "")})
 Word = tuple[str, str]
 
 
-class SlotRecord(NamedTuple):
+class HeardTurn(NamedTuple):
     """One turn: the words that were said, and those of each guess, the likeliest first."""
 
     said: frozenset[Word]
@@ -38,7 +40,13 @@ class SlotRecord(NamedTuple):
         return self.guesses[0] != self.said
 
 
-def run(corpus: Path, dialogues: int, seed: int) -> Report:
+def run(
+    corpus: Annotated[
+        Path, typer.Option(metavar="FILE", help="DSTC2's calls, with labels.")
+    ] = Path("../shared/dstc2/train-words.jsonl.gz"),
+    dialogues: Annotated[int, typer.Option(min=100, help="For each channel.")] = 3000,
+    seed: Seed = 0,
+) -> Report:
     """The channels are played at the corpus's error rate, by users who seek a restaurant."""
     if not corpus.is_file():
         raise NextactError(
@@ -57,7 +65,7 @@ def run(corpus: Path, dialogues: int, seed: int) -> Report:
     return Report(columns, markdown([["Figure", *columns], *rows]))
 
 
-def hearings_in(episode: Episode) -> list[SlotRecord]:
+def hearings_in(episode: Episode) -> list[HeardTurn]:
     return [
         _hearing(
             [act for act, _ in turn.said],
@@ -67,9 +75,9 @@ def hearings_in(episode: Episode) -> list[SlotRecord]:
     ]
 
 
-def _hearing(said: Iterable[Act], guesses: Sequence[tuple[Iterable[Act], float]]) -> SlotRecord:
+def _hearing(said: Iterable[Act], guesses: Sequence[tuple[Iterable[Act], float]]) -> HeardTurn:
     ranked = sorted(guesses, key=lambda guess: -guess[1]) or [((), 1.0)]
-    return SlotRecord(_words(said), [_words(acts) for acts, _ in ranked], ranked[0][1])
+    return HeardTurn(_words(said), [_words(acts) for acts, _ in ranked], ranked[0][1])
 
 
 def _words(acts: Iterable[Act]) -> frozenset[Word]:
@@ -81,7 +89,7 @@ def _words(acts: Iterable[Act]) -> frozenset[Word]:
     return frozenset(words)
 
 
-def _real_calls(corpus: Path) -> Iterator[list[SlotRecord]]:
+def _real_calls(corpus: Path) -> Iterator[list[HeardTurn]]:
     for call in lines_in(corpus):
         yield [
             _hearing(
@@ -92,7 +100,7 @@ def _real_calls(corpus: Path) -> Iterator[list[SlotRecord]]:
         ]
 
 
-def measure(calls: Iterable[Sequence[SlotRecord]]) -> dict[str, float]:
+def measure(calls: Iterable[Sequence[HeardTurn]]) -> dict[str, float]:
     """Only turns in which something was said count, and only values count as misheard again."""
     spoken = [own for call in calls if (own := [turn for turn in call if turn.said])]
     shares = defaultdict[str, list[float]](list)
@@ -111,7 +119,7 @@ def measure(calls: Iterable[Sequence[SlotRecord]]) -> dict[str, float]:
     }
 
 
-def _events(call: Sequence[SlotRecord]) -> Iterator[tuple[str, float]]:
+def _events(call: Sequence[HeardTurn]) -> Iterator[tuple[str, float]]:
     # What stood in each value's place when it was last said.
     last: dict[Word, frozenset[Word]] = {}
     for turn in call:
@@ -142,7 +150,7 @@ def _events(call: Sequence[SlotRecord]) -> Iterator[tuple[str, float]]:
             last[word] = heard
 
 
-def _spread(calls: Sequence[Sequence[SlotRecord]], rate: float) -> float:
+def _spread(calls: Sequence[Sequence[HeardTurn]], rate: float) -> float:
     """The standard deviation of calls' error rates, less what chance alone would give."""
     excess = pairs = 0.0
     for call in calls:

@@ -12,7 +12,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from nextact.benchmarks.corpora import SGD_TODAY, lines_in, schema_guided
 from nextact.benchmarks.reporting import Columns, Report, progress, table
@@ -29,6 +31,7 @@ from nextact.dialogue.state.ledger import DONE, MAKE, REFUSED, SEARCH, Result
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
 from nextact.models.policies import RULE_BASELINES, find_checkpoint, load_policy
+from nextact.options import BEST_POLICIES, Policies
 
 # One service's part of a turn of the corpus.
 Frame = Mapping[str, Any]
@@ -51,16 +54,22 @@ _COLUMNS: Columns = {
 }
 
 
-def run(folder: Path, policies: Sequence[str], first: int | None) -> Report:
-    if not (path := folder / "sgd/dialogues.jsonl.gz").is_file():
+def run(
+    corpora: Annotated[Path, typer.Option(metavar="DIR", help="With sgd/.")] = Path("../shared"),
+    policy: Policies = BEST_POLICIES,
+    first: Annotated[
+        int | None, typer.Option(min=1, help="The first so many dialogues.", show_default="all")
+    ] = None,
+) -> Report:
+    if not (path := corpora / "sgd/dialogues.jsonl.gz").is_file():
         raise NextactError("invalid_corpus", f"There is no {path}. Name its folder with --corpora.")
-    domains = Domains(map(_asking_its_backend, schema_guided(folder, "sgd").domains.values()))
+    domains = Domains(map(_asking_its_backend, schema_guided(corpora, "sgd").domains.values()))
     logs, rows = lines_in(path)[:first], []
-    for name in policies:
-        policy = RULE_BASELINES.get(name) or load_policy(find_checkpoint(name, ()))
+    for name in policy:
+        chosen = RULE_BASELINES.get(name) or load_policy(find_checkpoint(name, ()))
         counts = Counter[tuple[str, str]]()
         for log in progress(logs):
-            counts.update(Replay(policy, domains, log).outcomes())
+            counts.update(Replay(chosen, domains, log).outcomes())
         for kind in (SEARCH, _TRANSACTION):
             row = {own: counts[kind, own] for own in ("right", "held", "wrong", "missed", "extra")}
             recorded = sum(row.values()) - row["extra"]

@@ -8,6 +8,9 @@ from rich.progress import track
 
 T = TypeVar("T")
 Columns = Mapping[str, str | Callable[[Any], str]]
+WRONG_BOOKINGS: Columns = {
+    "Wrong bookings in 100": lambda row: f"{100 * row['wrong_bookings']:.1f}"
+}
 
 
 class Report(NamedTuple):

@@ -22,6 +22,7 @@ from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
 from nextact.models.comnet.serving import COMNET
 from nextact.models.policies import find_policy
+from nextact.options import Dialogues
 from nextact.simulator.task import Conditions, read_task
 
 SIZES = (100, 10_000, 100_000, 500_000)
@@ -42,7 +43,7 @@ _COLUMNS = {
 }
 
 
-def run(dialogues: int) -> Report:
+def run(dialogues: Dialogues = 300) -> Report:
     policy = find_policy(COMNET)
     sizes = [measure_scale(policy, rows, dialogues) for rows in SIZES]
     rows = (zip(size.values(), _COLUMNS.values(), strict=True) for size in sizes)

@@ -8,8 +8,9 @@ from itertools import chain, cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
 
+import typer
 from redis import Redis
 
 from nextact.benchmarks.launching import SERVICE, Worker, redis_server, wait_until, worker
@@ -64,7 +65,12 @@ Figures = dict[str, float]
 Sides = dict[str, Figures]
 
 
-def run(seconds: float, rounds: int, sessions: int, reloads: int) -> Report:
+def run(
+    seconds: Annotated[float, typer.Option(min=0.1, max=600, help="Of each round.")] = 5,
+    rounds: Annotated[int, typer.Option(min=1, max=100)] = 3,
+    sessions: Annotated[int, typer.Option(min=1, help="For the memory figure.")] = 100_000,
+    reloads: Annotated[int, typer.Option(min=0, help="For the memory figure.")] = 50,
+) -> Report:
     policy, domains = find_policy(DEFAULT_POLICY), load_domains()
     scripts = {
         name: record(

@@ -1,7 +1,7 @@
 """Simulated users who speak: how often they succeed, and what reading them costs a worker."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -9,13 +9,12 @@ from nextact.benchmarks.booking_costs import accept, compare_costs, cost_of
 from nextact.benchmarks.launching import SERVICE, Worker, worker
 from nextact.client.asynchronous import AsyncClient, AsyncSession
 from nextact.client.turns import ActInput, UserAct
-from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
-from nextact.dialogue.state.inputs import Reader, as_user_acts
+from nextact.dialogue.state.inputs import as_user_acts
 from nextact.simulator.contracts import AnyTask, Dialogue
-from nextact.simulator.evaluation import LocalSystem, Score, play_in_lockstep
+from nextact.simulator.evaluation import play_in_lockstep
 from nextact.simulator.multiwoz import MultiwozTask, read_goals
 from nextact.simulator.task import Conditions, read_task
 
@@ -46,12 +45,6 @@ def stages(folder: Path | None) -> Iterator[Stage]:
         domains = load_domains([folder / "multiwoz/domains"])
         goals = read_goals(folder / "multiwoz/dev.jsonl.gz", domains)
         yield Stage("multiwoz", domains, lambda *given: MultiwozTask(goals, domains, *given))
-
-
-def play(
-    policy: Policy, domains: Domains, episodes: Sequence[Dialogue], reader: Reader | None
-) -> Score:
-    return Score.of(LocalSystem(policy, domains, reader=reader).played(episodes))
 
 
 def measure_cost(dialogues: int, rounds: int, seed: int) -> list[dict[str, Any]]:

@@ -8,18 +8,20 @@ from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import typer
 from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
-from nextact.benchmarks.reporting import Columns, Report, progress, table
+from nextact.benchmarks.reporting import WRONG_BOOKINGS, Columns, Report, progress, table
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.state.acts import Act
 from nextact.dialogue.state.inputs import Hypothesis, TurnInput
+from nextact.options import ALL_POLICIES, Policies, Seed
 from nextact.simulator.channel.frontends import Frontend
 from nextact.simulator.channel.words import SpeakingFrontend
 from nextact.simulator.episode import Episode
@@ -32,7 +34,7 @@ from nextact.simulator.user.caller import Said
 
 # From a call's seed, the words, and how often the caller has said them before, to what was heard
 # and the recogniser's confidence.
-SlotRecord = Callable[[float, str, int], tuple[str, float]]
+Hear = Callable[[float, str, int], tuple[str, float]]
 
 _COLUMNS: Columns = {
     "Policy": "`{policy}`",
@@ -41,7 +43,7 @@ _COLUMNS: Columns = {
     "95% interval": "{success_interval[0]:.1%} to {success_interval[1]:.1%}",
     "Of those who give a name": "{by_name[successes]} of {by_name[calls]}",
     "Of the rest": "{by_wishes[successes]} of {by_wishes[calls]}",
-    "Wrong bookings in 100": lambda row: f"{100 * row['wrong_bookings']:.1f}",
+    **WRONG_BOOKINGS,
     "Hand-offs": "{handoffs:.1%}",
     "Turns": "{turns:.2f}",
     "Word error rate": "{word_error_rate:.1%}",
@@ -58,7 +60,7 @@ class HeardFrontend(Frontend):
     """Puts the caller's acts into words, and sends only what the recogniser made of them."""
 
     def __init__(
-        self, speaking: Callable[[Random], Frontend], hear: SlotRecord, call_seed: float
+        self, speaking: Callable[[Random], Frontend], hear: Hear, call_seed: float
     ) -> None:
         self.utterances: list[Utterance] = []
         self._speaking, self._hear, self._call_seed = speaking, hear, call_seed
@@ -84,7 +86,7 @@ class HeardFrontend(Frontend):
 class SpokenTask(Task):
     """Callers who book, with echoes. The simulator adds no errors of its own."""
 
-    def __init__(self, name: str, domains: Domains, hear: SlotRecord) -> None:
+    def __init__(self, name: str, domains: Domains, hear: Hear) -> None:
         conditions = Conditions("booking", speaks=True, echo=True)
         super().__init__(task_domains(name, domains), 0.0, conditions)
         self._hear = hear
@@ -117,9 +119,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\d+(?:st|nd|rd|th)?|[^\W\d]+", joined)
 
 
-def measure(
-    hear: SlotRecord, policy: str, calls: int, seed: int, transcripts: Path
-) -> dict[str, Any]:
+def measure(hear: Hear, policy: str, calls: int, seed: int, transcripts: Path) -> dict[str, Any]:
     domains = load_domains()
     task = SpokenTask("restaurants", domains, hear)
     system, version = local_system(policy, domains, task, seed)
@@ -139,7 +139,17 @@ def measure(
     return names | score.report() | groups | {"word_error_rate": word_error_rate(spoken)}
 
 
-def run(policies: Sequence[str], calls: int, seed: int, full_window: bool, out: Path) -> Report:
+def run(
+    policy: Policies = ALL_POLICIES,
+    calls: Annotated[int, typer.Option(min=1, help="For each policy.")] = 200,
+    seed: Seed = 0,
+    full_window: Annotated[
+        bool, typer.Option("--full-window", help="Pad each clip to Whisper's 30 seconds.")
+    ] = False,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For the cache, and each policy's transcripts.")
+    ] = Path("benchmarks/spoken"),
+) -> Report:
     # Imported late, so that the rest of this module works without the `speech` extra.
     try:
         from nextact.benchmarks.telephone import SPEAKERS, Telephone
@@ -153,7 +163,7 @@ def run(policies: Sequence[str], calls: int, seed: int, full_window: bool, out: 
             return telephone.hear(words, SPEAKERS[int(call_seed * len(SPEAKERS))], take)
 
         rows = [
-            measure(hear, name, calls, seed, out / f"{Path(name).name}.jsonl") for name in policies
+            measure(hear, name, calls, seed, out / f"{Path(name).name}.jsonl") for name in policy
         ]
     settings = {"seed": seed, "full_window": full_window, "simulator_version": SIMULATOR_VERSION}
     return Report(settings | {"rows": rows}, table(rows, _COLUMNS))

@@ -1,8 +1,6 @@
 """How fast simulated dialogues run on one core. All times are the process's CPU time."""
 
 import time
-from collections.abc import Sequence
-from pathlib import Path
 from statistics import median
 
 from nextact.benchmarks.reporting import Report, table
@@ -15,6 +13,7 @@ from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.turn import take_turn
 from nextact.models.comnet.serving import COMNET
 from nextact.models.policies import find_policy
+from nextact.options import Dialogues, DomainFolders
 from nextact.simulator.evaluation import LocalSystem, score_task
 from nextact.simulator.task import Task, task_domains
 
@@ -28,8 +27,8 @@ _COLUMNS = {
 }
 
 
-def run(folders: Sequence[Path], dialogues: int) -> Report:
-    loaded = load_domains(folders)
+def run(domains: DomainFolders = None, dialogues: Dialogues = 1000) -> Report:
+    loaded = load_domains(domains or ())
     each = task_domains(None, loaded)
     tasks = [Task([domain], _ERROR_RATE) for domain in each]
     tasks += [Task(each[:2], _ERROR_RATE)] if len(each) > 1 else []

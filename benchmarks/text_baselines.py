@@ -3,9 +3,8 @@
 The policy is played with and without its masks, beside a constant policy and the hand-written ones.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import copy
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +13,7 @@ from nextact.dialogue.decide.text_actions import TextActions
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.models.policies import find_checkpoint, find_tracker, load_policy
+from nextact.options import Dialogues, DomainFolders, PolicyName, Seed
 from nextact.simulator.contracts import System
 from nextact.simulator.evaluation import LocalSystem, score_task
 from nextact.simulator.simdial.baselines import BaselineSystem
@@ -24,8 +24,13 @@ from nextact.simulator.task import task_domains
 FIGURES = ("success", "strict_success", "turns")
 
 
-def run(policy: str, folders: Sequence[Path], dialogues: int, seed: int) -> Report:
-    rows = list(progress(compare(policy, load_domains(folders), dialogues, seed)))
+def run(
+    policy: PolicyName = "embedding-text",
+    domains: DomainFolders = None,
+    dialogues: Dialogues = 1000,
+    seed: Seed = 0,
+) -> Report:
+    rows = list(progress(compare(policy, load_domains(domains or ()), dialogues, seed)))
     lines: dict[str, dict[str, str]] = {}
     for row in rows:
         line = lines.setdefault(row["system"], {"System": row["system"]})

@@ -1,23 +1,36 @@
 """Policies beside `rules-tuned` on the same goals, with callers and channels that neither met."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 
 from nextact.benchmarks.reporting import Report, markdown
 from nextact.benchmarks.sweep import Job, Sweep
 from nextact.models.features import Doubles
 from nextact.models.policies import TUNED, find_policy
-from nextact.simulator.evaluation import Z_95, LocalSystem
+from nextact.options import Out, Ray, Seed, Workers
+from nextact.simulator.evaluation import LocalSystem, episodes_of, margin_of
 from nextact.simulator.held_out.tasks import held_out_tasks
 from nextact.simulator.mixtures import domains_of
 
-_DOMAINS, _AT_ONCE = 20, 50
+_DOMAINS = 20
 _FIGURES = ("failures", "wrong_bookings", "turns")
 
 
-def run(policies: Sequence[str], dialogues: int, seed: int, sweep: Sweep) -> Report:
+def run(
+    policy: Annotated[
+        list[str] | None, typer.Option(help="May be repeated, as for seeds.", show_default="comnet")
+    ] = None,
+    dialogues: Annotated[int, typer.Option(min=2, help="In a cell.")] = 5000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    ray: Ray = None,
+    out: Out = Path("benchmarks/held-out"),
+) -> Report:
+    policies, sweep = policy or ["comnet"], Sweep(out, workers, ray)
     names = [TUNED, *policies]
     jobs = (
         Job(f"policy-{place}", play, {"policy": name, "dialogues": dialogues, "seed": seed})
@@ -37,14 +50,11 @@ def play(policy: str, dialogues: int, seed: int) -> dict[str, list[tuple[int, in
     """For each cell, `_FIGURES` of each dialogue. No two cells have the same goals."""
     chosen, outcomes = find_policy(policy), dict[str, list[tuple[int, int, int]]]()
     for place, (cell, tasks) in enumerate(held_out_tasks(_DOMAINS, seed).items()):
-        system = LocalSystem(chosen, domains_of(tasks))
-        numbers = range(place * dialogues, (place + 1) * dialogues)
-        own = outcomes["{}, {}, {:.0%}".format(*cell)] = []
-        for start in range(0, dialogues, _AT_ONCE):
-            some = numbers[start : start + _AT_ONCE]
-            episodes = [tasks[n % len(tasks)].episode("test", seed, n) for n in some]
-            system.play(episodes)
-            own += [(not each.success, each.wrong_bookings, each.turns) for each in episodes]
+        episodes = episodes_of(tasks, range(place * dialogues, (place + 1) * dialogues), seed)
+        outcomes["{}, {}, {:.0%}".format(*cell)] = [
+            (not each.success, each.wrong_bookings, each.turns)
+            for each in LocalSystem(chosen, domains_of(tasks)).played(episodes)
+        ]
     return outcomes
 
 
@@ -52,13 +62,12 @@ def _compared(outcomes: Doubles) -> dict[str, Any]:
     """From [policies, dialogues, figures], with the rules first. A margin is half of the 95%
     interval of the paired difference between the learned policies' mean and the rules."""
     rules, learned = outcomes[0], outcomes[1:]
-    margins = Z_95 * (learned.mean(0) - rules).std(0, ddof=1) / np.sqrt(len(rules))
     return {
         figure: {
             "rules": rules[:, place].mean(),
             "learned": learned[..., place].mean(),
             "by_policy": learned[..., place].mean(1).tolist(),
-            "margin": margins[place],
+            "margin": margin_of((learned.mean(0) - rules)[:, place].tolist()),
         }
         for place, figure in enumerate(_FIGURES)
     }

@@ -1,11 +1,13 @@
 """Scoring a system on a task's seeded dialogues."""
 
+import json
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from statistics import stdev
+from typing import Any, TextIO
 
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domain, Domains
@@ -116,6 +118,19 @@ def score_task(
     system: System, task: AnyTask[D], dialogues: int, seed: int, purpose: Purpose = "test"
 ) -> Score:
     return Score.of(play_task(system, task, dialogues, seed, purpose))
+
+
+def margin_of(differences: Sequence[float]) -> float:
+    """Half of the 95% interval of two systems' mean difference over the same goals."""
+    return Z_95 * stdev(differences) / math.sqrt(len(differences))
+
+
+def transcribed(episodes: Iterable[D], log: TextIO | None, **fields: object) -> Iterator[D]:
+    """The same dialogues. Each is written to `log`, if there is one, as a line of JSON."""
+    for episode in episodes:
+        if log:
+            log.write(json.dumps(fields | episode.transcript(), ensure_ascii=False) + "\n")
+        yield episode
 
 
 def tell(episode: Dialogue, turn: Turn) -> None:

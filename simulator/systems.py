@@ -51,7 +51,13 @@ def local_system(
 
 
 @contextmanager
-def remote_system(url: str, name: str, task: AnyTask[Dialogue]) -> Iterator[tuple[System, str]]:
+def system_for(
+    name: str, domains: Domains, task: AnyTask[Dialogue], seed: int, url: str | None
+) -> Iterator[tuple[System, str]]:
+    """The policy as the service at `url` has it, or with no `url`, in this process."""
+    if url is None:
+        yield local_system(name, domains, task, seed)
+        return
     if name in (_RANDOM, EAGER, *_FOR_TEXT) or (isinstance(task, TextTask) and name in BASELINES):
         raise NextactError("unknown_policy", f"That `{name}` is not served. Leave out --url.")
     with Client(url, retry_seconds=1) as impatient:

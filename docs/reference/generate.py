@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from typer import Context
 from typer.main import get_command
 
 import nextact
@@ -179,7 +180,8 @@ def arguments(function: Any) -> str:
 def leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
     if not hasattr(command, "commands"):
         yield name, command
-    for word, each in getattr(command, "commands", {}).items():
+    for word in getattr(command, "commands", ()):
+        _, each, _ = command.resolve_command(Context(command), [word])
         yield from leaves(f"{name} {word}", each)
 
 

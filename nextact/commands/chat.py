@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
-from nextact.commands.common import (
+from nextact.dialogue.errors import NextactError, check_choice
+from nextact.options import (
     CatalogueTask,
     DomainFolders,
     KeepBuiltin,
@@ -18,7 +19,6 @@ from nextact.commands.common import (
     LlmUrl,
     ReaderName,
 )
-from nextact.dialogue.errors import NextactError, check_choice
 
 if TYPE_CHECKING:
     from nextact.client.backends import Result

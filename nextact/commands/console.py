@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nextact.commands.common import DomainFolders
+from nextact.options import DomainFolders
 
 
 def console(

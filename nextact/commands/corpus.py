@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from nextact.commands.common import DomainFolders, KeepBuiltin, Seed, TextTask
 from nextact.dialogue.errors import NextactError
+from nextact.options import DomainFolders, KeepBuiltin, Seed, TextTask
 
 
 def corpus(

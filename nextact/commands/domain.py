@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from nextact.commands.common import AsJson, print_json
+from nextact.commands.common import print_json
 from nextact.dialogue.errors import NextactError
+from nextact.options import AsJson
 
 if TYPE_CHECKING:
     from nextact.dialogue.domain.domain import Domain

@@ -1,14 +1,14 @@
 """`nextact evaluate`."""
 
-import json
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nextact.commands.common import (
+from nextact.commands.common import note_relaxed_goals, print_json, progress_bar
+from nextact.dialogue.errors import NextactError
+from nextact.options import (
     TRANSCRIPTS,
     AsJson,
     Callers,
@@ -21,12 +21,11 @@ from nextact.commands.common import (
     KeepBuiltin,
     ProfileFile,
     Seed,
+    Transcripts,
+    Untagged,
+    Url,
     Users,
-    note_relaxed_goals,
-    print_json,
-    progress_bar,
 )
-from nextact.dialogue.errors import NextactError
 
 if TYPE_CHECKING:
     from nextact.simulator.contracts import AnyTask, Dialogue
@@ -61,11 +60,9 @@ def evaluate(
     echo: Echo = None,
     profile: ProfileFile = None,
     frontend: Frontend = "nbest",
-    untagged: Annotated[bool, typer.Option("--untagged", help="Drop each guess's domain.")] = False,
-    url: Annotated[str | None, typer.Option(help="Play against this running service.")] = None,
-    transcripts: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every dialogue here, as JSON Lines.")
-    ] = None,
+    untagged: Untagged = False,
+    url: Url = None,
+    transcripts: Transcripts = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a policy against simulated users.
@@ -77,10 +74,10 @@ def evaluate(
     from nextact.dialogue.domain.folders import load_domains
     from nextact.dialogue.garbage import collect_rarely
     from nextact.simulator.conditions import chosen_conditions
-    from nextact.simulator.evaluation import Score, play_task
+    from nextact.simulator.evaluation import Score, play_task, transcribed
     from nextact.simulator.profile import read_profile
     from nextact.simulator.profiled import profiled_task
-    from nextact.simulator.systems import local_system, remote_system
+    from nextact.simulator.systems import system_for
     from nextact.simulator.task import SIMULATOR_VERSION, read_any_task
 
     loaded = load_domains(domains or (), builtin)
@@ -103,21 +100,15 @@ def evaluate(
     score = Score()
     TRANSCRIPTS.check_output(transcripts)
     with ExitStack() as stack:
-        system, version = (
-            stack.enter_context(remote_system(url, policy, chosen))
-            if url is not None
-            else local_system(policy, loaded, chosen, seed)
-        )
+        system, version = stack.enter_context(system_for(policy, loaded, chosen, seed, url))
         log = stack.enter_context(transcripts.open("w", encoding="utf-8")) if transcripts else None
         bar = stack.enter_context(progress_bar())
         row = bar.add_task("Evaluating", total=dialogues, note="")
         collect_rarely()
         started = time.perf_counter()
-        for episode in play_task(system, chosen, dialogues, seed):
+        for episode in transcribed(play_task(system, chosen, dialogues, seed), log):
             score.add(episode)
             bar.advance(row)
-            if log:
-                log.write(json.dumps(episode.transcript(), ensure_ascii=False) + "\n")
         seconds = time.perf_counter() - started
     result = {
         "policy": policy,

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from nextact.commands.common import (
+from nextact.commands.common import print_json, progress_bar
+from nextact.dialogue.errors import NextactError
+from nextact.dialogue.files import FileKind
+from nextact.options import (
     AsJson,
     CatalogueTask,
     DomainFolders,
@@ -16,11 +19,7 @@ from nextact.commands.common import (
     Frontend,
     KeepBuiltin,
     Seed,
-    print_json,
-    progress_bar,
 )
-from nextact.dialogue.errors import NextactError
-from nextact.dialogue.files import FileKind
 
 if TYPE_CHECKING:
     from nextact.simulator.contracts import AnyTask, Dialogue

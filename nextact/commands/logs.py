@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nextact.commands.common import AsJson, DomainFolders, KeepBuiltin, print_json, progress_bar
+from nextact.commands.common import print_json, progress_bar
 from nextact.dialogue.files import FileKind, write_atomically
+from nextact.options import AsJson, DomainFolders, KeepBuiltin
 
 if TYPE_CHECKING:
     from nextact.simulator.profile import Profile

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from nextact.commands.common import ReaderModel, needing_train_extra
+from nextact.commands.common import needing_train_extra
+from nextact.options import ReaderModel
 
 app = typer.Typer(help="The model behind the default reader.", no_args_is_help=True)
 

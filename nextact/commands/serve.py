@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nextact.commands.common import DomainFolders
 from nextact.commands.flags import flags_from
+from nextact.options import DomainFolders
 from nextact.service.settings import ServiceSettings, read_service_settings
 
 # Keys are variables only, since other users of a machine can read a command line.

@@ -8,11 +8,6 @@ import typer
 from typer.core import TyperGroup
 
 from nextact.commands.common import (
-    AsJson,
-    Config,
-    DomainFolders,
-    KeepBuiltin,
-    ProfileFile,
     needing_train_extra,
     note_relaxed_goals,
     print_json,
@@ -20,6 +15,7 @@ from nextact.commands.common import (
 )
 from nextact.commands.flags import flags_from
 from nextact.dialogue.errors import NextactError
+from nextact.options import AsJson, Config, DomainFolders, KeepBuiltin, ProfileFile
 from nextact.training.settings import (
     EmbeddingSettings,
     FlatSettings,

@@ -119,13 +119,13 @@ class Family:
 
     def __init__(self, **settings: Any) -> None:
         self._settings = settings
-        self._ranges = [(name, *own) for name, own in settings.items() if isinstance(own, tuple)]
+        self._ranges = {name: own for name, own in settings.items() if isinstance(own, tuple)}
 
     def but(self, **settings: Any) -> "Family":
         return Family(**self._settings | settings)
 
     def draw(self, dice: Dice) -> Temperament:
-        drawn = {name: low + (high - low) * dice.random() for name, low, high in self._ranges}
+        drawn = {name: dice.uniform(*own) for name, own in self._ranges.items()}
         return Temperament(**self._settings | drawn)
 
 

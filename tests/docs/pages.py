@@ -20,6 +20,7 @@ import uuid
 from contextlib import ExitStack, chdir
 from pathlib import Path
 
+from typer import Context
 from typer.main import get_command
 from typer.testing import CliRunner
 
@@ -74,7 +75,7 @@ def commands_in(block):
 def check_options(line):
     command, words = get_command(app), shlex.split(line, comments=True)[1:]
     while hasattr(command, "commands"):
-        command = command.commands[words.pop(0)]
+        _, command, words = command.resolve_command(Context(command), words)
     known = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
     assert {word for word in words if word.startswith("--")} <= known, line
 
