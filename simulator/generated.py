@@ -1,8 +1,10 @@
 """Domains made up at random, so that a policy learns no one catalogue's habits."""
 
 import math
+from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from random import Random
 from typing import Any, get_args
 
@@ -55,7 +57,7 @@ def _table(random: Random) -> tuple[list[Slot], list[dict[str, str]]]:
     names = made_up_words(count, random, syllables=(3, 5))
     repeats = random.choice((0, 0, 0.1))
     rows = [{NAME: random.choice(names) if random.random() < repeats else own} for own in names]
-    kinds = [random.randrange(_KINDS_OF_ROW) for _ in rows]
+    kinds = list(islice(_whole_numbers(0, _KINDS_OF_ROW - 1, random), count))
     slots = [name_slot(row[NAME] for row in rows)]
     typed: list[str] = []
     if random.random() < _TYPED_CHANCE:
@@ -86,19 +88,16 @@ def _search_column(name: str, kinds: list[int], random: Random) -> tuple[Slot, l
     by_kind = random.random() < 0.4
     blanks = random.choice((0, 0, 0, 0.05, 0.2, 0.5))
     longest = 3 if size > 4 and random.random() < 0.1 else 1
-    cells = [
-        "|".join(
-            random.choices(
-                favourites[kind * by_kind], cum_weights=weights, k=random.randint(1, longest)
-            )
-        )
-        if number == 0 or random.random() >= blanks
-        else ""
-        for number, kind in enumerate(kinds)
-    ]
+    cells, draw, counts = list[str](), random.random, _whole_numbers(1, longest, random)
+    # Most of a domain's draws are made here, so `random.choices` is written out.
+    for kind in kinds:
+        parts = []
+        for _ in range(0 if cells and draw() < blanks else next(counts)):
+            parts.append(favourites[kind * by_kind][bisect(weights, draw() * weights[-1])])
+        cells.append("|".join(parts))
     if random.random() < 0.5:
         # Otherwise the recogniser also knows values that no row has.
-        used = {value for cell in cells for value in cell.split("|")}
+        used = {value for cell in set(cells) for value in cell.split("|")}
         values = [value for value in values if value in used]
     return Slot(name, name, Vocabulary(values), searchable=True, separator="|"), cells
 
@@ -122,10 +121,22 @@ def _quantity_column(
 
 
 def made_up_words(count: int, random: Random, syllables: tuple[int, int] = (2, 4)) -> list[str]:
-    words: dict[str, None] = {}
+    words, draw, lengths = dict[str, None](), random.random, _whole_numbers(*syllables, random)
     while len(words) < count:
-        words["".join(random.choices(_SYLLABLES, k=random.randint(*syllables)))] = None
+        word = ""
+        for _ in range(next(lengths)):
+            word += _SYLLABLES[int(draw() * len(_SYLLABLES))]
+        words[word] = None
     return list(words)
+
+
+def _whole_numbers(low: int, high: int, random: Random) -> Iterator[int]:
+    """What `random.randint` would give again and again, in a fraction of the time."""
+    size = high - low + 1
+    bits = size.bit_length()
+    while True:
+        if (drawn := random.getrandbits(bits)) < size:
+            yield low + drawn
 
 
 def _log_uniform(low: int, high: int, random: Random) -> int:
