@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
@@ -70,7 +71,14 @@ def worker(arguments: Sequence[str], **settings: str) -> Iterator[Worker]:
     running = Worker(port)
     variables = {f"NEXTACT_{k.upper()}": v for k, v in (settings | {"port": str(port)}).items()}
     started = time.perf_counter()
-    with _listening([sys.executable, *arguments], port, variables) as pid, running.http:
+    with (
+        # The calls that a benchmark leaves unsettled are of no use afterwards.
+        TemporaryDirectory() as state,
+        _listening(
+            [sys.executable, *arguments], port, variables | {"XDG_STATE_HOME": state}
+        ) as pid,
+        running.http,
+    ):
         running.pid = pid
         wait_until(running.is_ready, "the service to be ready")
         running.ready_seconds = time.perf_counter() - started

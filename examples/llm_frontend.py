@@ -49,7 +49,11 @@ async def main() -> None:
         reply = await session.act()
         for words in COMPLETIONS:
             print(f"user: {words}")
-            reply = await session.act(heard=await hear(schema, reply.text, words))
+            if reply.review:
+                # A yes now books, and nothing checks `heard` against the words. So send those.
+                reply = await session.act(text=words)
+            else:
+                reply = await session.act(heard=await hear(schema, reply.text, words))
             for warning in reply.warnings:
                 print(f"warning: {warning.detail}")
             print(f"{reply.act.type}: {reply.text}")

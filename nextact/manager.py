@@ -102,7 +102,7 @@ class LocalSession(BlockingSession):
 
     async def _take_turn(self, given: ActInput, explain: bool) -> Reply:
         # Through JSON, so that it is checked and read exactly as the service would.
-        heard = parse_request(self._body(given)).turn_input(explain)
+        heard = parse_request(self._body(given)).turn_input(explain, self._loaded.timezone)
         if self._last and heard.result and self._state.has_had(heard.result):
             return self._last
         policy = self._loaded.policies[self._name]

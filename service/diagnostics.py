@@ -21,6 +21,11 @@ class Trace:
 current_trace: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 
+def trace_of_request() -> Trace:
+    """Outside a request, it is one that nobody reads."""
+    return current_trace.get() or Trace("")
+
+
 class JsonFormatter(logging.Formatter):
     """Further fields go in `extra={"fields": ...}`."""
 

@@ -4,6 +4,7 @@ A field's docstring is its flag's help.
 """
 
 import os
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
@@ -83,6 +84,9 @@ class ServiceSettings(ReaderSettings):
     """How long an idle session is kept."""
     call_seconds: int = Field(7 * 24 * 3600, ge=1, le=10**9)
     """How long an unsettled call is kept."""
+    call_folder: Path | None = None
+    """Where unsettled calls are copied, in case the store forgets them. By default it is in
+    ~/.local/state/nextact/calls."""
     allow_eviction: bool = False
     """Use a Redis that may drop unsettled calls."""
     max_sessions: int = Field(20_000, ge=1)
@@ -102,7 +106,7 @@ class ServiceSettings(ReaderSettings):
     """Append each turn to this file, as JSON Lines."""
     timezone: str | None = None
     """Callers' time zone, as in Europe/London, for sessions that send no `now`. By default it is
-    the machine's."""
+    the machine's, or that of the domains' `region` if the machine is on UTC."""
 
     @field_validator(*_SEPARATORS, mode="before")
     @classmethod
@@ -151,6 +155,14 @@ class ServiceSettings(ReaderSettings):
         if self.workers > 1 and not self.redis:
             raise ValueError("several workers need --redis, or each would have its own sessions")
         return self
+
+    def folder_of_calls(self) -> Path:
+        """By default, services share one only if they have the same Redis, or none and one port."""
+        if self.call_folder:
+            return self.call_folder
+        state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+        own = sha256(self.redis.encode()).hexdigest()[:16] if self.redis else f"port-{self.port}"
+        return Path(state, "nextact", "calls", own)
 
     def as_environment(self) -> dict[str, str]:
         """How worker processes, which start afresh, learn these settings."""

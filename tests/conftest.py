@@ -11,7 +11,7 @@ from nextact.dialogue.domain.folders import load_domains
 from nextact.models.reader.encoder import default_folder
 from nextact.service.http.app import create_app
 from nextact.service.settings import ServiceSettings
-from tests.support.processes import ROOT, Redis, Service
+from tests.support.processes import ROOT, Redis, Service, new_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,6 +22,7 @@ def pytest_configure(config):
     os.environ.setdefault("FETCHED_ENCODER", str(default_folder()))
     os.environ.setdefault("PIP_CACHE_DIR", str(default_folder().parents[1] / "pip"))
     os.environ["XDG_CACHE_HOME"] = str(ROOT / "build" / "cache")
+    os.environ["XDG_STATE_HOME"] = new_folder()
     # Otherwise the files with the fewest tests go last, and those are the slowest.
     config.option.loadscopereorder = False
     # Two test workers on two cores leave none for torch's own threads.
@@ -72,6 +73,7 @@ def believed(reply, domain="restaurants"):
 
 
 def serving(*folders, **settings):
+    settings.setdefault("call_folder", new_folder())
     return TestClient(create_app(ServiceSettings(domains=list(folders), **settings)))
 
 

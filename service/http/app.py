@@ -1,8 +1,10 @@
 """Putting the service together."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from fastapi import APIRouter, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nextact.service.http.access import OPEN_PATHS, STATIC_PATH
 from nextact.service.http.act import ActRoute
@@ -31,18 +33,27 @@ from nextact.service.metrics import Metrics
 from nextact.service.readers import make_reader
 from nextact.service.registry.loader import Loader, OnFailure
 from nextact.service.registry.reloading import Registry
+from nextact.service.sessions.admission import Admission
+from nextact.service.sessions.call_copies import CallCopies
+from nextact.service.sessions.calls import Calls
+from nextact.service.sessions.deciding import TurnTaker
 from nextact.service.sessions.redis_store import RedisStore
 from nextact.service.sessions.sessions import Sessions
 from nextact.service.sessions.stores import MemoryStore, Store
 from nextact.service.settings import ServiceSettings, read_service_settings
+from nextact.service.timezones import is_machine_on_utc
+
+logger = logging.getLogger(__name__)
 
 
 class _Service(FastAPI):
     needs_key: bool
-    add_outer_layers: Callable[[ASGIApp], ASGIApp]
+    # Every request enters here, and only some go on to FastAPI.
+    entrance: ASGIApp
 
-    def build_middleware_stack(self) -> ASGIApp:
-        return self.add_outer_layers(super().build_middleware_stack())
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["app"] = self
+        await self.entrance(scope, receive, send)
 
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
@@ -69,16 +80,17 @@ def create_app(
     registry = Registry(loader, settings.reload_seconds if watched else 0, metrics)
     store = _store(settings, metrics)
     log_path = settings.decision_log
-    decision_log = DecisionLog(log_path, metrics.log_losses.inc) if log_path else None
-    timezone = ZoneInfo(settings.timezone) if settings.timezone else None
-    sessions = Sessions(
-        store, registry, metrics, reader, settings.max_pending, decision_log, timezone
-    )
+    log = DecisionLog(log_path, metrics.log_losses.inc) if log_path else None
+    copies = CallCopies(settings.folder_of_calls(), settings.call_seconds)
+    calls = Calls(store, copies, registry, log)
+    turns = TurnTaker(registry, reader, settings.max_pending, _timezone(settings, registry))
+    admission = Admission(settings.max_pending, metrics)
+    sessions = Sessions(store, calls, turns, admission, registry, metrics, log)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         # In the background, so that a store that is down does not hold up the start.
-        tasks = [asyncio.create_task(each) for each in (registry.watch(), store.maintain())]
+        tasks = [asyncio.create_task(each) for each in (registry.watch(), calls.watch())]
         yield
         for task in tasks:
             task.cancel()
@@ -94,11 +106,11 @@ def create_app(
         redoc_url=None,
     )
     app.needs_key = bool(settings.api_keys)
-    app.add_outer_layers = lambda inner: _outer_layers(inner, settings, sessions, metrics)
+    app.entrance = _outer_layers(partial(FastAPI.__call__, app), settings, sessions, metrics)
     app.include_router(session_routes(sessions))
-    app.include_router(call_routes(sessions))
+    app.include_router(call_routes(store, admission))
     app.include_router(loaded_routes(registry))
-    app.include_router(health_routes(sessions, metrics))
+    app.include_router(health_routes(store, admission, metrics))
     app.include_router(import_routes(registry, settings))
     for routes in more_routes:
         app.include_router(routes(registry))
@@ -121,6 +133,17 @@ def _outer_layers(
         allow_headers=["Authorization", "X-Request-ID"],
         expose_headers=["Retry-After", "X-Request-ID"],
     )
+
+
+def _timezone(settings: ServiceSettings, registry: Registry) -> ZoneInfo | None:
+    if settings.timezone:
+        return ZoneInfo(settings.timezone)
+    if is_machine_on_utc():
+        zone = registry.loaded.timezone or "UTC"
+        logger.info(
+            '"Tonight" is read in %s. If your callers are elsewhere, give --timezone.', zone
+        )
+    return None
 
 
 def _store(settings: ServiceSettings, metrics: Metrics) -> Store:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
@@ -37,9 +38,12 @@ from nextact.service.http.schemas import (
 )
 from nextact.service.metrics import Metrics
 from nextact.service.registry.reloading import Registry
+from nextact.service.sessions.admission import Admission
+from nextact.service.sessions.deadline import StoreDeadline
 from nextact.service.sessions.limits import MAX_DOMAINS
 from nextact.service.sessions.request import EXAMPLE, ActRequest, Outcome
 from nextact.service.sessions.sessions import SESSION_ID, Sessions
+from nextact.service.sessions.stores import Store, StoreUnavailableError
 
 _OPERATOR = re.compile(f"({'|'.join(OPERATORS)})")
 # The pattern is for the API reference. `Sessions` checks it, to give an error of its own.
@@ -111,7 +115,7 @@ def session_routes(sessions: Sessions) -> APIRouter:
     return router
 
 
-def call_routes(sessions: Sessions) -> APIRouter:
+def call_routes(store: Store, admission: Admission) -> APIRouter:
     router = APIRouter(tags=["sessions"], responses=errors(401, 422, 503))
 
     @router.get("/calls")
@@ -122,7 +126,7 @@ def call_routes(sessions: Sessions) -> APIRouter:
         limit: Annotated[int, Query(description="At most 500 calls.", ge=1, le=500)] = 100,
     ) -> CallList:
         """The calls that have had no result, or only `unknown`. The oldest is first."""
-        found = await sessions.unsettled_calls(bytes.fromhex(after).decode(), limit + 1)
+        found = await admission.run(store.unsettled_calls(bytes.fromhex(after).decode(), limit + 1))
         shown = [replace(call, session_id=call.shown_session_id) for call in found[:limit]]
         calls = [UnsettledCall.model_validate(call, from_attributes=True) for call in shown]
         following = found[limit - 1].cursor.encode().hex() if len(found) > limit else None
@@ -199,7 +203,7 @@ def loaded_routes(registry: Registry) -> APIRouter:
     return router
 
 
-def health_routes(sessions: Sessions, metrics: Metrics) -> APIRouter:
+def health_routes(store: Store, admission: Admission, metrics: Metrics) -> APIRouter:
     router = APIRouter(tags=["health"])
 
     @router.head("/healthz", include_in_schema=False)
@@ -212,13 +216,15 @@ def health_routes(sessions: Sessions, metrics: Metrics) -> APIRouter:
     @router.get("/readyz", responses=errors(503))
     async def ready() -> Health:
         """Answers 200 while the store takes a write. It takes `HEAD` too."""
-        await sessions.check_store()
+        await admission.run(store.ping(), "health")
         return Health(status="ok")
 
     @router.get("/metrics", response_class=PlainTextResponse)
     async def read_metrics() -> Response:
         """Prometheus metrics, added up over all workers of this service."""
-        unsettled = await sessions.count_unsettled_calls()
+        unsettled = None
+        with suppress(TimeoutError, StoreUnavailableError):
+            unsettled = await StoreDeadline().wait_for(store.count_unsettled_calls())
         return Response(metrics.exposition(unsettled), media_type=CONTENT_TYPE_LATEST)
 
     return router

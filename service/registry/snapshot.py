@@ -4,6 +4,8 @@ import hashlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.dialogue.files import read_toml, validating
 from nextact.models.policies import DEFAULT_POLICY
+from nextact.service.timezones import default_timezone
 
 SPLIT_FILE = "split.toml"
 NO_SPLIT = {DEFAULT_POLICY: 1.0}
@@ -37,6 +40,10 @@ class Loaded:
     @property
     def domains_version(self) -> str:
         return self.domains.version
+
+    @cached_property
+    def timezone(self) -> tzinfo | None:
+        return default_timezone(self.domains)
 
     def at_version(self, name: str, version: str) -> Policy | None:
         """A policy of this version. That of this name comes first, as manifests may differ."""

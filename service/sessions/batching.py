@@ -3,10 +3,15 @@
 import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
+
+from nextact.dialogue.domain.domain import Domains
+from nextact.dialogue.state.inputs import Request
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Model = TypeVar("Model")
+_Step = Callable[[Model, Domains, Sequence[Request]], Sequence[Result]]
 
 
 class Batcher(Generic[Item, Result]):
@@ -57,3 +62,28 @@ class Batcher(Generic[Item, Result]):
             for _ in range(self._passes_between if self._waiting else 0):
                 await asyncio.sleep(0)
         self._waiting = []
+
+
+class Job(NamedTuple, Generic[Model]):
+    """A request, and the reader or the policy that is to work on it."""
+
+    model: Model
+    domains: Domains
+    request: Request
+
+
+def in_groups(step: _Step[Model, Result], jobs: Sequence[Job[Model]]) -> list[Result | Exception]:
+    """Run the step once for each group of jobs that have the same model and domains."""
+    groups: dict[tuple[int, int], list[Job[Model]]] = {}
+    for job in jobs:
+        groups.setdefault((id(job.model), id(job.domains)), []).append(job)
+    results = {key: iter(_together(step, alike)) for key, alike in groups.items()}
+    return [next(results[id(job.model), id(job.domains)]) for job in jobs]
+
+
+def _together(step: _Step[Model, Result], alike: list[Job[Model]]) -> Sequence[Result | Exception]:
+    try:
+        return step(alike[0].model, alike[0].domains, [job.request for job in alike])
+    except Exception as error:
+        # One request's mistake must not fail the others. A step is pure, so it can be retaken.
+        return [error] if len(alike) == 1 else [_together(step, [job])[0] for job in alike]

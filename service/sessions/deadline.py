@@ -1,47 +1,51 @@
 """How long the store is given to answer, not counting time that is this worker's own fault."""
 
 import asyncio
-from collections.abc import Callable
-from types import TracebackType
+import contextvars
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
 
 # The promise is a 503 within 2 seconds.
-DEADLINE_SECONDS = 1.5
+_DEADLINE_SECONDS = 1.5
 _TICKS = 15
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class _Wait:
+    is_paused: Callable[[], bool]
+    ticks_left: int = _TICKS
 
 
 class StoreDeadline:
-    """Like `asyncio.timeout(DEADLINE_SECONDS)`, but a stall of the event loop cannot use it up.
+    """Like `asyncio.wait_for`, but a stall of the event loop cannot use the time up.
 
-    The time is counted in short ticks, each set when the last one ran. However long the worker is
-    held up, by loading files or by a busy machine, that costs one tick, and the store's answer is
-    read before the next. Nor does a tick count while `is_paused()`.
+    One clock counts for all who wait, in short ticks, each set when the last one ran. However long
+    the worker is held up, by loading files or by a busy machine, that costs one tick, and the
+    store's answer is read before the next.
     """
 
-    def __init__(self, is_paused: Callable[[], bool] = bool) -> None:
-        self._is_paused = is_paused
-        self._ticks_left = _TICKS
-        self._timeout = asyncio.timeout(None)
+    def __init__(self) -> None:
+        self._waits: dict[asyncio.Timeout, _Wait] = {}
+        self._clock: asyncio.Task[None] | None = None
 
-    async def __aenter__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        await self._timeout.__aenter__()
-        self._set_tick()
+    async def wait_for(self, work: Awaitable[T], is_paused: Callable[[], bool] = bool) -> T:
+        """Raises `TimeoutError`. A tick does not count while `is_paused()`."""
+        if self._clock is None or self._clock.done():
+            self._clock = asyncio.create_task(self._tick(), context=contextvars.Context())
+        async with asyncio.timeout(None) as timeout:
+            self._waits[timeout] = _Wait(is_paused)
+            try:
+                return await work
+            finally:
+                del self._waits[timeout]
 
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self._next_tick.cancel()
-        await self._timeout.__aexit__(kind, error, traceback)
-
-    def _set_tick(self) -> None:
-        self._next_tick = self._loop.call_later(DEADLINE_SECONDS / _TICKS, self._tick)
-
-    def _tick(self) -> None:
-        self._ticks_left -= not self._is_paused()
-        if self._ticks_left:
-            self._set_tick()
-        else:
-            self._timeout.reschedule(self._loop.time())
+    async def _tick(self) -> None:
+        while self._waits:
+            await asyncio.sleep(_DEADLINE_SECONDS / _TICKS)
+            for timeout, wait in self._waits.items():
+                wait.ticks_left -= not wait.is_paused()
+                if wait.ticks_left <= 0 and not timeout.expired():
+                    timeout.reschedule(0)

@@ -12,7 +12,6 @@ from typing import Any
 from redis.exceptions import RedisClusterException, RedisError
 
 from nextact.dialogue.errors import NextactError
-from nextact.service.sessions.deadline import StoreDeadline
 
 _TRUSTED_SECONDS = 60
 
@@ -37,8 +36,7 @@ class EvictionGuard:
 
     async def _look(self) -> None:
         try:
-            async with StoreDeadline():
-                servers = await self._memory_settings()
+            servers = await self._memory_settings()
         except (RedisError, RedisClusterException, OSError) as error:
             cause = type(error).__name__
             return self._warn(f"Redis's maxmemory-policy could not be read ({cause}).")

@@ -1,6 +1,7 @@
 """What is stored of a call apart from its session."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -59,3 +60,8 @@ class KeptCall:
 
 
 _JSON = TypeAdapter(KeptCall)
+
+
+def ago(seconds: int) -> str:
+    """That moment, in a form that sorts with a call's `since`."""
+    return (datetime.now(UTC) - timedelta(seconds=seconds)).isoformat()

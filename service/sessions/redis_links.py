@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from hiredis import pack_command
 from redis.asyncio import ConnectionPool, RedisCluster
 from redis.asyncio.retry import Retry
 from redis.asyncio.sentinel import Sentinel, SentinelConnectionPool
@@ -37,6 +38,7 @@ class _OneServer:
     def __init__(self, pool: Any) -> None:
         self._pool = pool
         self._connection = pool.make_connection()
+        self._deadline = StoreDeadline()
         self.send: Batcher[Command, Any] = Batcher(self._send_together, _PASSES_TO_DECIDE)
 
     async def memory_settings(self) -> list[dict[str, Any]]:
@@ -48,20 +50,21 @@ class _OneServer:
         await self._connection.disconnect()
 
     async def _send_together(self, commands: list[Command]) -> list[Any]:
-        connection = self._connection
         try:
-            async with StoreDeadline():
-                await self._pool.ensure_connection(connection)
-                await connection.send_packed_command(connection.pack_commands(commands))
-                results = [await self._next_result() for _ in commands]
+            results = await self._deadline.wait_for(self._exchange(commands))
         except BaseException:
             # A reply that came late would be taken for the next command's.
-            await connection.disconnect(nowait=True)
+            await self._connection.disconnect(nowait=True)
             raise
         if any(isinstance(result, ReadOnlyError) for result in results):
             # After a failover, the same name may lead to the new primary.
-            await connection.disconnect(nowait=True)
+            await self._connection.disconnect(nowait=True)
         return results
+
+    async def _exchange(self, commands: list[Command]) -> list[Any]:
+        await self._pool.ensure_connection(self._connection)
+        await self._connection.send_packed_command(b"".join(map(pack_command, commands)))
+        return [await self._next_result() for _ in commands]
 
     async def _next_result(self) -> Any:
         try:

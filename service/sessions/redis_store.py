@@ -12,16 +12,14 @@ import asyncio
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
 from redis.crc import key_slot
 from redis.exceptions import MovedError, RedisClusterException, RedisError
 
-from nextact.dialogue.errors import NextactError
 from nextact.service.sessions.eviction import EvictionGuard
-from nextact.service.sessions.kept_call import KeptCall
+from nextact.service.sessions.kept_call import KeptCall, ago
 from nextact.service.sessions.redis_links import link_to
 from nextact.service.sessions.stores import SETTLED_SECONDS, StoreUnavailableError
 
@@ -42,7 +40,6 @@ _INDEX_KEY = "nextact:calls"
 _LONGEST_WRITE_SECONDS = 3600
 # How many entries are checked at a time. A count takes those beyond the first lot on trust.
 _LOT = 500
-_SWEEP_SECONDS = 60
 
 # A key, its value, and the seconds that it is to live. 0 is no expiry.
 _Entry = tuple[str, bytes, int]
@@ -52,11 +49,6 @@ _Entry = tuple[str, bytes, int]
 def _tags_by_slot() -> dict[int, int]:
     """For each slot of a cluster, a number that hashes to it. These numbers reach every slot."""
     return {key_slot(b"%d" % number): number for number in range(110_000)}
-
-
-def _ago(seconds: int) -> str:
-    """In a form that sorts with a call's `since`."""
-    return (datetime.now(UTC) - timedelta(seconds=seconds)).isoformat()
 
 
 class RedisStore:
@@ -88,7 +80,7 @@ class RedisStore:
     async def get_call(self, session_id: str, call_id: str) -> KeptCall | None:
         key = self._call_key(session_id, call_id)
         call = KeptCall.load(found) if (found := await self._command("GET", key)) else None
-        if call and not call.is_settled and call.since < _ago(self._call_seconds):
+        if call and not call.is_settled and call.since < ago(self._call_seconds):
             await self._command("DEL", key)
             return None
         return call
@@ -114,16 +106,6 @@ class RedisStore:
         # Unlike PING, a write fails if Redis is full or read-only, or its cluster is down.
         await self._command("SET", _PROBE_KEY, "", "PX", 1)
         await self._eviction.check()
-
-    async def maintain(self) -> None:
-        with suppress(NextactError):
-            # It logs what it finds, so that the operator hears of it at the start.
-            await self._eviction.check()
-        while True:
-            await asyncio.sleep(_SWEEP_SECONDS)
-            with suppress(StoreUnavailableError):
-                # Reading the oldest calls deletes those whose time is up.
-                await self.unsettled_calls("", 1)
 
     async def close(self) -> None:
         await self._link.close()
@@ -159,7 +141,7 @@ class RedisStore:
         """The calls that these entries of the index stand for. Stale entries are removed."""
         parts = [position.split(" ") for position in positions]
         calls = await asyncio.gather(*(self.get_call(session, id_) for _, id_, session in parts))
-        long_ago = _ago(_LONGEST_WRITE_SECONDS)
+        long_ago = ago(_LONGEST_WRITE_SECONDS)
         unsettled, stale = [], []
         for position, call in zip(positions, calls, strict=True):
             if call and call.position == position and not call.is_settled:

@@ -1,6 +1,5 @@
 """Where sessions and their calls live. Both are replaced only by compare-and-set."""
 
-import logging
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -14,8 +13,6 @@ SETTLED_SECONDS = 3600
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
-
-logger = logging.getLogger(__name__)
 
 
 class StoreUnavailableError(Exception):
@@ -45,9 +42,6 @@ class Store(Protocol):
     async def count_unsettled_calls(self) -> int: ...
 
     async def ping(self) -> None: ...
-
-    async def maintain(self) -> None:
-        """Do what upkeep the store needs, for as long as the service runs."""
 
     async def close(self) -> None: ...
 
@@ -133,13 +127,8 @@ class MemoryStore:
     async def ping(self) -> None:
         """Memory is always there."""
 
-    async def maintain(self) -> None:
-        """Entries expire as they are used."""
-
     async def close(self) -> None:
-        if lost := [call_id for _, call_id in self._unsettled.live]:
-            message = "These calls are not settled, and without --redis they are now forgotten."
-            logger.warning(message, extra={"fields": {"calls": lost}})
+        """There is nothing to close. Its unsettled calls have their copies on disk."""
 
     def _put_call(self, call: KeptCall) -> None:
         key = call.session_id, call.id

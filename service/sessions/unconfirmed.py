@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from nextact.dialogue.errors import NextactError
-from nextact.service.sessions.deadline import StoreDeadline
 from nextact.service.sessions.stored import SessionRecord
 from nextact.service.sessions.stores import Store, StoreUnavailableError
 
@@ -18,12 +17,13 @@ _WRITE_MAY_TAKE_SECONDS = 60
 _MAX_SESSIONS = 10_000
 
 
-class _Write(NamedTuple):
+class SentTurn(NamedTuple):
     turn: int
     stamp: str
     # Called with True if the turn was applied, and with False if that can no longer be known.
     note: Callable[[bool], None]
-    since: float
+    # When the store was found not to have answered.
+    since: float = 0.0
 
 
 class UnconfirmedTurns:
@@ -36,14 +36,13 @@ class UnconfirmedTurns:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._open: dict[str, list[_Write]] = {}
+        self._open: dict[str, list[SentTurn]] = {}
         self._looking: asyncio.Task[None] | None = None
 
-    def add(self, session_id: str, written: SessionRecord, note: Callable[[bool], None]) -> None:
+    def add(self, session_id: str, write: SentTurn) -> None:
         if len(self._open) >= _MAX_SESSIONS:
             self._give_up(next(iter(self._open)))
-        write = _Write(written.state.turns - 1, written.stamps[-1], note, time.monotonic())
-        self._open.setdefault(session_id, []).append(write)
+        self._open.setdefault(session_id, []).append(write._replace(since=time.monotonic()))
         if self._looking is None or self._looking.done():
             self._looking = asyncio.create_task(self._keep_looking(), context=contextvars.Context())
 
@@ -79,11 +78,10 @@ class UnconfirmedTurns:
         unread = set(self._open)
 
         async def look_at(session_id: str) -> None:
-            with suppress(TimeoutError, StoreUnavailableError, NextactError):
+            with suppress(StoreUnavailableError, NextactError):
                 # What is added meanwhile must not be judged by an older session.
                 asked = list(self._open.get(session_id, ()))
-                async with StoreDeadline():
-                    stored = await self._store.get(session_id)
+                stored = await self._store.get(session_id)
                 if asked == self._open.get(session_id):
                     self.settle(session_id, SessionRecord.load(stored) if stored else None)
                 unread.remove(session_id)

@@ -13,7 +13,7 @@ from tests.conftest import serving
 from tests.released.releases import HERE, read_lines
 from tests.support.bookings import NOW, write_domains
 from tests.support.logs import lines_in, logs_json
-from tests.support.processes import Redis, metric, one_node_cluster, wait_until
+from tests.support.processes import Redis, Service, metric, one_node_cluster, wait_until
 
 BOOK = {"text": "Book Badger Larder for four on Friday at 7:30 pm", "now": NOW}
 TABLE = 'inform(name="Badger Larder",people=4,date="2030-06-01",time="19:30")'
@@ -111,12 +111,66 @@ def test_a_call_outlives_expiry_but_not_its_own_time(store):
         assert act(client, "b", result={"id": forgotten, "status": "done"}).status_code == 409
 
 
-def test_a_call_outlives_eviction_and_is_logged_if_its_memory_ends(caplog):
+def test_a_call_outlives_eviction():
     with serving(reader="none", max_sessions=1) as client:
         calls = [call_out(client, session) for session in "ab"]
         assert listed(client) == [(call, "out") for call in calls]
         assert act(client, "a", result={"id": calls[0], "status": "done"}).is_success
-    assert caplog.records[-1].fields == {"calls": calls[1:]}
+
+
+def test_a_call_outlives_a_killed_service_that_has_no_redis():
+    with Service("--reader", "none") as service:
+        settled, timed_out, out = (call_out(service.http, session) for session in "abc")
+        service.act("a", result={"id": settled, "status": "done"})
+        service.act("b", result={"id": timed_out, "status": "unknown"})
+        service.kill()
+        service.start()
+        assert listed(service.http) == [(timed_out, "unknown"), (out, "out")]
+        reply = service.act("c", result={"id": out, "status": "done"}).json()
+        assert reply["act"]["type"] == "completed"
+        service.kill()
+        service.start()
+        assert listed(service.http) == [(timed_out, "unknown")]
+
+
+def test_a_call_outlives_a_redis_that_keeps_nothing_on_disk(redis_server, monkeypatch):
+    monkeypatch.setattr("nextact.service.sessions.calls._SWEEP_SECONDS", 0.05)
+    with serving(reader="none", redis=redis_server.url) as client:
+        call = call_out(client, "a")
+        redis_server.kill()
+        redis_server.start()
+        wait_until(lambda: client.get("/calls").json().get("calls"), 20)
+        assert listed(client) == [(call, "out")]
+
+
+def test_a_forgotten_calls_result_is_taken_at_once(redis_server):
+    with serving(reader="none", redis=redis_server.url) as client:
+        result = {"id": call_out(client, "a"), "status": "done"}
+        redis_server.client.flushall()
+        assert act(client, "a", turn=2, result=result).json()["act"]["type"] == "completed"
+
+
+def test_a_copy_is_private_and_goes_once_another_machine_has_the_result(redis_server, tmp_path):
+    folder, settings = tmp_path / "calls", {"reader": "none", "redis": redis_server.url}
+    with serving(call_folder=folder, **settings) as one, serving(**settings) as other:
+        call = call_out(one, "a")
+        (copy,) = folder.iterdir()
+        assert (copy.stat().st_mode & 0o777, "Badger" in copy.read_text()) == (0o600, False)
+        assert act(other, "a", result={"id": call, "status": "done"}).is_success
+    with serving(call_folder=folder, **settings) as one:
+        wait_until(lambda: not copy.exists(), 20)
+        assert listed(one) == []
+
+
+def test_a_damaged_copy_or_an_unusable_folder_is_reported_and_stops_nothing(tmp_path, caplog):
+    (damaged := tmp_path / "call-1.json").write_text("{")
+    for folder, complaint in ((tmp_path, "cannot be read"), (damaged, "could not be copied")):
+        with serving(reader="none", call_folder=folder) as client:
+            call = call_out(client, "a")
+            assert listed(client) == [(call, "out")]
+            assert act(client, "a", result={"id": call, "status": "done"}).is_success
+        assert complaint in caplog.text
+    assert damaged.read_text() == "{"
 
 
 def test_a_reused_id_starts_afresh_and_the_old_call_is_still_settled(store):

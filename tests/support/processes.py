@@ -7,9 +7,10 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 import httpx
 import pytest
@@ -22,6 +23,12 @@ from tests.support.forked import ForkedCommand
 
 ROOT = Path(__file__).parents[2]
 NEXTACT = [str(Path(sys.executable).with_name("nextact"))]
+_STATE = TemporaryDirectory(prefix="nextact-tests-")
+
+
+def new_folder():
+    """So that no service finds the unsettled calls of another. It is not made yet."""
+    return f"{_STATE.name}/{uuid.uuid4().hex}"
 
 
 def missing_program(hint):
@@ -54,7 +61,8 @@ def environment(**extra):
     Bytecode may always be cached, or every new interpreter would compile the whole package.
     """
     left_out = ("NEXTACT_", "PYTHONDONTWRITEBYTECODE")
-    return {k: v for k, v in os.environ.items() if not k.startswith(left_out)} | extra
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(left_out)}
+    return kept | {"XDG_STATE_HOME": new_folder()} | extra
 
 
 def start(command, env, cwd=None, stdout=None, stderr=None):
