@@ -1,38 +1,71 @@
 """The service's routes, and retrying, for both clients. Each client adds only its HTTP library."""
 
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from pydantic import TypeAdapter, ValidationError
 
-from nextact.client.retrying import Replicas, Request, Response, ServiceError, headers_for
-from nextact.client.turns import ActInput, BaseSession, as_json
+from nextact.client.backends import AsyncBackend, Result
+from nextact.client.retrying import (
+    DEFAULT_URL,
+    Replicas,
+    Request,
+    Response,
+    ServiceError,
+    headers_for,
+)
+from nextact.client.turns import ActInput, BaseSession, Opening, SessionSource, as_json
 from nextact.dialogue.respond.reply_types import Reply
 
+T = TypeVar("T")
 # The service may wait 20 seconds for a language model to read a turn's text.
 _TEXT_SECONDS = 30.0
 _OBJECT = TypeAdapter(dict[str, Any])
 
 
-class BaseClient(ABC):
+class BaseClient(SessionSource[T]):
     """A connection to a service's replicas."""
 
     def __init__(
         self,
-        url: str | Sequence[str],
-        api_key: str | None,
-        timeout: float | None,
-        retry_seconds: float,
+        url: str | Sequence[str] = DEFAULT_URL,
+        *,
+        api_key: str | None = None,
+        timeout: float | None = None,
+        retry_seconds: float = 10.0,
         on_failed_try: Callable[[ServiceError], None] = lambda error: None,
+        backend: AsyncBackend | None = None,
+        backend_timeout: float | None = None,
     ) -> None:
+        super().__init__(backend, backend_timeout)
         self._replicas = Replicas(url)
         self._headers = headers_for(api_key)
         self._timeout = timeout
         self._retry_seconds = retry_seconds
         self._on_failed_try = on_failed_try
+
+    async def domains(self) -> list[dict[str, Any]]:
+        """List the service's domains."""
+        return await self._list("domains")
+
+    async def policies(self) -> list[dict[str, Any]]:
+        """List the policies that a new session can have."""
+        return await self._list("policies")
+
+    async def schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
+        """Return the JSON Schema of `heard`, for a language model's structured output."""
+        return await self._get("/schema", domains=domains or ())
+
+    async def calls(self) -> list[dict[str, Any]]:
+        """List the calls that are still out or `unknown`, oldest first."""
+        return await self._list("calls")
+
+    async def settle(self, session_id: str, result: Result) -> Reply:
+        """Post the result of one of `calls()`, with its `id`. Its session may have gone."""
+        return await self._post_turn(session_id, {"result": result})
 
     @abstractmethod
     async def _try(self, url: str, request: Request, seconds: float) -> Response:
@@ -69,10 +102,7 @@ class BaseClient(ABC):
 
     async def _get(self, path: str, **query: Any) -> dict[str, Any]:
         body = await self._send(Request("GET", f"{path}?{urlencode(query, doseq=True)}"))
-        try:
-            return _OBJECT.validate_json(body)
-        except ValidationError as error:
-            raise _not_nextact() from error
+        return _parsed(body, _OBJECT.validate_json)
 
     async def _list(self, what: str) -> list[dict[str, Any]]:
         """Return all of `GET /domains`, `/policies` or `/calls`, however many pages it has."""
@@ -84,34 +114,30 @@ class BaseClient(ABC):
             page = await self._get(f"/{what}", after=page["next"])
         raise _not_nextact()
 
-    async def _post_turn(self, session_id: str, body: bytes, explain: bool, is_text: bool) -> Reply:
-        request = Request("POST", f"{_path(session_id)}/act{'?explain=true' * explain}", body)
-        reply = await self._send(request._replace(seconds=_TEXT_SECONDS) if is_text else request)
-        try:
-            return Reply.model_validate_json(reply)
-        except ValidationError as error:
-            raise _not_nextact() from error
-
-    async def _settle(
-        self, session_id: str, result: Mapping[str, Any], explain: bool = False
+    async def _post_turn(
+        self, session_id: str, fields: Mapping[str, Any], explain: bool = False
     ) -> Reply:
-        """Post a result with no turn number. The call's id makes it safe to resend."""
-        return await self._post_turn(session_id, as_json({"result": result}), explain, False)
+        path = f"{_path(session_id)}/act{'?explain=true' * explain}"
+        request = Request("POST", path, as_json(fields))
+        if fields.get("text"):
+            request = request._replace(seconds=_TEXT_SECONDS)
+        return _parsed(await self._send(request), Reply.model_validate_json)
 
 
 class RemoteSession(BaseSession):
     """A session that the service holds."""
 
-    def __init__(self, client: BaseClient, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, client: BaseClient[Any], opening: Opening) -> None:
+        super().__init__(opening)
         self._client = client
 
     async def _take_turn(self, given: ActInput, explain: bool) -> Reply:
-        result, is_text = given.get("result"), bool(given.get("text"))
+        result = given.get("result")
         try:
             if result and self.turn == 0:
-                return await self._client._settle(self.id, result, explain)
-            reply = await self._client._post_turn(self.id, self._body(given), explain, is_text)
+                # With no turn number. The call's id makes it safe to resend.
+                return await self._client._post_turn(self.id, {"result": result}, explain)
+            reply = await self._client._post_turn(self.id, self._fields(given), explain)
         except ServiceError as error:
             if error.code not in ("turn_conflict", "session_not_found"):
                 raise
@@ -124,7 +150,10 @@ class RemoteSession(BaseSession):
         self.turn = max(self.turn, reply.turn + 1)
         return reply
 
-    async def _post_outcome(self, success: bool, score: float | None, note: str | None) -> None:
+    async def outcome(
+        self, success: bool, score: float | None = None, note: str | None = None
+    ) -> None:
+        """Say how the dialogue ended, for the decision log. Call this before `delete`."""
         body = as_json({"success": success, "score": score, "note": note})
         await self._client._send(Request("POST", f"{_path(self.id)}/outcome", body))
 
@@ -136,6 +165,13 @@ class RemoteSession(BaseSession):
 
 def _path(session_id: str) -> str:
     return f"/sessions/{quote(session_id, safe='')}"
+
+
+def _parsed(body: bytes, parse: Callable[[bytes], T]) -> T:
+    try:
+        return parse(body)
+    except ValidationError as error:
+        raise _not_nextact() from error
 
 
 def _not_nextact() -> ServiceError:

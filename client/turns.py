@@ -8,15 +8,27 @@ import logging
 import threading
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Required, TypedDict, TypeVar, Unpack, cast
+from functools import wraps
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    NamedTuple,
+    ParamSpec,
+    Required,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    cast,
+)
 
 from pydantic_core import to_json
 
-from nextact.client.backends import Answer, AsyncBackend, ask, in_a_thread, unknown
+from nextact.client.backends import Answer, AsyncBackend, ask, check_backend, in_a_thread, unknown
 from nextact.client.retrying import ServiceError
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply_types import Call, InputWarning, Reply
@@ -25,6 +37,7 @@ from nextact.dialogue.state.ledger import QUESTIONS
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+P = ParamSpec("P")
 # No dialogue needs as many in one turn, so only a fault could reach this.
 MAX_CALLS_IN_A_TURN = 20
 
@@ -76,28 +89,58 @@ class RoundTrip:
     answer: Answer | None = None
 
 
+class Opening(NamedTuple):
+    """The arguments that a session was started with."""
+
+    session_id: str
+    policy: str | None
+    domains: Sequence[str] | None
+    turn: int
+    locale: str | None
+    backend: AsyncBackend | None
+    backend_timeout: float | None
+
+
+class SessionSource(ABC, Generic[T]):
+    """A client or a manager: it starts sessions, and gives them its backend."""
+
+    _is_async = False
+
+    def __init__(self, backend: AsyncBackend | None, backend_timeout: float | None) -> None:
+        check_backend(backend, backend_timeout, self._is_async)
+        self._backend = backend
+        self._backend_timeout = backend_timeout
+
+    def session(
+        self,
+        session_id: str | None = None,
+        *,
+        policy: str | None = None,
+        domains: Sequence[str] | None = None,
+        turn: int = 0,
+        locale: str | None = None,
+        backend: AsyncBackend | None = None,
+    ) -> T:
+        """Start a dialogue, under a random id by default. With `turn`, pick one up."""
+        check_backend(backend, None, self._is_async)
+        session_id = uuid.uuid4().hex if session_id is None else session_id
+        backend = self._backend if backend is None else backend
+        return self._open(
+            Opening(session_id, policy, domains, turn, locale, backend, self._backend_timeout)
+        )
+
+    @abstractmethod
+    def _open(self, opening: Opening) -> T: ...
+
+
 class BaseSession(ABC):
     """One dialogue. Its turns are numbered, so that one that is resent is applied only once."""
 
-    def __init__(
-        self,
-        backend: AsyncBackend | None,
-        backend_timeout: float | None,
-        session_id: str | None,
-        policy: str | None,
-        domains: Sequence[str] | None,
-        turn: int,
-        locale: str | None,
-    ) -> None:
-        self.id = uuid.uuid4().hex if session_id is None else session_id
+    def __init__(self, opening: Opening) -> None:
+        self.id = opening.session_id
         # The number of the next turn.
-        self.turn = turn
-        self._backend = backend
-        self._backend_timeout = backend_timeout
-        self._policy = policy
-        self._domains = domains
-        # The service remembers the locale, so it goes only with the first turn taken here.
-        self._locales = dict.fromkeys((0, turn), locale) if locale is not None else {}
+        self.turn = opening.turn
+        self._opening = opening
         self._trip: RoundTrip | None = None
         # Replies to late results. They are said at the start of the next reply.
         self._untold: list[Reply] = []
@@ -107,13 +150,13 @@ class BaseSession(ABC):
         """Take one turn, and move `turn` on."""
 
     @abstractmethod
-    async def _ask(self, backend: AsyncBackend, call: Call) -> Answer:
+    async def _ask(self, call: Call) -> Answer:
         """Run the backend. A timeout is `unknown`, and a booking's late answer is passed on."""
 
     async def _act(self, given: ActInput, explain: bool) -> Reply:
         if not (self._trip and self._trip.given == as_json(given)):
             reply = await self._send_input(given, explain)
-            if self._backend is None or reply.call is None:
+            if self._opening.backend is None or reply.call is None:
                 await self._leave_trip()
                 return self._with_untold(reply)
             if not (self._trip and self._trip.call.id == reply.call.id):
@@ -161,8 +204,7 @@ class BaseSession(ABC):
 
     async def _answer(self, trip: RoundTrip) -> Answer:
         """The backend is asked once, however often posting its answer fails."""
-        assert self._backend is not None
-        trip.answer = trip.answer or await self._ask(self._backend, trip.call)
+        trip.answer = trip.answer or await self._ask(trip.call)
         return trip.answer
 
     async def _post(
@@ -207,19 +249,21 @@ class BaseSession(ABC):
     def _start_again(self) -> None:
         self.turn, self._trip, self._untold = 0, None, []
 
-    def _body(self, given: ActInput) -> bytes:
-        first = {"domains": self._domains, "policy": self._policy} if self.turn == 0 else {}
-        if self.turn in self._locales:
-            first["locale"] = self._locales[self.turn]
+    def _fields(self, given: ActInput) -> dict[str, Any]:
+        own = self._opening
+        first = {"domains": own.domains, "policy": own.policy} if self.turn == 0 else {}
+        if own.locale is not None and self.turn in (0, own.turn):
+            # The service remembers it, so it goes only with the first turn taken here.
+            first["locale"] = own.locale
         fields = first | {name: value for name, value in given.items() if value is not None}
-        return as_json(fields | {"turn": self.turn})
+        return fields | {"turn": self.turn}
 
 
 class BlockingSession(BaseSession):
     """A session whose `act` blocks. Use it from one thread at a time."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, opening: Opening) -> None:
+        super().__init__(opening)
         # A late result is posted from another thread.
         self._lock = threading.Lock()
 
@@ -234,13 +278,14 @@ class BlockingSession(BaseSession):
         with self._lock:
             return run_blocking(self._act(given, explain))
 
-    async def _ask(self, backend: AsyncBackend, call: Call) -> Answer:
-        if self._backend_timeout is None:
+    async def _ask(self, call: Call) -> Answer:
+        backend, timeout = self._opening.backend, self._opening.backend_timeout
+        if timeout is None:
             # In this thread, since a database's connection may be tied to it.
             return ask(backend, call)
         running = in_a_thread(lambda: ask(backend, call))
         try:
-            return running.result(self._backend_timeout)
+            return running.result(timeout)
         except TimeoutError as error:
             if call.kind not in QUESTIONS:
                 in_a_thread(lambda: self._post_when_done(running))
@@ -259,6 +304,16 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     except StopIteration as finished:
         return cast(T, finished.value)
     raise RuntimeError("A blocking call tried to wait for an event loop.")
+
+
+def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """The same method, for a caller that does not await it."""
+
+    @wraps(method)
+    def run(*arguments: P.args, **named: P.kwargs) -> T:
+        return run_blocking(method(*arguments, **named))
+
+    return run
 
 
 def as_json(fields: Mapping[str, Any]) -> bytes:

@@ -15,9 +15,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from nextact.client.backends import Answer, ask_async, check_backend
 from nextact.client.demonstration import MAX_BOOKINGS, Booking, Mode, demonstrate, is_answered
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply_types import Call
-from nextact.service.http.bodies import read_body
+from nextact.service.http.bodies import read_model
 from nextact.service.registry.reloading import Registry
 
 
@@ -57,8 +56,7 @@ def backend_routes(registry: Registry, own: BackendFile | None) -> APIRouter:
 
     @router.post("/demonstration")
     async def answer_a_call(request: Request) -> dict[str, Any]:
-        with validating("Call", "invalid_request"):
-            given = ConsoleCall.model_validate_json(await read_body(request.scope, request.receive))
+        given = await read_model(request, ConsoleCall, "Call")
         call, domain = given.call, registry.loaded.domains.require(given.call.domain)
         if own and is_answered(call, given.mode):
             answer = await own.answer(call)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from nextact.client.backends import Backend, check_backend
-from nextact.client.turns import ActInput, BlockingSession
+from nextact.client.backends import Backend
+from nextact.client.turns import ActInput, BlockingSession, Opening, SessionSource, as_json
 from nextact.dialogue.domain.folders import Folder, Folders, as_paths
+from nextact.dialogue.errors import NextactError
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.respond.reply_types import Reply
 from nextact.dialogue.state.inputs import Reader
@@ -20,7 +21,7 @@ from nextact.service.sessions.request import parse_request
 from nextact.service.settings import ReaderName
 
 
-class Manager:
+class Manager(SessionSource["LocalSession"]):
     """The dialogue manager in this process. Its arguments are those of `serve` and `Client`."""
 
     def __init__(
@@ -36,34 +37,10 @@ class Manager:
         llm_model: str | None = None,
         llm_timeout: float | None = None,
     ) -> None:
+        super().__init__(backend, backend_timeout)
         self._reader = chosen_reader(reader, llm_url, llm_model, llm_timeout)
-        check_backend(backend, backend_timeout)
-        self._backend = backend
-        self._backend_timeout = backend_timeout
         checkpoints = None if checkpoints is None else Path(checkpoints)
         self._loaded = Loader(as_paths(domains), builtin, checkpoints).loaded
-
-    def session(
-        self,
-        session_id: str | None = None,
-        *,
-        policy: str | None = None,
-        domains: Sequence[str] | None = None,
-        locale: str | None = None,
-        backend: Backend | None = None,
-    ) -> "LocalSession":
-        """Start a dialogue, which holds its own state."""
-        backend = self._backend if backend is None else backend
-        return LocalSession(
-            self._loaded,
-            self._reader,
-            backend,
-            self._backend_timeout,
-            session_id,
-            policy,
-            domains,
-            locale,
-        )
 
     def domains(self) -> list[dict[str, Any]]:
         """List the loaded domains."""
@@ -77,32 +54,27 @@ class Manager:
         """List the policies that a new session can have."""
         return self._loaded.policy_summaries()
 
+    def _open(self, opening: Opening) -> "LocalSession":
+        if opening.turn:
+            raise NextactError("session_not_found", "A manager keeps no dialogue to pick up.")
+        return LocalSession(self._loaded, self._reader, opening)
+
 
 class LocalSession(BlockingSession):
     """One dialogue of a `Manager`."""
 
-    def __init__(
-        self,
-        loaded: Loaded,
-        reader: Reader,
-        backend: Backend | None,
-        backend_timeout: float | None,
-        session_id: str | None,
-        policy: str | None,
-        domains: Sequence[str] | None,
-        locale: str | None,
-    ) -> None:
-        check_backend(backend, backend_timeout)
-        super().__init__(backend, backend_timeout, session_id, policy, domains, 0, locale)
+    def __init__(self, loaded: Loaded, reader: Reader, opening: Opening) -> None:
+        super().__init__(opening)
         self._loaded = loaded
         self._reader = reader
-        self._name = loaded.name_for(self.id, policy)
+        self._name = loaded.name_for(self.id, opening.policy)
         self._state = DialogueState()
         self._last: Reply | None = None
 
     async def _take_turn(self, given: ActInput, explain: bool) -> Reply:
         # Through JSON, so that it is checked and read exactly as the service would.
-        heard = parse_request(self._body(given)).turn_input(explain, self._loaded.timezone)
+        request = parse_request(as_json(self._fields(given)))
+        heard = request.turn_input(explain, self._loaded.timezone)
         if self._last and heard.result and self._state.has_had(heard.result):
             return self._last
         policy = self._loaded.policies[self._name]

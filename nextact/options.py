@@ -57,10 +57,6 @@ Dialogues = Annotated[int, typer.Option(min=1, help="How many dialogues to play.
 ErrorRate = Annotated[
     float, typer.Option(help="Error rate, from 0 to 0.5. Text domains have their own noise.")
 ]
-ReaderName = Annotated[
-    Literal["words", "llm", "none"] | None,
-    typer.Option("--reader", help="What reads users' text.", show_default="words"),
-]
 ReaderModel = Annotated[
     Path | None,
     typer.Option(

@@ -1,19 +1,18 @@
 """The route behind the console's simulated user, of whom the service itself knows nothing."""
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.concurrency import run_in_threadpool
 
 from nextact.dialogue.errors import NextactError
-from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply import reply_body
 from nextact.dialogue.state.memory import DialogueState
 from nextact.reading.readers import read_and_take_turn
-from nextact.service.http.bodies import read_body
+from nextact.service.http.bodies import read_model
 from nextact.service.registry.reloading import Registry
 from nextact.service.registry.snapshot import Loaded
 
@@ -36,21 +35,16 @@ class Simulation(BaseModel):
 
 def simulation_routes(registry: Registry) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    running = False
+    running = asyncio.Lock()
 
     @router.post("/simulation")
     async def simulate(request: Request) -> dict[str, Any]:
-        nonlocal running
-        with validating("Simulation", "invalid_request"):
-            wanted = Simulation.model_validate_json(await read_body(request.scope, request.receive))
-        if running:
+        wanted = await read_model(request, Simulation, "Simulation")
+        if running.locked():
             # One at a time, so that the console cannot crowd out real callers.
             raise NextactError("overloaded", "Another simulation is running. Try again.")
-        running = True
-        try:
-            return await run_in_threadpool(_play, wanted, registry.loaded)
-        finally:
-            running = False
+        async with running:
+            return await asyncio.to_thread(_play, wanted, registry.loaded)
 
     return router
 

@@ -18,7 +18,8 @@ from nextact.service.http import gateway, protocol
 from nextact.service.http.app import create_app
 from nextact.service.http.failures import ERRORS, WARNINGS
 from nextact.service.sessions import limits
-from nextact.service.sessions.request import BELIEF_SCHEMA, Outcome
+from nextact.service.sessions.belief_schema import BELIEF_SCHEMA
+from nextact.service.sessions.request import Outcome
 from nextact.simulator.profile import Profile
 
 Schema = dict[str, Any]

@@ -9,16 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
+from nextact.commands.flags import flags_from
 from nextact.dialogue.errors import NextactError, check_choice
-from nextact.options import (
-    CatalogueTask,
-    DomainFolders,
-    KeepBuiltin,
-    LlmModel,
-    LlmTimeout,
-    LlmUrl,
-    ReaderName,
-)
+from nextact.options import CatalogueTask, DomainFolders, KeepBuiltin
+from nextact.service.settings import ReaderSettings
 
 if TYPE_CHECKING:
     from nextact.client.backends import Result
@@ -35,6 +29,7 @@ _TOP_ACTIONS = 3
 _Mode = Literal["accept", "refuse", "fail", "timeout"]
 
 
+@flags_from(ReaderSettings, ["reader", "llm_url", "llm_model", "llm_timeout"])
 def chat(
     policy: Annotated[
         str | None,
@@ -64,10 +59,7 @@ def chat(
         list[str] | None,
         typer.Option(metavar="DETAIL=VALUE", help="What the line knows, such as a number."),
     ] = None,
-    reader: ReaderName = None,
-    llm_url: LlmUrl = None,
-    llm_model: LlmModel = None,
-    llm_timeout: LlmTimeout = None,
+    **reading: Any,
 ) -> None:
     """Talk to a policy, in words or in act strings. Nothing is really booked.
 
@@ -76,7 +68,8 @@ def chat(
     from nextact.client.blocking import Client
     from nextact.manager import Manager
 
-    if url and (domains or builtin or checkpoints or reader or llm_url or llm_model):
+    reading = {name: given for name, given in reading.items() if given is not None}
+    if url and (domains or builtin or checkpoints or reading):
         detail = (
             "With --url, the service has the domains, checkpoints and reader. Choose with --task."
         )
@@ -85,19 +78,11 @@ def chat(
         raise NextactError("invalid_settings", "Give --known as in mobile=+447700900123.")
     details = dict(each.split("=", 1) for each in known or ()) or None
     with ExitStack() as stack:
-        source: Client | Manager = (
-            stack.enter_context(Client(url, retry_seconds=2))
-            if url
-            else Manager(
-                domains or (),
-                builtin=builtin,
-                checkpoints=checkpoints,
-                reader=reader or "words",
-                llm_url=llm_url,
-                llm_model=llm_model,
-                llm_timeout=llm_timeout,
-            )
-        )
+        source: Client | Manager
+        if url:
+            source = stack.enter_context(Client(url, retry_seconds=2))
+        else:
+            source = Manager(domains or (), builtin=builtin, checkpoints=checkpoints, **reading)
         demonstration = _Demonstration(backend, source.domains())
         on_offer = _on_offer(source, task, policy)
 

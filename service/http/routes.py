@@ -15,13 +15,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.wishes import Order, Wish
 from nextact.dialogue.errors import NextactError, Warnings, unknown_name
-from nextact.dialogue.files import validating
 from nextact.dialogue.respond.reply_types import PolicyInfo, Reply
 from nextact.dialogue.state.acts import OPERATORS, Item
 from nextact.dialogue.state.conditions import DIRECTIONS, MAX_LISTED, wishes_in
 from nextact.dialogue.track.inputs.items import ItemReader, read_order
 from nextact.reading.llm.schema import schema_of
-from nextact.service.http.bodies import read_body
+from nextact.service.http.bodies import read_model
 from nextact.service.http.failures import meanings
 from nextact.service.http.schemas import (
     CallList,
@@ -102,9 +101,7 @@ def session_routes(sessions: Sessions) -> APIRouter:
     )
     async def post_outcome(session_id: _SessionId, request: Request) -> None:
         """Say how the dialogue ended, for the decision log. Post it before the session goes."""
-        content = await read_body(request.scope, request.receive)
-        with validating("Outcome", "invalid_request"):
-            outcome = Outcome.model_validate_json(content)
+        outcome = await read_model(request, Outcome, "Outcome")
         await sessions.note_outcome(unquote(session_id), outcome)
 
     @router.delete("/{session_id}", status_code=204)

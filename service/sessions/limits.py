@@ -4,12 +4,13 @@ The limits know no field but `text`, the acts and scores, so they hold for new f
 """
 
 import re
-from typing import Any
+from typing import Annotated, Any
 from unicodedata import combining, normalize
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
+from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
 from nextact.dialogue.errors import NextactError
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -42,6 +43,14 @@ _TOO_MANY_MARKS = re.compile(rb"[^\0]{%d}" % (MAX_MARKS + 1))
 _PIECE = 128
 # Of a slot's scores: the request, its belief, a domain, its slots, and then these.
 _SCORES_DEPTH = 4
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_VALUE_LENGTH)]
+
+
+class Strict(BaseModel):
+    """A part of a request. It takes no unknown field, and no value of another type."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
 def check_body(body: bytes) -> None:

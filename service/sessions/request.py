@@ -3,17 +3,14 @@
 import hashlib
 import secrets
 from datetime import datetime, tzinfo
-from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AwareDatetime,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
-    FiniteFloat,
     Tag,
     ValidationError,
     WithJsonSchema,
@@ -21,27 +18,22 @@ from pydantic import (
 )
 from pydantic_core import to_json
 
-from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
 from nextact.dialogue.errors import NextactError, describe_invalid, unknown_name
 from nextact.dialogue.locales import find_locale
-from nextact.dialogue.state.acts import OPERATORS
-from nextact.dialogue.state.belief import DISCOURSE, METHODS
-from nextact.dialogue.state.conditions import DIRECTIONS
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
-from nextact.dialogue.state.ledger import FoundBooking, Result
 from nextact.dialogue.state.utterance_form import UtteranceForm, part_at
 from nextact.dialogue.track.inputs.posted_fields import read_probability
+from nextact.service.sessions.belief_schema import BELIEF_SCHEMA
+from nextact.service.sessions.call_result import CallResult
 from nextact.service.sessions.limits import (
     MAX_ACTS_IN_HYPOTHESIS,
-    MAX_BOOKINGS_SENT,
-    MAX_CELLS,
     MAX_DOMAINS,
-    MAX_FACT_LENGTH,
     MAX_FACTS,
     MAX_HYPOTHESES,
     MAX_MISTAKES,
-    MAX_ROWS_SENT,
     MAX_TEXT,
+    Name,
+    Strict,
     check_acts,
     check_body,
     check_contents,
@@ -50,71 +42,10 @@ from nextact.service.sessions.limits import (
     over_limit,
 )
 
-_PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
-_SCORES = {"type": "object", "additionalProperties": _PROBABILITY}
-_ONE_VALUE = {"type": ["string", "number", "boolean", "null"]}
-_VALUES = {"type": "array", "items": _ONE_VALUE}
-_CONDITION = {
-    "type": "object",
-    "required": ["slot", "value"],
-    "properties": {
-        "slot": {"type": "string"},
-        "op": {"enum": list(OPERATORS)},
-        "value": {"anyOf": [_ONE_VALUE, _VALUES]},
-        "probability": _PROBABILITY,
-    },
-}
-
-
-def _part(meaning: str, *forms: dict[str, Any]) -> dict[str, Any]:
-    return {"description": meaning, "anyOf": list(forms)}
-
-
-def _each(*forms: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "additionalProperties": {"anyOf": list(forms)}}
-
-
-_A_NAME = {"type": ["string", "null"]}
-_NAMES = {"type": "array", "items": {"type": "string"}}
-# For the API reference. The belief's own reader checks it, since that needs the domain.
-BELIEF_SCHEMA: dict[str, Any] = {
-    "type": "object",
-    "title": "Belief",
-    "description": "One domain's belief. PyDial's own belief dict is accepted here too.",
-    "properties": {
-        "slots": _part(
-            "All that is known so far: for each slot or detail, `{value: probability}`, one "
-            "certain value, or a list of alternatives. The 16 likeliest values are kept.",
-            _each(_SCORES, _ONE_VALUE, _VALUES),
-        ),
-        "where": _part(
-            "Up to 50 conditions, each with a `slot`, an `op`, a `value` and a `probability`.",
-            {"type": "array", "items": _CONDITION},
-        ),
-        "prefer": _part("The slot to rank rows by.", _each(_SCORES, {"enum": list(DIRECTIONS)})),
-        "choice": _part("The option that the user picked.", {"type": "integer", "minimum": 1}),
-        "transaction": _part("The transaction or lookup that the user wants.", _SCORES, _A_NAME),
-        "requested": _part("The slots asked about, until they are answered.", _SCORES, _NAMES),
-        "method": _part(
-            "How the user is searching. Without it, that is inferred from what changed.",
-            _SCORES,
-            {"enum": list(METHODS)},
-        ),
-        "discourse": _part("What else the user just did.", _SCORES, {"enum": list(DISCOURSE)}),
-        "active": _part("Above 0.5 on just one domain, it selects that subtask.", _PROBABILITY),
-        "topic": _part("The topic that this turn asks about.", _SCORES, _A_NAME),
-        "compare": _part("The slots by which this turn compares the options.", _SCORES, _NAMES),
-        "status": _part("This turn asks what is booked.", _PROBABILITY, {"type": "boolean"}),
-    },
-}
 EXAMPLE = {
     "turn": 0,
     "belief": {"restaurants": {"slots": {"food": {"thai": 0.55, "indian": 0.35}, "area": "north"}}},
 }
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
 def _as_list(act: object) -> object:
@@ -130,7 +61,7 @@ def _or_a_string(schema: dict[str, Any]) -> None:
     schema["anyOf"].insert(0, {"type": "string"})
 
 
-class UserAct(_Strict):
+class UserAct(Strict):
     act: Annotated[
         list[str],
         Field(max_length=MAX_ACTS_IN_HYPOTHESIS),
@@ -146,7 +77,7 @@ class UserAct(_Strict):
 _Text = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
-class TextGuess(_Strict):
+class TextGuess(Strict):
     text: _Text
     """One wording that the recogniser considered."""
     confidence: float = 1.0
@@ -164,101 +95,14 @@ def _flattened(schema: dict[str, Any]) -> None:
     schema["anyOf"][:1] = schema["anyOf"][0]["oneOf"]
 
 
-class HeardAct(_Strict):
+class HeardAct(Strict):
     act: str
     """An act string. A request may give this string alone, in place of the object."""
     domain: str | None = None
     """The domain that the act was about."""
 
 
-_Name = Annotated[str, Field(min_length=1, max_length=MAX_VALUE_LENGTH)]
-_Fact = Annotated[str, Field(max_length=MAX_FACT_LENGTH)] | bool | int | FiniteFloat | None
-_Facts = Annotated[dict[_Name, _Fact], Field(max_length=MAX_FACTS)]
-
-
-# The turn skips a row or a booking that makes no sense, so that it does not fail the others.
-_CELLS = {"type": "object", "additionalProperties": _ONE_VALUE}
-_BOOKING_PARTS = {"id": _ONE_VALUE, "row": _CELLS, "details": _CELLS, "facts": _CELLS}
-_Row = Annotated[Any, WithJsonSchema(_CELLS)]
-_Booking = Annotated[
-    Any, WithJsonSchema({"type": "object", "properties": _BOOKING_PARTS, "required": ["id"]})
-]
-_Alternative = Annotated[dict[_Name, _Fact | dict[str, Any]], Field(max_length=MAX_FACTS)]
-
-
-class CallResult(_Strict):
-    id: _Name
-    """The id of the call that this answers."""
-    status: Literal["done", "refused", "failed", "unknown"]
-    """Say `failed` only if it is certain that nothing was done, and `unknown` after a timeout."""
-    facts: _Facts | None = None
-    """With `done`: what the user is told, such as a reference."""
-    reason: Annotated[str, Field(max_length=MAX_FACT_LENGTH)] | None = None
-    """With `refused`: why. It is said to the user."""
-    alternatives: Annotated[list[_Alternative], Field(max_length=MAX_FACTS)] | None = None
-    """With `refused`: details, or a `row`, that would be accepted. The first five are proposed."""
-    rows: list[_Row] | None = None
-    """For a `search`: the rows, of which 2,000 are read. Each has a `name` or an `id`, and the
-    domain's slots."""
-    more: bool | None = None
-    """For a `search`: whether more rows fit than were sent."""
-    bookings: list[_Booking] | None = None
-    """For a `find`: the bookings, each with an `id`, `row`, `details` and `facts`. A change or a
-    cancellation of one has its `id` as `previous`."""
-
-    @model_validator(mode="after")
-    def _cut_to_the_limits(self) -> Self:
-        if self.rows and len(self.rows) > MAX_ROWS_SENT:
-            self.rows, self.more = self.rows[:MAX_ROWS_SENT], True
-        if self.bookings:
-            self.bookings = [_as_booking(each) for each in self.bookings[:MAX_BOOKINGS_SENT]]
-        return self
-
-    def plain(self) -> Result:
-        given = self.alternatives or ()
-        alternatives = tuple(
-            _as_text({k: v for k, v in a.items() if not isinstance(v, dict)}) for a in given
-        )
-        rows = [each.get("row") for each in given] if self.status == "refused" else self.rows or ()
-        return Result(
-            self.id,
-            self.status,
-            _as_text(self.facts or {}),
-            self.reason or "",
-            alternatives,
-            tuple(map(_as_cells, rows)),
-            bool(self.more),
-            tuple(FoundBooking(**each) for each in self.bookings or ()),
-        )
-
-
-def _as_booking(booking: object) -> dict[str, Any]:
-    """Its four parts, cut to the limits. Its id is empty if it has none that could be used."""
-    parts = booking if isinstance(booking, dict) else {}
-    own_id = str(parts["id"]) if type(parts.get("id")) in (str, int) else ""
-    return {
-        "id": own_id if len(own_id) <= MAX_VALUE_LENGTH else "",
-        "row": _as_cells(parts.get("row")) or None,
-        "details": _as_cells(parts.get("details"), MAX_FACTS),
-        "facts": _as_cells(parts.get("facts"), MAX_FACTS),
-    }
-
-
-def _as_cells(row: object, most: int = MAX_CELLS) -> dict[str, str]:
-    """Its plain values, cut to the limits. It has none if it is no object."""
-    cells = islice(row.items(), most) if isinstance(row, dict) else ()
-    plain = {
-        k: v for k, v in cells if len(k) <= MAX_VALUE_LENGTH and not isinstance(v, dict | list)
-    }
-    return {key: cell[:MAX_FACT_LENGTH] for key, cell in _as_text(plain).items()}
-
-
-def _as_text(facts: dict[str, Any]) -> dict[str, str]:
-    given = ((name, fact) for name, fact in facts.items() if fact is not None)
-    return {name: fact if isinstance(fact, str) else to_json(fact).decode() for name, fact in given}
-
-
-class ActRequest(_Strict):
+class ActRequest(Strict):
     belief: (
         Annotated[
             dict[str, Annotated[Any, WithJsonSchema(BELIEF_SCHEMA)]], Field(max_length=MAX_DOMAINS)
@@ -277,7 +121,7 @@ class ActRequest(_Strict):
     result: CallResult | None = None
     """The backend's answer to the last reply's `call`."""
     known: (
-        Annotated[dict[_Name, _Name | Literal[""] | int | None], Field(max_length=MAX_FACTS)] | None
+        Annotated[dict[Name, Name | Literal[""] | int | None], Field(max_length=MAX_FACTS)] | None
     ) = None
     """Details that you have already, such as the caller's number. They are remembered, and null
     takes one back. A `find` or a lookup uses them unasked, and a booking proposes them."""
@@ -373,7 +217,7 @@ class ActRequest(_Strict):
         )
 
 
-class Outcome(_Strict):
+class Outcome(Strict):
     """How a dialogue ended for its user. A later one replaces it."""
 
     success: bool
@@ -391,7 +235,7 @@ def parse_request(body: bytes) -> ActRequest:
         request = ActRequest.model_validate_json(body.strip() or b"{}")
     except ValidationError as error:
         raise _explained(error) from error
-    if request.text and isinstance(request.text, str):
+    if isinstance(request.text, str):
         check_text(request.text)
     if request.user_acts or request.system_act:
         acts = [act for each in request.user_acts or () for act in each.act]
