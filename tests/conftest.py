@@ -20,7 +20,6 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Tests read with the bundled reader, whether or not `make run` has fetched the encoder.
     os.environ.setdefault("FETCHED_ENCODER", str(default_folder()))
-    os.environ.setdefault("PIP_CACHE_DIR", str(default_folder().parents[1] / "pip"))
     os.environ["XDG_CACHE_HOME"] = str(ROOT / "build" / "cache")
     os.environ["XDG_STATE_HOME"] = new_folder()
     # Otherwise the files with the fewest tests go last, and those are the slowest.

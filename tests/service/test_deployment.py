@@ -12,6 +12,7 @@ import pytest
 from typer.main import get_command
 
 from nextact.cli import app
+from tests.support.installing import new_environment, pip
 from tests.support.processes import (
     ROOT,
     Redis,
@@ -50,9 +51,9 @@ def image(tmp_path_factory):
         if line.startswith("!"):
             path = ROOT / line[1:]
             (shutil.copytree if path.is_dir() else shutil.copy)(path, source / path.name)
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
     program, *arguments = shlex.split(stage("serve")["RUN"])
-    subprocess.run([folder / "venv/bin" / program, *arguments], cwd=source, check=True)
+    assert program == "pip"
+    pip(new_environment(folder / "venv"), *arguments, cwd=source)
     shutil.rmtree(source)
     return folder / "venv"
 
@@ -97,26 +98,19 @@ def test_no_image_runs_as_root(name):
 
 
 @pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """A git repository of the files as they are now, committed or not."""
-    folder = tmp_path_factory.mktemp("repository")
+def wheel(image, tmp_path_factory):
+    """Built from a git URL, as pip does to install from one. What is not committed yet counts."""
+    repository, folder = tmp_path_factory.mktemp("repository"), tmp_path_factory.mktemp("wheel")
     git = [require_program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    subprocess.run([*git, "init", "-q"], cwd=folder, check=True)
-    for command in (["--work-tree", ROOT, "add", "--all"], ["commit", "-qm", "Everything"]):
-        subprocess.run([*git, *command], cwd=folder, check=True)
-    subprocess.run([*git, "reset", "-q", "--hard"], cwd=folder, check=True)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def wheel(repository, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", folder, repository)
+    git += ["-c", "core.compression=0"]
+    for command in (
+        ["init", "-q"],
+        ["--work-tree", ROOT, "add", "--all"],
+        ["commit", "-qm", "All"],
+    ):
+        subprocess.run([*git, *command], cwd=repository, check=True)
+    pip(image, "wheel", "--no-deps", "--wheel-dir", folder, f"git+{repository.as_uri()}")
     return next(folder.iterdir())
-
-
-def pip(python, *arguments):
-    subprocess.run([python, "-m", "pip", "-q", *arguments], check=True)
 
 
 def test_the_wheel_is_small_and_holds_every_file_under_one_name(wheel):
@@ -141,11 +135,11 @@ def test_the_wheel_is_small_and_holds_every_file_under_one_name(wheel):
     }
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_installed_elsewhere_it_serves_and_books(origin, image, wheel, repository, tmp_path):
-    source = wheel if origin == "wheel" else f"git+{repository.as_uri()}"
-    pip(image / "bin/python", "install", "--no-deps", "--force-reinstall", source)
-    with Service(program=[image / "bin/nextact", "serve"], cwd=tmp_path) as service:
+def test_installed_elsewhere_it_serves_and_books_with_no_network(wheel, tmp_path):
+    pip(new_environment(tmp_path / "venv"), "install", "--no-compile", wheel)
+    nextact, refused = tmp_path / "venv/bin/nextact", tmp_path / "refused"
+    offline = {"REFUSED_CONNECTIONS": str(refused), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    with Service(program=[nextact, "serve"], cwd=tmp_path, **offline) as service:
         policies = service.http.get("/policies").json()["policies"]
         assert len(policies) == 5
         for each in policies:
@@ -159,6 +153,11 @@ def test_installed_elsewhere_it_serves_and_books(origin, image, wheel, repositor
         assert (call["row"]["name"], call["details"]["time"]) == ("Badger Larder", "19:30")
         done = service.act("diner", result={"id": call["id"], "status": "done"}).json()
         assert done["act"]["type"] == "completed"
+        assert not refused.exists(), refused.read_text()
+        # A try would have been seen.
+        fetch = f"from urllib.request import urlopen; urlopen('{service.url}/healthz')"
+        run("-c", fetch, program=[tmp_path / "venv/bin/python"], no_proxy="*", **offline)
+        assert "socket.connect" in refused.read_text()
 
 
 def test_without_the_extra_training_says_how_to_install_it(image):
