@@ -32,6 +32,12 @@ class AsyncClient(BaseClient["AsyncSession"]):
     # Made on first use, since that takes a running loop.
     _http: aiohttp.ClientSession | None = None
 
+    domains = BaseClient._domains
+    policies = BaseClient._policies
+    schema = BaseClient._schema
+    calls = BaseClient._calls
+    settle = BaseClient._settle
+
     async def close(self) -> None:
         if self._http:
             await self._http.close()
@@ -72,6 +78,8 @@ class AsyncClient(BaseClient["AsyncSession"]):
 
 class AsyncSession(RemoteSession):
     """One dialogue of an `AsyncClient`."""
+
+    outcome = RemoteSession._outcome
 
     def __init__(self, client: AsyncClient, opening: Opening) -> None:
         super().__init__(client, opening)

@@ -22,12 +22,11 @@ class Client(BaseClient["Session"]):
     with every failure, even one that a retry then mends.
     """
 
-    # The asynchronous client's methods, which here return what they would have you await.
-    domains = blocking(BaseClient.domains)  # type: ignore[assignment]
-    policies = blocking(BaseClient.policies)  # type: ignore[assignment]
-    schema = blocking(BaseClient.schema)  # type: ignore[assignment]
-    calls = blocking(BaseClient.calls)  # type: ignore[assignment]
-    settle = blocking(BaseClient.settle)  # type: ignore[assignment]
+    domains = blocking(BaseClient._domains)
+    policies = blocking(BaseClient._policies)
+    schema = blocking(BaseClient._schema)
+    calls = blocking(BaseClient._calls)
+    settle = blocking(BaseClient._settle)
 
     def close(self) -> None:
         self._http.close()
@@ -67,7 +66,7 @@ class Client(BaseClient["Session"]):
 class Session(RemoteSession, BlockingSession):
     """One dialogue of a `Client`."""
 
-    outcome = blocking(RemoteSession.outcome)  # type: ignore[assignment]
+    outcome = blocking(RemoteSession._outcome)
 
     def delete(self) -> None:
         """End the dialogue. A result that is still to be posted goes first."""

@@ -27,7 +27,7 @@ _OBJECT = TypeAdapter(dict[str, Any])
 
 
 class BaseClient(SessionSource[T]):
-    """A connection to a service's replicas."""
+    """A connection to a service's replicas. Each client publishes the routes, blocking or not."""
 
     def __init__(
         self,
@@ -47,23 +47,23 @@ class BaseClient(SessionSource[T]):
         self._retry_seconds = retry_seconds
         self._on_failed_try = on_failed_try
 
-    async def domains(self) -> list[dict[str, Any]]:
+    async def _domains(self) -> list[dict[str, Any]]:
         """List the service's domains."""
         return await self._list("domains")
 
-    async def policies(self) -> list[dict[str, Any]]:
+    async def _policies(self) -> list[dict[str, Any]]:
         """List the policies that a new session can have."""
         return await self._list("policies")
 
-    async def schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
+    async def _schema(self, domains: Sequence[str] | None = None) -> dict[str, Any]:
         """Return the JSON Schema of `heard`, for a language model's structured output."""
         return await self._get("/schema", domains=domains or ())
 
-    async def calls(self) -> list[dict[str, Any]]:
+    async def _calls(self) -> list[dict[str, Any]]:
         """List the calls that are still out or `unknown`, oldest first."""
         return await self._list("calls")
 
-    async def settle(self, session_id: str, result: Result) -> Reply:
+    async def _settle(self, session_id: str, result: Result) -> Reply:
         """Post the result of one of `calls()`, with its `id`. Its session may have gone."""
         return await self._post_turn(session_id, {"result": result})
 
@@ -150,7 +150,7 @@ class RemoteSession(BaseSession):
         self.turn = max(self.turn, reply.turn + 1)
         return reply
 
-    async def outcome(
+    async def _outcome(
         self, success: bool, score: float | None = None, note: str | None = None
     ) -> None:
         """Say how the dialogue ended, for the decision log. Call this before `delete`."""

@@ -22,7 +22,7 @@ def default_timezone(domains: Domains) -> tzinfo | None:
     """
     if not is_machine_on_utc():
         return None
-    stated = {domain.wording.region for domain in domains.values()} - {None}
+    stated = {region for each in domains.values() if (region := each.wording.region)}
     regions = stated or {r for each in domains.values() for r in regions_of(None, each.locale)}
     names = sorted(name for r in regions for name in get_global("territory_zones").get(r, ()))
     zones = [ZoneInfo(name) for name in names]

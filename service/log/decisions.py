@@ -27,8 +27,9 @@ from nextact.service.log.contacts import HIDDEN, safe_id, without_contacts
 from nextact.service.log.mask import Mask
 from nextact.service.log.public import public_terms
 from nextact.service.log.writer import LineWriter
+from nextact.service.sessions.call_result import CallResult
 from nextact.service.sessions.kept_call import KeptCall
-from nextact.service.sessions.request import ActRequest, CallResult, Outcome
+from nextact.service.sessions.request import ActRequest, Outcome
 from nextact.service.sessions.stored import SessionRecord
 
 # The first release's lines have no `format`, and count as 1.

@@ -10,7 +10,7 @@ from nextact.dialogue.domain.spelling import fold, spelling_key
 from nextact.dialogue.state.acts import ALL_USER_TYPES, OPERATORS, SYSTEM_TYPES
 from nextact.dialogue.state.belief import DISCOURSE, METHODS
 from nextact.dialogue.state.conditions import DIRECTIONS
-from nextact.service.sessions.request import BELIEF_SCHEMA
+from nextact.service.sessions.belief_schema import BELIEF_SCHEMA
 
 ACT_TYPES = frozenset({*ALL_USER_TYPES, *SYSTEM_TYPES})
 _BELIEF_PARTS: Iterable[str] = BELIEF_SCHEMA["properties"]

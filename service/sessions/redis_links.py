@@ -63,7 +63,8 @@ class _OneServer:
 
     async def _exchange(self, commands: list[Command]) -> list[Any]:
         await self._pool.ensure_connection(self._connection)
-        await self._connection.send_packed_command(b"".join(map(pack_command, commands)))
+        packed = b"".join(map(pack_command, commands))  # type: ignore[arg-type]
+        await self._connection.send_packed_command(packed)
         return [await self._next_result() for _ in commands]
 
     async def _next_result(self) -> Any:
