@@ -4,7 +4,6 @@ import json
 import shlex
 import shutil
 import subprocess
-import sys
 from urllib.parse import urlsplit
 from zipfile import ZipFile
 
@@ -167,14 +166,10 @@ def test_without_the_extra_training_says_how_to_install_it(image):
         assert "pip install '.[train]'" in result.stderr.splitlines()[-1]
 
 
-def test_the_wheel_trains_a_checkpoint_that_an_install_without_torch_serves(image, wheel, tmp_path):
-    """The `train` extra's packages are borrowed from this environment."""
-    ZipFile(wheel).extractall(tmp_path)
+def test_an_install_without_torch_serves_a_checkpoint_that_was_trained_elsewhere(image, tmp_path):
     (tmp_path / "short.toml").write_text("warmup_updates = 5\nmilestone_dialogues = 5")
     options = ["--task", "hotels", "--dialogues", 10, "--config", "short.toml", "--out", "own/mine"]
-    made = run_json(
-        "-m", "nextact", "train", "hdqn", *options, program=[sys.executable], cwd=tmp_path
-    )
+    made = run_json("train", "hdqn", *options, cwd=tmp_path)
     serve = [image / "bin/nextact", "serve"]
     with Service("--checkpoints", tmp_path / "own", program=serve) as service:
         reply = service.act("a", policy="mine", text="a cheap hotel").json()

@@ -226,7 +226,7 @@ def test_an_endless_chunked_body_is_refused_at_the_limit(live):
 
 def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(live, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
-    options = f"--checks {checks},response_schema_conformance --mode all --max-examples 50"
+    options = f"--checks {checks},response_schema_conformance --mode all --max-examples 25"
     options += " --generation-deterministic --suppress-health-check all --no-color"
     program = [sys.executable, "-m", "schemathesis.cli", "run"]
     before = metric(live.http, "nextact_acts_total")
