@@ -27,6 +27,7 @@ _NO_VALUE = frozenset({"n/a", "null", "nan", "-", "--", "\u2013", "—", "?", "[
 _SPREADSHEET_ERROR = re.compile(r"#(N/[ADB]|NV|[¡¿]?[^\W_][\w/]*[!?])", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _HASH = re.compile(r"[\da-f-]{24,}", re.IGNORECASE)
+_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}")
 _LIST_MARKS = ";|,"
 _PATH = re.compile(r"(?<=\S) ?[>»\u203a→] ?(?=[^\W\d])| > ")
 _LONGEST_LITERAL = 10_000
@@ -87,6 +88,11 @@ class Column:
         links = any("://" in value or "@" in value for value, _ in self.counts.most_common(3))
         # "Street parking" is a yes or a no.
         return links or (_names_a_contact(self.title) and len(self.counts) > 2)
+
+    @property
+    def looks_like_dates(self) -> bool:
+        """Dates stay text if nothing shows the order of their day and month."""
+        return all(_DATE.match(value) for value, _ in self.counts.most_common(3))
 
     @cached_property
     def number_of(self) -> dict[str, float]:
@@ -213,7 +219,9 @@ def _list_splitter(raw: RawColumn, texts: Mapping[str, int]) -> Callable[[str], 
         # "Garden > Tools" is found by "Garden" and by "Tools". A heading's commas are its own.
         marks = "[|]" if raw.purpose == "choice" else r"[|;]|(?<!\\),"
         return lambda text: _parts(re.sub(marks, "|", _PATH.sub("|", text)).replace("\\", ""), "|")
-    if (raw.has_lists or label == "tag") and any(re.search(r",\D", text) for text in texts):
+    if (raw.has_lists or label in ("tag", "size")) and any(
+        re.search(r",\D", text) for text in texts
+    ):
         return lambda text: _parts(text, ",")
     for mark in _LIST_MARKS:
         if not any(mark in text for text in texts):

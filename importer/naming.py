@@ -10,7 +10,6 @@ from nextact.importer.words import header_words, in_english, is_a, mentions
 
 _LONGEST_NAME = 60
 _ENGLISH = (NAME, "title", "description")
-_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}")
 _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d{2,}\w?")
 _PLURAL_ENDINGS = (("(?<=[cnrtd])ies", "y"), ("(?<=sh|ch|ss)es", ""), ("(?<![su])s", ""))
 
@@ -66,14 +65,14 @@ def _could_name(column: Column) -> bool:
     if (
         column.hidden
         or column.raw.has_lists
+        or (column.raw.purpose == "fact" and mentions("days", column.title))
         or column.is_list
         or column.is_contact
         or column.type != "choice"
     ):
         return False
-    is_dates = all(_DATE.match(value) for value, _ in column.counts.most_common(3))
     is_full = column.filled >= 0.9 * column.rows
-    return is_full and column.mean_length <= _LONGEST_NAME and not is_dates
+    return is_full and column.mean_length <= _LONGEST_NAME and not column.looks_like_dates
 
 
 def _holds_codes(column: Column) -> bool:
@@ -108,14 +107,20 @@ def guess_noun(domain: str, names: Column | None, is_shop: bool) -> tuple[str, s
         if not (is_a("file", word) or any(map(str.isdigit, word)))
     ]
     noun = _known_noun(in_header) or ("product" if is_shop else None)
-    if not noun and names and len(in_header) == 1 and names.words[-1] == NAME:
-        noun = in_header[0]
+    # "Shoe" says what its rows are, and "Stylist", which repeats, does not.
+    own = (
+        in_header[0]
+        if names and len(in_header) == 1 and not (names.repeats or _describes(names))
+        else None
+    )
+    if not noun and names and names.words[-1] == NAME:
+        noun = own
     plural = " ".join(in_file)
     if not noun and _singular(plural) != plural and not _known_noun(in_file[-1:]):
         return _singular(plural), plural
     # A file that is named in another language has no English noun to give.
     is_foreign = names and (not in_header or _describes(names)) and names.words[-1] not in _ENGLISH
-    noun = noun or _known_noun(in_file) or ("" if is_foreign else plural) or "item"
+    noun = noun or _known_noun(in_file) or own or ("" if is_foreign else plural) or "item"
     return noun, _plural(noun)
 
 

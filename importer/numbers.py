@@ -4,10 +4,18 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from nextact.dialogue.domain.digits import (
+    AMBIGUOUS,
+    DIGITS,
+    marks_shown,
+    readings_of,
+    unambiguous,
+    value_of,
+)
+from nextact.dialogue.domain.quantities import unit_ratio
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.errors import NextactError
 from nextact.importer.raw import some
@@ -17,21 +25,10 @@ from nextact.importer.words import is_a, mentions
 _NUMERIC_SHARE, _PRICED_SHARE = 0.9, 0.6
 _QUANTITY = re.compile(
     r"(?P<before>[^\d\s.,+-]{1,4}+\.?)?+ ?"
-    r"(?P<digits>-?(?:\d++(?:[.,]\d++|[' ]\d{3}(?!\d))*+|\.\d++))"
+    rf"(?P<digits>{DIGITS})"
     r"(?:[.,/][-\u2013]{1,2})?+(?P<thousand>[kK]\b)?+ ?(?P<after>/ ?(?:5|10|20|100)|[^\d]{0,16})"
 )
 _CENTS_LAST = re.compile(r"(\d+)€(\d\d)")
-_DECIMAL = {
-    ",": re.compile(
-        r"-?\d++(?:[. ']\d{3})*+,(?:\d{1,2}|\d{4,})|-?(?:0|\d{4,}),\d++|.*\.\d{3},\d++"
-    ),
-    ".": re.compile(
-        r"-?\d*+(?:[, ']\d{2,3})*+\.(?:\d{1,2}|\d{4,})|-?(?:0?|\d{4,})\.\d++|.*,\d{3}\.\d++"
-    ),
-}
-_EITHER = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
-_MILLIONS = re.compile(r"-?\d{1,3}([.,])\d{2,3}\1\d{3}")
-_GROUPED = re.compile(r"-?\d++|-?\d{1,3}(?:[.,' ]\d{2,3})*[.,' ]\d{3}")
 # These are names made of digits. Nobody wants a low postcode.
 _DIGIT_LABEL = re.compile(r"0\d|[\d ]{9,}$")
 _LENGTH_OF_TIME = re.compile(
@@ -40,13 +37,6 @@ _LENGTH_OF_TIME = re.compile(
 # Those who write these part thousands with a comma.
 _POINT_CURRENCIES = re.compile(
     r"[£¥₹₩円元]|^(?:US|[ACS])?\$|^(?:GBP|USD|INR|JPY|Rs)$", re.IGNORECASE
-)
-# Each unit in the smallest of its kind.
-_SCALES = (
-    {"mg": 1, "g": 1000, "gr": 1000, "kg": 1_000_000},
-    {"ml": 1, "cl": 10, "dl": 100, "l": 1000},
-    {"mm": 1, "cm": 10, "m": 1000, "km": 1_000_000},
-    {"mb": 1, "gb": 1000, "tb": 1_000_000},
 )
 
 
@@ -72,15 +62,9 @@ class _Quantity(NamedTuple):
     leads: bool = False
 
 
-def stored_number(digits: str) -> str:
-    """Of a number that a file holds as one. A fourth decimal keeps 1.125 from being 1,125."""
-    return f"{digits}0" if _EITHER.fullmatch(digits) else digits
-
-
 def usual_decimal_mark(cells: Iterable[str]) -> str | None:
-    found = (_quantity(cell) for cell in cells)
-    marks = {mark for each in found if each and (mark := _own_mark(each.digits))}
-    return marks.pop() if len(marks) == 1 else None
+    marks = marks_shown(filter(_quantity, cells))
+    return next(iter(marks)) if len(marks) == 1 else None
 
 
 @lru_cache(maxsize=4096)
@@ -164,8 +148,7 @@ def unit_of(header: str) -> str:
 
 def _is_label(digits: str, is_price: bool) -> bool:
     """A code, a phone number, a date or a version."""
-    well_formed = _GROUPED.fullmatch(digits) or _own_mark(digits)
-    return not well_formed or (not is_price and bool(_DIGIT_LABEL.match(digits)))
+    return value_of(digits) is None or (not is_price and bool(_DIGIT_LABEL.match(digits)))
 
 
 def _one_unit(header: str, found: dict[str, _Quantity], notes: list[str]) -> str | None:
@@ -174,12 +157,12 @@ def _one_unit(header: str, found: dict[str, _Quantity], notes: list[str]) -> str
     units = {fold(unit).replace(" ", "") for unit in spellings}
     if len({unit.removesuffix("s") for unit in units}) <= 1:
         return spellings.most_common(1)[0][0] if spellings else ""
-    scale = next((each for each in _SCALES if units <= each.keys()), None)
-    if scale is None or spellings.total() < len(found):
+    sizes = {unit: unit_ratio(fold(unit), min(units)) or 0 for unit in spellings}
+    if not all(sizes.values()) or spellings.total() < len(found):
         return None
-    smallest = min(spellings, key=lambda unit: scale[fold(unit)])
+    smallest = min(sizes, key=sizes.__getitem__)
     for text, each in found.items():
-        found[text] = each._replace(factor=scale[fold(each.unit)] // scale[fold(smallest)])
+        found[text] = each._replace(factor=sizes[each.unit] // sizes[smallest])
     notes.append(f"{header!r} has several units. All are now in {smallest}.")
     return smallest
 
@@ -204,30 +187,21 @@ def _minutes(header: str, texts: Mapping[str, int]) -> dict[str, str] | None:
     return minutes if len(kinds) == 2 else None
 
 
-def _own_mark(digits: str) -> str | None:
-    return next((mark for mark, form in _DECIMAL.items() if form.fullmatch(digits)), None)
-
-
 def _decimal_mark(
     header: str, numbers: list[str], unit: str, known: Decimals, notes: list[str]
 ) -> str:
     """The mark for numbers such as 1.050, which do not show it themselves. It is never guessed."""
-    shown = {mark: digits for digits in reversed(numbers) if (mark := _own_mark(digits))}
-    unsure = next(filter(None, map(_EITHER.fullmatch, numbers)), None)
+    shown, unsure = marks_shown(numbers), AMBIGUOUS.search("\n".join(numbers))
     if len(shown) == 2:
         notes.append(f"{header!r} has both {shown[',']} and {shown['.']}. Each is a decimal.")
     if known.stated or not unsure:
         return known.stated or "."
-    # 1.250.000 shows which mark parts thousands.
-    marks = {*shown} | {"," if "." in each else "." for each in numbers if _MILLIONS.match(each)}
-    if not marks and unsure[1] == "," and _POINT_CURRENCIES.search(unit):
-        marks = {"."}
-    if mark := marks.pop() if len(marks) == 1 else None if marks else known.elsewhere:
+    if len(shown) == 1:
+        return next(iter(shown))
+    is_usual = unsure[1] == "," and _POINT_CURRENCIES.search(unit)
+    if not shown and (mark := "." if is_usual else known.elsewhere):
         return mark
-    small, large = (
-        unsure[0].replace(",", ".").rstrip("0").rstrip("."),
-        unsure[0].replace(unsure[1], ""),
-    )
+    small, large = readings_of(unsure)
     own, other = ("point", "comma") if unsure[1] == "." else ("comma", "point")
     raise NextactError(
         "invalid_catalogue",
@@ -237,10 +211,7 @@ def _decimal_mark(
 
 
 def _plain(quantity: _Quantity, usual_mark: str) -> str:
-    digits = quantity.digits
-    mark = usual_mark if _EITHER.fullmatch(digits) else _own_mark(digits)
-    number = Decimal(
-        "".join("." if c == mark else c for c in digits if c == mark or c not in ".,' ")
-    )
+    number = value_of(quantity.digits, usual_mark)
+    assert number is not None
     is_as_typed = quantity.factor == 1 and number.as_tuple().exponent in (0, -1, -2, -3)
-    return f"{number if is_as_typed else (number * quantity.factor).normalize():f}"
+    return unambiguous(f"{number if is_as_typed else (number * quantity.factor).normalize():f}")

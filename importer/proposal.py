@@ -108,9 +108,15 @@ def _rule_role(gate: Gate) -> Role:
 
 
 def _guess_search(columns: Sequence[Column]) -> list[Role]:
-    objections = {column: _objection(column) for column in columns}
+    dates = [each for each in columns if each.type == "date" and not each.raw.purpose]
+    has_times = any(column.type == "time" for column in columns)
+    day = dates[0] if has_times and len(dates) == 1 else None
+    objections = {column: _objection(column, day) for column in columns}
+    prices = [column for column in columns if column.is_price and not objections[column]]
+    price = max(prices, key=lambda each: mentions("price", each.title), default=None)
+    # With two, "the cheapest" and "under 20" would each need a question.
+    objections |= {c: f"{price.slot} is the price" for c in prices if price and c is not price}
     fit = [column for column in columns if not objections[column]]
-    price = next((column for column in fit if column.is_price), None)
     by_appeal = sorted(fit, key=_appeal, reverse=True)
     chosen: list[Column] = []
     for column in sorted(by_appeal, key=lambda each: each is not price and not _is_wanted(each)):
@@ -140,7 +146,8 @@ def _not_searched(column: Column, reason: str) -> Role:
     return Role(column, "unused", column.hidden) if column.hidden else Role(column, "info", reason)
 
 
-def _objection(column: Column) -> str | None:
+def _objection(column: Column, day: Column | None) -> str | None:
+    """`day` has the dates that go with a timetable's times."""
     rows, distinct = column.rows, len(column.counts)
     if column.hidden:
         return column.hidden
@@ -153,13 +160,14 @@ def _objection(column: Column) -> str | None:
     if column.is_contact:
         return "a contact detail"
     is_list = column.is_list or any(map(_NUMBER_LIST.fullmatch, column.counts))
+    is_list = is_list and in_english("labels", column.title) != "size"
     if is_list and all(value[-1].isdigit() for value, _ in column.counts.most_common(3)):
         return "lists of numbers"
     if distinct < 2 or max(Counter(map(frozenset, column.originals)).values()) > 0.97 * rows:
         return "nearly every row has the same value"
-    if column.type == "date":
+    if column.type == "date" or column.looks_like_dates:
         is_when = in_english("labels", column.title) or mentions("time", column.title)
-        return None if is_when else "dates"
+        return None if is_when or column is day else "dates"
     if column.type != "choice":
         return None
     if is_a("description", column.title) and column.mean_length > _LONGEST_SPOKEN / 2:

@@ -66,12 +66,8 @@ def unfold(
     for row in range(len(columns[0].cells)):
         own = [(row, label, each.cells[row]) for each, label in group.items() if each.cells[row]]
         made += own or [(row, "", "")] * keep_empty
-    rows = [row for row, _, _ in made]
     columns[:] = [column for column in columns if column not in group]
-    keep_rows(columns, rows)
-    copies = frozenset(n for n in range(1, len(rows)) if rows[n] == rows[n - 1])
-    for column in columns:
-        column.copies = copies
+    repeat_rows(columns, [row for row, _, _ in made])
     return (
         add_column(columns, label_header, [label for _, label, _ in made], "choice"),
         add_column(columns, cell_header, [cell for _, _, cell in made]),
@@ -85,6 +81,14 @@ def column_of(kind: str, columns: Iterable[RawColumn]) -> RawColumn | None:
 def keep_rows(columns: Iterable[RawColumn], rows: Sequence[int]) -> None:
     for column in columns:
         column.cells = [column.cells[row] for row in rows]
+
+
+def repeat_rows(columns: Sequence[RawColumn], rows: Sequence[int]) -> None:
+    """Like `keep_rows`, and a row that is named again counts as a copy."""
+    keep_rows(columns, rows)
+    copies = frozenset(n for n in range(1, len(rows)) if rows[n] == rows[n - 1])
+    for column in columns:
+        column.copies = copies
 
 
 def is_on(cell: str) -> bool:

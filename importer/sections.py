@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.tables import MAX_COLUMNS, Record
 from nextact.importer.raw import PATH_MARK, some
+from nextact.importer.words import in_english, is_a
 
 _LONGEST_HEADING = 50
 _ORNAMENTS = " -=*#_~:•—\u2013"
@@ -48,7 +49,8 @@ def split_sections(
     # "Starters, Price" and then "Mains, Price": each header begins with its own title.
     titled = {n: body[n][1][0] for n in repeats if fold(body[n][1][0]) != fold(header[0])}
     headings |= {n: _Lone(text, 0, True) for n, text in titled.items() if text}
-    if titled and headings and 0 not in headings and not title:
+    names_rows = is_a("name", header[0]) or in_english("nouns", header[0])
+    if titled and headings and 0 not in headings and not (title and names_rows):
         title, header[0] = header[0], "name"
     trail = [title] if title and headings and 0 not in headings else []
     two_levels = 0 in headings and 1 in headings

@@ -13,10 +13,10 @@ from typing import Any
 
 import charset_normalizer
 
+from nextact.dialogue.domain.digits import unambiguous
 from nextact.dialogue.domain.tables import SEPARATORS, Record, bad_table, check_size, records_of
 from nextact.dialogue.errors import NextactError
 from nextact.dialogue.files import read_text
-from nextact.importer.numbers import stored_number
 from nextact.importer.workbooks import workbook_records
 
 _SQLITE_SUFFIXES = (".db", ".db3", ".sqlite", ".sqlite3")
@@ -151,5 +151,5 @@ def _scalar_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float | _Decimal):
-        return stored_number(str(value))
+        return unambiguous(str(value))
     return "" if value is None else str(value).strip()

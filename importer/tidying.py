@@ -3,9 +3,9 @@
 import html
 import re
 import unicodedata
-from decimal import Decimal
 
-_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?")
+from nextact.dialogue.domain.digits import in_usual_digits
+
 _TAG = re.compile(
     r"</?(?:p|br|div|span|ul|ol|li|b|i|em|strong|a|h\d|img|meta|t[abdhr]\w*)\b[^<>]*>", re.I
 )
@@ -24,8 +24,4 @@ def _tidied(cell: str) -> str:
         cell = _TAG.sub(" ", cell).replace("\\n", " ")
     if "&" in cell:
         cell = _ESCAPED.sub(lambda found: html.unescape(found[0]), cell)
-    text = unicodedata.normalize("NFC", " ".join(_CONTROL.sub("", cell).split()))
-    if _EXPONENT.fullmatch(text):
-        return f"{Decimal(text).normalize():f}"
-    narrow = unicodedata.normalize("NFKC", text)
-    return narrow if narrow.replace(".", "").replace(",", "").isdecimal() else text
+    return in_usual_digits(unicodedata.normalize("NFC", " ".join(_CONTROL.sub("", cell).split())))

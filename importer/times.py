@@ -10,6 +10,7 @@ from nextact.importer.words import is_a, mentions, spoken_words
 _ENOUGH = 0.8
 _CLOCK = re.compile(r"(\d\d?)(?:([:.hu])(\d\d)(?::00)?)? ?(?:([ap])\.? ?m\.?|([^\W\d].{0,7}))?")
 _FOUR_DIGITS = re.compile(r"(?:[01]\d|2[0-4])[0-5]\d")
+_EARLY_TIME = re.compile(r"0[1-9]\.[0-5]\d")
 _NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "24:00"}
 _LAST_HOUR = 29
 # A spreadsheet counts days from here. These counts fall between 1954 and 2064.
@@ -35,7 +36,8 @@ def clock_time(text: str, expected: bool) -> str | None:
 def read_times(header: str, texts: Mapping[str, int], notes: list[str]) -> dict[str, str] | None:
     if mentions("duration", header) or mentions("price", header):
         return None
-    expected = mentions("time", header)
+    # No amount is written as 06.45.
+    expected = mentions("time", header) or any(map(_EARLY_TIME.fullmatch, texts))
     if is_a("time", header) and all(map(_DAY_FRACTION.fullmatch, texts)):
         notes.append(f"{header!r} was read as a spreadsheet's times, which are shares of a day.")
         minutes = {text: round(float(text.replace(",", ".")) * 1440) for text in texts}

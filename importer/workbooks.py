@@ -16,8 +16,8 @@ from openpyxl.utils.datetime import to_excel
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.worksheet import Worksheet
 
+from nextact.dialogue.domain.digits import unambiguous
 from nextact.dialogue.domain.tables import Record, bad_table, check_size
-from nextact.importer.numbers import stored_number
 from nextact.importer.words import is_a
 
 # A larger workbook is streamed, which is quicker but cannot see merged cells.
@@ -37,7 +37,8 @@ def workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
         raise bad_table(path, "it is not an xlsx workbook") from error
     with closing(workbook):
         filled = [each for each in workbook.worksheets if any(map(any, islice(each.values, 100)))]
-        chosen = [each for each in filled if sheet is None or each.title.lower() == sheet.lower()]
+        named = [each for each in filled if sheet is None or each.title.lower() == sheet.lower()]
+        chosen = list(filter(_has_a_table, named)) or named
         if len(chosen) != 1:
             titles = ", ".join(repr(each.title) for each in filled)
             raise bad_table(path, f"choose a --sheet among {titles}" if filled else "it is empty")
@@ -64,6 +65,11 @@ def workbook_records(path: Path, sheet: str | None) -> Iterator[Record]:
             if cells:
                 check_size(path, line - 1, len(cells))
                 yield line, cells
+
+
+def _has_a_table(sheet: Worksheet) -> bool:
+    """A cover or a page of notes has hardly a line with two cells."""
+    return sum(sum(map(bool, row)) > 1 for row in islice(sheet.values, 100)) > 1
 
 
 def _formula_cells(path: Path, sheet: str) -> set[str]:
@@ -113,7 +119,7 @@ def _number_text(number: float, number_format: str) -> str:
     rounded = decimals and round(number, len(decimals[1]))
     digits = f"{number:.{len(decimals[1])}f}" if decimals and rounded else f"{number:.15g}"
     sign = _SIGN.search(number_format.replace("[$", "["))
-    return stored_number(digits) + (sign[0] if sign else "")
+    return unambiguous(digits) + (sign[0] if sign else "")
 
 
 @cache

@@ -78,10 +78,12 @@ def labels_of(columns: Sequence[Column]) -> dict[Column, str]:
 
 
 def _english(column: Column) -> str | None:
-    if column.words[0] in ("is", "has") and len(column.words) > 1:
+    if column.words[0] in ("is", "has", "takes", "accepts", "allows") and len(column.words) > 1:
         return " ".join(column.words[1:])
     if all(map(day_named, column.counts)) and not mentions("closed", column.title):
         return "day"
+    if column.is_price and not (column.raw.purpose or mentions("english_price", column.title)):
+        return "price"
     label = in_english("labels", column.title)
     if label and label.endswith(" time") and column.type != "time":
         return None

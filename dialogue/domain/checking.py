@@ -1,6 +1,5 @@
 """`domain check`: what in a loaded domain is probably a mistake."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -8,6 +7,7 @@ from typing import Any
 
 from rapidfuzz import fuzz, process
 
+from nextact.dialogue.domain.digits import AMBIGUOUS, marks_shown, readings_of, unambiguous
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.domain_file import SUFFIX
 from nextact.dialogue.domain.quantities import canonical
@@ -21,8 +21,6 @@ _NEARLY_ALL = 0.9
 _LIKELY_TYPO = 85
 _TYPOS_SHOWN = 5
 _WHEN = ("date", "time")
-_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
-_THREE_DIGITS_LAST = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 
 Finding = dict[str, Any]
 
@@ -39,6 +37,8 @@ def findings_of(domain: Domain, loaded: Sequence[Domain] = ()) -> list[Finding]:
     findings += _repeated_names(domain)
     for name in domain.search_slots:
         findings += _slot_findings(domain, domain.slots[name])
+    for slot in (each for each in domain.slots.values() if each.scale == "number"):
+        findings += _doubtful_numbers(domain, slot)
     return findings
 
 
@@ -159,8 +159,6 @@ def _slot_findings(domain: Domain, slot: Slot) -> Iterator[Finding]:
         cell = quoted(rows[unread[0]][slot.name])
         detail = f"{cell} is {fault}. Rows like this: {len(unread)}."
         yield _finding(domain, "outside_ranges", slot.name, unread[0], detail)
-    if slot.type == "number":
-        yield from _doubtful_numbers(domain, slot)
     counts = Counter(value for facet in facets for value in facet)
     if len(counts) == 1 or (len(counts) > _MANY_VALUES and not slot.is_ordered):
         cause = "one value, so asking is no use" if len(counts) == 1 else f"{len(counts)} values"
@@ -175,16 +173,17 @@ def _slot_findings(domain: Domain, slot: Slot) -> Iterator[Finding]:
 
 
 def _doubtful_numbers(domain: Domain, slot: Slot) -> Iterator[Finding]:
-    """Beside 4,50, the writer of 1.050 or 1,250 means the opposite of what is read."""
-    cells = [row[slot.name] for row in domain.catalogue.rows]
-    doubtful = [n for n, cell in enumerate(cells) if _THREE_DIGITS_LAST.fullmatch(cell)]
-    if doubtful and any(map(_DECIMAL_COMMA.search, cells)):
-        cell = cells[doubtful[0]]
+    """Those such as 1.050, unless the rest of the column shows its decimal mark."""
+    cells = domain.catalogue.rows.columns[slot.name]
+    doubtful = [(n, found) for n, cell in enumerate(cells) if (found := AMBIGUOUS.search(cell))]
+    if doubtful and len(marks_shown(cells)) != 1:
+        row, found = doubtful[0]
         detail = (
-            f"{quoted(cell)} is read as {canonical('number', cell)}, though other cells have a "
-            f"decimal comma. Rows like this: {len(doubtful)}."
+            f"{found[0]} is ambiguous, and is read as {canonical('number', found[0])}. Write "
+            f"{unambiguous(found[0], found[1])} or {readings_of(found)[1]}, whichever is meant. "
+            f"Rows like this: {len(doubtful)}."
         )
-        yield _finding(domain, "doubtful_number", slot.name, doubtful[0], detail)
+        yield _finding(domain, "doubtful_number", slot.name, row, detail)
 
 
 def _likely_typos(counts: Counter[str]) -> Iterator[tuple[str, str]]:

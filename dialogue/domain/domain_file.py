@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PlainValidator
 
+from nextact.dialogue.domain.digits import AMBIGUOUS, marks_shown, unambiguous
 from nextact.dialogue.domain.domain import Domain, FrontDesk, Wording
 from nextact.dialogue.domain.house_rules import HouseRules, Requirement
 from nextact.dialogue.domain.parsers.contacts import is_region
@@ -347,7 +348,19 @@ def _read_rows(path: Path, spec: _DomainFile) -> Table:
     for number, name in enumerate(slots[NAME], start=1):
         if is_blank(name):
             raise _bad_domain(path, f"row {number} under the header has no {spec.name_column!r}")
+    for name, section in {**spec.search, **spec.info}.items():
+        search = spec.search.get(name, _SearchSlot())
+        if (section.type == "number" or search.ranges) and search.separator != ",":
+            slots[name] = _with_decimal_commas_settled(slots[name])
     return Table(others | slots)
+
+
+def _with_decimal_commas_settled(cells: Sequence[str]) -> Sequence[str]:
+    """Beside 4,50, the cell 1.050 is 1050, and 1,250 is 1.25."""
+    text = "\n".join(cells)
+    if AMBIGUOUS.search(text) and marks_shown([text]).keys() == {","}:
+        return [unambiguous(cell, ",") for cell in cells]
+    return cells
 
 
 def _house_rules(path: Path, spec: _DomainFile, table: Table) -> HouseRules:

@@ -3,39 +3,48 @@
 import re
 from collections.abc import Callable
 from datetime import date
-from decimal import Decimal
+from decimal import Context
+from fractions import Fraction
 from typing import Literal
+
+from nextact.dialogue.domain.digits import DIGITS, in_usual_digits, value_of
 
 SlotType = Literal["choice", "number", "time", "date"]
 
-_ONE_NUMBER = re.compile(
-    r"([^\d.-]{0,4}+)(-?(?:\d++(?:,\d{3})*+(?:\.\d++)?|\.\d++))([kK]\b)?(\D*+)"
-)
+_ONE_NUMBER = re.compile(rf"([^\d.-]{{0,4}}+)({DIGITS})([kK]\b)?(\D*+)")
 # Most cells are like this, and need none of the other patterns.
 _PLAIN_NUMBER = re.compile(r"([£$€]?)((?:0|[1-9][0-9]{0,12})(?:\.[0-9]{1,15})?)")
-_DECIMAL_COMMA = re.compile(r"(\D*+)(\d{1,3}(?:[. ]\d{3})++|\d++),(\d{1,2})(\D*+)")
 _MINUS_SIGNS = str.maketrans("\u2212\u2013\u00a0\u202f", "--  ")
 _SIGN_BEFORE_CURRENCY = re.compile(r"^-([£$€¥₹])")
 # Beside one of these, the digits are not what is meant.
 _QUALIFIER = re.compile(
     r"[<>≤≥≠!~±½¼¾²³](?<![^\W\d][²³])|(?<=.)\+|\b(?:under|over|below|above|less|more|fewer|most"
-    r"|least|max|min(?= ?\d)|up|not|no(?= )|half|hundred|thousand|million|billion)\b"
+    r"|least|max|min(?= ?\d)|up|^ab|^da|not|no(?= )|half|hundred|thousand|million|billion)\b"
 )
 _LONGEST = 60
-# Each unit's spellings. "Pounds" is both money and weight.
-_UNITS = [
-    frozenset(spellings.split())
-    for spellings in (
+# As many digits as a float keeps.
+_ROUNDING = Context(prec=15)
+# Each kind of measure, with the spellings of its units and their sizes. "Pounds" is both money
+# and weight, and "m" both metres and minutes.
+_MEASURES_IN_UNITS: list[dict[str, int]] = [
+    {"mg": 1, "g gr gram grams": 1000, "kg kilo kilos kilogram kilograms": 1_000_000},
+    {"oz ounce ounces": 1, "lb lbs pound pounds": 16},
+    {"ml": 1, "cl": 10, "dl": 100, "l litre litres liter liters": 1000},
+    {"mm": 1, "cm": 10, "m metre metres meter meters": 1000, "km": 1_000_000},
+    {"inch inches": 1, "ft foot feet": 12},
+    {"mb": 1, "gb": 1000, "tb": 1_000_000},
+    {"sec second seconds": 1, "min mins minute minutes": 60, "h hr hrs hour hours": 3600},
+    *({spellings: 1} for spellings in (
         "£ gbp pound pounds quid", "$ usd dollar dollars", "€ eur euro euros", "¥ jpy yen",
-        "₹ inr rupee rupees", "p pence", "¢ cent cents", "mg", "g gram grams",
-        "kg kilo kilos kilogram kilograms", "lb lbs pound pounds", "oz ounce ounces", "ml", "cl",
-        "l litre litres liter liters", "mm", "cm", "m metre metres meter meters", "km",
-        "mi mile miles", "inch inches", "ft foot feet", "mb", "gb", "tb",
-        "sec second seconds", "m min mins minute minutes", "h hr hrs hour hours", "day days",
-        "week weeks", "month months", "year years",
-    )
+        "₹ inr rupee rupees", "p pence", "¢ cent cents", "mi mile miles",
+        "m min mins minute minutes", "day days", "week weeks", "month months", "year years",
+    )),
 ]  # fmt: skip
-_KNOWN_UNITS = frozenset[str]().union(*_UNITS)
+_SIZES = [
+    {unit: size for spellings, size in units.items() for unit in spellings.split()}
+    for units in _MEASURES_IN_UNITS
+]
+_KNOWN_UNITS = frozenset[str]().union(*_SIZES)
 _UNIT = re.compile(r"[^\W\d]+|[£$€¥₹¢]")
 
 _TIME = re.compile(r"(\d\d?)(?:[:.h]([0-5]\d)(?::[0-5]\d)?)? ?(?:([ap])\.? ?m\.?)?")
@@ -76,13 +85,17 @@ def canonical(kind: SlotType, text: str, unit: str | None = None) -> str | None:
     text = " ".join(text.lower().split())
     if kind != "number":
         return _time(text) if kind == "time" else date_in(text)
-    if comma := _DECIMAL_COMMA.fullmatch(text):
-        text = f"{comma[1]}{re.sub('[. ]', '', comma[2])}.{comma[3]}{comma[4]}"
-    return _number(text, unit)
+    return _number(in_usual_digits(text), unit)
 
 
 def is_unit(word: str) -> bool:
     return word in _KNOWN_UNITS
+
+
+def unit_ratio(unit: str, other: str) -> Fraction | None:
+    """How many of the other make one of this unit. None if they measure different things."""
+    both = (Fraction(own[unit], own[other]) for own in _SIZES if unit in own and other in own)
+    return next(both, None)
 
 
 def measure(kind: SlotType, value: str) -> float:
@@ -95,18 +108,17 @@ def _number(text: str, unit: str | None) -> str | None:
     found = _ONE_NUMBER.fullmatch(text)
     if not found or _QUALIFIER.search(text.lower()):
         return None
-    if unit and _is_another_unit(f"{found[1]} {found[4]}", unit.lower()):
+    number = value_of(found[2])
+    # Said aloud, "2 100" may well be two numbers.
+    if number is None or (" " in found[2] and found[2].replace(" ", "").isdecimal()):
         return None
-    number = Decimal(found[2].replace(",", "")) * (1000 if found[3] else 1)
-    return f"{number.normalize():f}" if number else "0"
-
-
-def _is_another_unit(around: str, unit: str) -> bool:
-    """500 g is not 500 in a column of kilograms. Words that are no known unit do not count."""
-    said = next((word for word in _UNIT.findall(around)[:1] if word in _KNOWN_UNITS), None)
-    if said is None or unit not in _KNOWN_UNITS:
-        return False
-    return not any(said in spellings and unit in spellings for spellings in _UNITS)
+    # 500 g is 0.5 in a column of kilograms. Words that are no known unit do not count.
+    said = next(iter(_UNIT.findall(f"{found[1]} {found[4]}")), "")
+    if unit and is_unit(said) and is_unit(unit.lower()):
+        if (ratio := unit_ratio(said, unit.lower())) is None:
+            return None
+        number = _ROUNDING.divide(number * ratio.numerator, ratio.denominator)
+    return f"{(number * (1000 if found[3] else 1)).normalize():f}" if number else "0"
 
 
 def _time(text: str) -> str | None:

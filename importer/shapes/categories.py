@@ -13,11 +13,13 @@ _LEVEL_MARK = re.compile(r" ?(?:[>»\u203a→\u2013—]|::|->) ?| -+ | / |: ")
 _BRACKETED_END = re.compile(r" \(([^()]+)\)$")
 # These may also stand in a name ("Soups/Salads") or in a list.
 _WEAK_MARKS = (
-    re.compile("/"),
     re.compile(r" ?\| ?"),
+    re.compile("/"),
     re.compile(", ?"),
     re.compile(r"(?<=\w{4})-(?=[A-Z])"),
 )
+# Some shops write a category as an address: "/kitchen, /gifts".
+_OPENING_SLASH = re.compile(r"(?<!\S)/(?=\w)")
 _MOST_PARTS = 4
 _MANY = 60
 
@@ -30,19 +32,22 @@ def split_categories(columns: list[RawColumn], notes: list[str]) -> None:
     Where each later part has one parent, the cell stays one path, which any of its parts finds.
     """
     for column in list(columns):
-        cells = set(column.cells) - {""}
         is_category = column.purpose == "choice" or mentions("grouping", column.title)
+        if is_category:
+            column.cells = [_OPENING_SLASH.sub("", cell) for cell in column.cells]
+        cells = set(column.cells) - {""}
         if column.has_lists or column.purpose not in (None, "choice"):
             continue
         if not (is_category or _looks_like_a_category(column, cells)):
             continue
-        for mark in (_LEVEL_MARK, *_WEAK_MARKS[: None if is_category else 1]):
+        for mark in (_LEVEL_MARK, *_WEAK_MARKS[: None if is_category else 2]):
             parts = _parts(cells, mark)
             if parts and _vary_freely(parts):
                 _make_columns(column, parts, mark.split(column.header), columns, notes)
                 break
-            if parts and is_category and mark is _LEVEL_MARK:
-                column.cells = [PATH_MARK.join(parts.get(cell, ())) for cell in column.cells]
+            if parts and is_category and (mark is _LEVEL_MARK or _branch(parts)):
+                paths = {cell: own[is_a("root", own[0]) :] for cell, own in parts.items()}
+                column.cells = [PATH_MARK.join(paths.get(cell, ())) for cell in column.cells]
                 break
 
 
@@ -51,7 +56,7 @@ def _looks_like_a_category(column: RawColumn, cells: set[str]) -> bool:
     title = column.title
     if is_a("name", title) or is_a("description", title) or in_english("nouns", title):
         return False
-    in_parts = (_LEVEL_MARK.search(cell) or _BRACKETED_END.search(cell) for cell in cells)
+    in_parts = (_LEVEL_MARK.search(c) or _BRACKETED_END.search(c) or "|" in c for c in cells)
     return len(cells) < min(len(column.cells), _MANY) and sum(map(bool, in_parts)) * 2 > len(cells)
 
 
@@ -81,6 +86,13 @@ def _vary_freely(parts: Parts) -> bool:
         if parent
     }
     return len({child for _, child in links}) < len(links)
+
+
+def _branch(parts: Parts) -> bool:
+    """Whether all have parts, and some begin alike, as "Kitchen/Pans" and "Kitchen/Knives" do."""
+    return min(map(len, parts.values())) > 1 and len({own[0] for own in parts.values()}) < len(
+        parts
+    )
 
 
 def _make_columns(

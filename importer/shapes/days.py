@@ -12,6 +12,8 @@ _TOKEN = re.compile(r"[^\W\d_]+|\d+|[-\u2013—]|[,;(\n]")
 # As in "MWF" and "TuTh".
 _INITIAL = re.compile(r"m|th|tu?|w|f|sa|su", re.IGNORECASE)
 _INITIALS = re.compile(rf"\b(?:{_INITIAL.pattern}){{2,7}}\b", re.IGNORECASE)
+# Elsewhere, "Mar" is a Spanish Tuesday.
+_MARCH = re.compile(r"(?<=\d )mar\b(?!\W*[-\u2013])", re.IGNORECASE)
 _LONGEST_PHRASE = 4
 _ENOUGH = 0.8
 
@@ -54,7 +56,7 @@ def spell_out_days(columns: list[RawColumn], notes: list[str]) -> None:
         sample = list(filter(None, column.cells[:200]))
         if sum(bool(_read(cell, expected)) for cell in sample) <= _ENOUGH * len(sample) - expected:
             continue
-        found = {cell: days for cell in set(column.cells) if (days := _read(cell, expected))}
+        found = {cell: days for cell in set(column.cells) if (days := _read(cell, True))}
         if not any(len(days.numbers) > 1 for days in found.values()):
             continue
         lists = {cell: ", ".join(WEEK[n] for n in sorted(own)) for cell, (own, _) in found.items()}
@@ -101,7 +103,7 @@ def _terms(cell: str, expected: bool) -> list[str]:
     """Each phrase as its key in the [days] of words.toml, or as "?" if it has none."""
     if expected:
         cell = _INITIALS.sub(_parted, cell)
-    words, terms = _TOKEN.findall(cell), []
+    words, terms = _TOKEN.findall(_MARCH.sub("March", cell)), []
     while words:
         if not words[0].isalnum():
             terms.append("," if words.pop(0) in ",;(\n" else "to")

@@ -9,21 +9,31 @@ from nextact.importer.words import in_english, is_a, mentions, spoken_words
 
 _MOST_STATES = 20
 _COUNT = re.compile(r"\d{0,9}")
-# Nothing that a caller chooses begins at twelve seconds past the minute.
-_TIMESTAMP = re.compile(r"\d+[-./]\d+[-./]\d+[ T]\d\d?:\d\d:(?!00|59)\d\d")
+_TIMESTAMP = re.compile(r"\d+[-./]\d+[-./]\d+[ T](?!00:00)\d\d?:\d\d(?::(\d\d))?")
 
 
 def mark_bookkeeping(columns: Sequence[RawColumn]) -> None:
     """Marks when and by whom a row was entered, and keys such as "Stylist ID", as internal."""
     titles = [spoken_words(column.title) for column in columns]
+    has_times = any(map(holds_times, columns))
     for column, words in zip(columns, titles, strict=True):
-        *thing, last = words or [""]
-        is_key = thing and (is_a("key", last) or (is_a("code", last) and thing in titles))
-        is_stamp = not mentions("time", column.title) and any(
-            map(_TIMESTAMP.match, column.cells[:20])
-        )
-        if is_key or is_stamp or is_a("bookkeeping", column.title):
+        is_key = _is_key(words, titles) or _is_key(words[1:] + words[:1], titles)
+        if is_key or _is_timestamp(column, has_times) or is_a("bookkeeping", column.title):
             column.purpose = "internal"
+
+
+def _is_key(words: list[str], titles: Sequence[list[str]]) -> bool:
+    """Such as "Stylist ID", "Booking No", or "Stylist code" beside "Stylist"."""
+    *thing, last = words or [""]
+    is_numbered = thing in titles or is_a("record", " ".join(thing))
+    return bool(thing) and (is_a("key", last) or (is_a("code", last) and is_numbered))
+
+
+def _is_timestamp(column: RawColumn, has_times: bool) -> bool:
+    """Nothing that a caller chooses begins at twelve seconds past, or has its time elsewhere."""
+    seconds = {found[1] or "00" for found in map(_TIMESTAMP.match, column.cells[:20]) if found}
+    is_spare = has_times and seconds and not in_english("labels", column.title)
+    return not mentions("time", column.title) and bool(seconds - {"00", "59"} or is_spare)
 
 
 def mark_taken_slots(columns: list[RawColumn], notes: list[str]) -> None:
@@ -39,14 +49,8 @@ def mark_taken_slots(columns: list[RawColumn], notes: list[str]) -> None:
         return
     taken = [any(row) for row in zip(*signs.values(), strict=True)]
     # A client's name, number and notes stand only in taken rows, and have no place in a catalogue.
-    private = [
-        column
-        for column in columns
-        if not all(taken)
-        and not any(
-            cell for cell, is_taken in zip(column.cells, taken, strict=True) if not is_taken
-        )
-    ]
+    free = [row for row, is_taken in enumerate(taken) if not is_taken]
+    private = [c for c in columns if free and all(c.cells[row] in ("", "-", "no") for row in free)]
     columns[:] = [column for column in columns if column not in (*signs, *private)]
     add_column(columns, "booked", ["yes" if is_taken else "no" for is_taken in taken])
     headers = ", ".join(repr(column.header) for column in signs)
@@ -58,7 +62,10 @@ def mark_taken_slots(columns: list[RawColumn], notes: list[str]) -> None:
 def _taken_by(column: RawColumn, has_times: bool, is_diary: bool) -> list[bool] | None:
     """Which rows this column shows to be taken. None if it is about something else."""
     title, values = column.title, {cell for cell in column.cells if cell.strip("-")}
-    if len(values) > _MOST_STATES and not (is_a("taken", title) or is_a("client", title)):
+    is_attendee = is_diary and is_a("attendee", title)
+    if len(values) > _MOST_STATES and not (
+        is_attendee or is_a("taken", title) or is_a("client", title)
+    ):
         return None
     vacant = {value for value in values if is_a("vacant", value)}
     is_flag = all(is_on(value) or is_off(value) for value in values)
@@ -68,7 +75,7 @@ def _taken_by(column: RawColumn, has_times: bool, is_diary: bool) -> list[bool] 
     says_taken = are_words and any(is_a("taken", value) for value in values)
     if is_a("taken", title) and (has_times or mentions("booked", title)) and (is_flag or are_names):
         taken = {value for value in values - vacant if not (is_a("no", value) or value == "0")}
-    elif has_times and is_a("client", title):
+    elif has_times and (is_a("client", title) or (is_attendee and are_words and not is_flag)):
         taken = values - vacant
         if all(cell in taken for cell in column.cells):
             return None

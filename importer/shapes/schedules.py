@@ -2,7 +2,7 @@
 
 import re
 
-from nextact.importer.raw import RawColumn, add_column, is_off, slug, unfold
+from nextact.importer.raw import RawColumn, add_column, is_off, repeat_rows, slug, unfold
 from nextact.importer.shapes.days import day_named
 from nextact.importer.times import clock_time
 from nextact.importer.words import in_english, mentions
@@ -15,6 +15,8 @@ _MOMENT = re.compile(
     re.IGNORECASE,
 )
 _WEEKDAY_FIRST = re.compile(r"([^\W\d]+)\.?,? (.*\d{4}.*)")
+_LIST_MARK = re.compile(r" ?[,;|/&] ?|(?<=\d\d) (?=\d)")
+_SAMPLED = 200
 _HALF_OF_DAY = re.compile(r"[ap]\.?m\.?$", re.IGNORECASE)
 
 
@@ -34,6 +36,20 @@ def unfold_week(columns: list[RawColumn], notes: list[str]) -> None:
     else:
         return
     notes.append("Each filled cell under a day of the week became a row.")
+
+
+def unfold_listed_times(columns: list[RawColumn], notes: list[str]) -> None:
+    """A cell such as "14:00, 17:15, 20:30" becomes a row for each time."""
+    for column in columns:
+        expected = mentions("time", column.title)
+        sample = [_LIST_MARK.split(cell) for cell in column.cells[:_SAMPLED] if cell]
+        has_lists = any(own[1:] for own in sample) and not mentions("price", column.title)
+        if has_lists and all(clock_time(time, expected) for own in sample for time in own):
+            lists = [_LIST_MARK.split(cell) for cell in column.cells]
+            repeat_rows(columns, [row for row, own in enumerate(lists) for _ in own])
+            column.cells, column.copies = [time for own in lists for time in own], frozenset()
+            notes.append(f"Each time in {column.header!r} became a row.")
+            return
 
 
 def _is_empty(cell: str) -> bool:
@@ -57,10 +73,11 @@ def split_times(columns: list[RawColumn], notes: list[str]) -> None:
             _split(column, columns, "end", spans, notes).purpose = "fact"
         elif _MOMENT.fullmatch(_without_weekday(first)):
             _split_moments(column, columns, notes)
-    times = {in_english("labels", c.title): c for c in columns if holds_times(c)}
-    if "end time" in times and len(times) > 1:
-        # "After six" is then about the start alone.
-        times["end time"].purpose = "fact"
+    times = list(filter(holds_times, columns))
+    for column in times if len(times) > 1 else ():
+        if mentions("until", column.title) or in_english("labels", column.title) == "end time":
+            # "After six" is then about the start alone.
+            column.purpose = column.purpose or "fact"
 
 
 def _without_weekday(cell: str) -> str:

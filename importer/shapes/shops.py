@@ -18,15 +18,14 @@ from nextact.importer.raw import (
 from nextact.importer.words import in_english, is_a, mentions, plain
 
 _VARIANT = "variant_"
+_SHOP_KINDS = ("handle", "parent", "regular_price", "promotion", "tracker", "low_stock")
 _SHOP_CHOICES = ("category", "type", "tag", "brand", "colour", "size", "price")
 
 
 def is_shop_export(columns: Sequence[RawColumn]) -> bool:
     """It has a price, and some of the columns that only a shop's software writes."""
     signs = sum(
-        any(
-            is_a(kind, column.header) for kind in ("handle", "parent", "regular_price", "promotion")
-        )
+        any(is_a(kind, column.header) for kind in _SHOP_KINDS)
         or column.slot.startswith(_VARIANT)
         or _option_number(column) is not None
         or _is_product_type(column)
@@ -44,6 +43,9 @@ def complete_products(columns: list[RawColumn], notes: list[str]) -> None:
         elif column.slot == "body_html":
             rename(column, "description", columns)
     _complete_variants(columns, is_shop, notes)
+    for column in [each for each in columns if each.slot == "product_online"]:
+        # Magento writes 2 for a product that is disabled.
+        column.cells = [cell.replace("2", "0") for cell in column.cells]
     if is_shop:
         _spread_options(columns, notes)
         _complete_variations(columns, notes)
@@ -182,9 +184,8 @@ def _forget_untracked_stock(columns: Sequence[RawColumn]) -> None:
     """Where the shop does not count an article, its quantity means nothing."""
     tracker, stock = column_of("tracker", columns), column_of("stock", columns)
     if tracker and stock:
-        stock.cells = [
-            cell if by else "" for cell, by in zip(stock.cells, tracker.cells, strict=True)
-        ]
+        pairs = zip(stock.cells, tracker.cells, strict=True)
+        stock.cells = [cell if by and not is_off(by) else "" for cell, by in pairs]
 
 
 def _is_product_type(column: RawColumn) -> bool:

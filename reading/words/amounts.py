@@ -3,7 +3,7 @@
 from nextact.dialogue.domain.parsers.counts import Amount, read_amount
 from nextact.dialogue.domain.parsers.terms import terms_of
 from nextact.dialogue.domain.parsers.times import clock_in
-from nextact.dialogue.domain.quantities import is_unit, measure
+from nextact.dialogue.domain.quantities import canonical, is_unit, measure, unit_ratio
 from nextact.dialogue.state.acts import Item
 from nextact.reading.words.clocks import times_for
 from nextact.reading.words.fields import Field
@@ -68,6 +68,8 @@ def _for_field(sentence: Sentence, amount: Amount, field: Field, weight: float) 
     bounds, held = amount.bounds, sentence.setting.details.get(field.name)
     if amount.unit in _WEEKS and "nights" in field.kinds:
         bounds = tuple((op, f"{7 * float(number):g}") for op, number in bounds)
+    if said := next((each for each in amount.unit.split() if unit_ratio(each, field.unit)), ""):
+        bounds = tuple((op, canonical("number", n + said, field.unit) or n) for op, n in bounds)
     if amount.is_shift:
         bounds = tuple((op, f"{float(held) + float(number):g}") for op, number in bounds if held)
     if "rating" in field.kinds and not field.takes_wishes:

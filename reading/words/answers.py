@@ -1,5 +1,7 @@
 """Takes a bare answer for what was asked, where a parser knows better than the tagger."""
 
+from dataclasses import replace
+
 from nextact.dialogue.domain.parsers.contacts import read_phone
 from nextact.dialogue.domain.parsers.counts import read_amount, read_party
 from nextact.dialogue.state.belief import LIKELY
@@ -39,20 +41,14 @@ def _whole_value(sentence: Sentence) -> Span | None:
     """A value of the slot that was asked for is that value, even if it is "wait" or "not"."""
     asked, words, length = sentence.setting.prompted, sentence.words, len(sentence.words)
     for span in sentence.spans:
-        if asked and asked.name in span.slots("value"):
+        # Nor is a shop's "living", said alone, a wish for a living person.
+        is_mistaken = span.end - span.start == length and sentence.says("human", "restart")
+        if (asked and asked.name in span.slots("value")) or (is_mistaken and span.slots("value")):
             is_alone = words.are_ordinary(0, span.start) and words.are_ordinary(span.end, length)
             is_plain = span.role == "want" and span.roles["not"] < 0.1 and len(sentence.spans) == 1
             is_plain = is_plain and is_alone and not sentence.says("no", "any", "other")
             if is_plain or span.end - span.start == length:
-                return Span(
-                    span.start,
-                    span.end,
-                    span.text,
-                    "value",
-                    "want",
-                    span.direction,
-                    meanings=span.meanings,
-                )
+                return replace(span, kind="value", role="want", probability=1.0, roles={})
     return None
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from nextact.dialogue.domain.domain import Domain, Slot
 from nextact.dialogue.domain.parsers.words import words_of_locale
-from nextact.dialogue.domain.quantities import canonical, is_unit, number_in
+from nextact.dialogue.domain.quantities import is_unit, number_in, unit_ratio
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import Order
 from nextact.dialogue.locales import DEFAULT_LOCALE
@@ -70,11 +70,12 @@ class Field:
         return {"choice": "value", "weekday": "date"}.get(self.type, self.type)
 
     def is_in(self, unit: str) -> bool:
-        """Whether this is a name of its unit, as "quid" is of a price."""
+        """Whether it takes amounts in this unit, as a price does in "quid" and grams do in "kg"."""
         if unit.removesuffix("s") == self.unit.removesuffix("s"):
             return bool(unit)
         if is_unit(self.unit) and is_unit(unit):
-            return canonical("number", f"1 {unit}", self.unit) is not None
+            ratio = unit_ratio(unit, self.unit)
+            return ratio == 1 or bool(ratio and not self.numbers)
         return self._is_money and unit in self._money_units
 
     def items(self, bounds: Sequence[tuple[str, str]]) -> tuple[Item, ...]:

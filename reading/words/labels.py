@@ -32,7 +32,9 @@ def _meant(sentence: Sentence, span: Span) -> Field:
         if span.role != "ask":
             return not field.takes_wishes, field not in setting.asked, not is_exact
         is_known = field.name in setting.details or not field.detail
-        return not is_exact, not is_known, field.is_searched, "time" not in field.kinds
+        # An address says more than an area, and a price more than a price range.
+        is_coarse = field.is_searched and field.slot.type != "number"
+        return not is_exact, not is_known, is_coarse, "time" not in field.kinds
 
     return min((setting.fields[slot] for slot in span.slots(*_NAMING)), key=rank)
 

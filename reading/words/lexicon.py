@@ -186,8 +186,9 @@ class Lexicon:
         slot, meaning = field.slot, Meaning("value", field.name)
         if slot.vocabulary is None or slot.vocabulary.yes_no or field.weekdays:
             return
-        # Numbers and dates are the parsers' to read, whether or not a row has them.
-        values = () if (slot.is_ordered and not slot.ranges) or field.numbers else slot.values
+        # Numbers and dates are the parsers' to read, whether or not a row has them. A3 is a word.
+        values = () if slot.is_ordered and not slot.ranges else slot.values
+        values = tuple(v for v in values if v[0].isalpha()) if field.numbers else values
         if len(values) > MAX_LISTED_VALUES:
             self.large[meaning], values = slot.vocabulary, ()
         synonyms = {

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 
 from nextact.dialogue.domain.parsers.when import PARTS
+from nextact.dialogue.domain.quantities import is_unit
+from nextact.models.reader.labels import KINDS
 from nextact.reading.words.sentence import Sentence
 from nextact.reading.words.spans import Span
 
@@ -14,6 +16,7 @@ _KNOW_BETTER = {
     "text": ("text", "email", "place"),
     "time": ("time", "date", "name", "place", "text", "same"),
     "rank": ("rank", "option", "time", "date", "name", "text"),
+    "number": KINDS,
 }
 _MAY_BE_A_QUESTION = 0.1
 # The words of "at least", or of "every other".
@@ -21,7 +24,7 @@ _QUALIFIER_REACH = 2
 
 
 def add_overlooked(sentence: Sentence) -> None:
-    """A name in capitals that is asked about, a code, a part of the day, or a superlative."""
+    """A name in capitals that is asked about, a code, a measure, a part of the day, or a rank."""
     typed, spans = sentence.words.typed, sentence.spans
     free = [n for n in range(1, len(typed)) if not any(s.start <= n < s.end for s in spans)]
     name = [n for n in free if typed[n].istitle() and not sentence.words.are_ordinary(n, n + 1)]
@@ -84,6 +87,9 @@ def _kind_of(sentence: Sentence, place: int) -> str:
     words, setting = sentence.words, sentence.setting
     if _CODE.fullmatch(words.typed[place]) and setting.domain.asks_questions:
         return "text"
+    units = filter(is_unit, words.plain[place + 1 : place + 2] * words.typed[place][0].isdigit())
+    if any(field.is_in(unit) for unit in units for field in setting.of_type("number")):
+        return "number"
     if sentence.says("hello", "bye", "question") or not any(s.is_meant for s in sentence.spans):
         return ""
     if words.typed[place].casefold() in PARTS.keys() - {"night"} and setting.of_type("time"):
@@ -93,8 +99,7 @@ def _kind_of(sentence: Sentence, place: int) -> str:
     )
     extremes = words.tagged("extreme", place, place + 1)
     # The "latest" of "ten at the latest" is a bound.
-    taken = (
-        s for s in sentence.spans if s.kind == "rank" or (0 <= place - s.end < 3 and s.op != "=")
-    )
-    is_new = not any(taken)
+    is_bound = any(0 <= place - span.end < 3 and span.op != "=" for span in sentence.spans)
+    ranks = (span for span in sentence.spans if span.kind == "rank" and not span.slots("value"))
+    is_new = not (is_bound or any(ranks))
     return "rank" if is_ranked and is_new and any(" " in each for each in extremes) else ""

@@ -23,7 +23,7 @@ from tests.support.processes import run_json
         (1.2e-5, "0.00", "0.000012", None),
         (69.48700000000001, "£0.00", "69.49", "£"),
         (1234.5, "#,##0.00 [$€-407]", "1234.50", "€"),
-        (1.125, "General", "1.125", None),
+        (1.125, "General", "1.1250", None),
         (1, "hh:mm", "24:00", None),
         (1 + 8 / 1440, "[h]:mm", "24:08", None),
         (datetime.time(8), "h:mm AM/PM", "08:00", None),
@@ -49,7 +49,7 @@ def test_a_number_that_a_file_holds_as_one_has_no_thousands_mark(tmp_path):
         '[{"name": "a", "price": 1.459}, {"name": "b", "price": 1.659}]'
     )
     _, domain = imported(tmp_path / "fuels.json", tmp_path)
-    assert [row["price"] for row in domain.catalogue.rows] == ["1.459", "1.659"]
+    assert [row["price"] for row in domain.catalogue.rows] == ["1.4590", "1.6590"]
 
 
 def test_an_error_in_a_workbook_is_no_header_and_no_row(tmp_path):
@@ -110,3 +110,13 @@ def test_a_table_of_an_sqlite_file(tmp_path):
     path.write_text("name,kind\n" * 50)
     with pytest.raises(NextactError, match="SQLite"):
         imported(path, tmp_path)
+
+
+def test_a_cover_sheet_is_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Prepared by", "Jo"])
+    sheet = book.create_sheet("Rates")
+    for row in (["name", "kind"], ["A", "x"], ["B", "y"], ["C", "x"]):
+        sheet.append(row)
+    book.save(tmp_path / "rates.xlsx")
+    assert imported(tmp_path / "rates.xlsx", tmp_path)[0].rows == 3

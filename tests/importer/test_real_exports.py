@@ -286,7 +286,7 @@ def test_a_sale_with_dates_is_told_with_them_and_is_not_the_price(tmp_path):
 def test_a_number_that_reads_in_two_ways_is_refused_until_an_option_settles_it(tmp_path, cells):
     with pytest.raises(NextactError, match=r"1\.050 is ambiguous.*--decimal comma if it is 1050"):
         with_column(tmp_path, "price", cells)
-    for mark, meant in {",": "1050", ".": "1.050"}.items():
+    for mark, meant in {",": "1050", ".": "1.05"}.items():
         _, domain = with_column(tmp_path, "price", cells, decimal=mark)
         assert domain.catalogue.rows[0]["price"] == meant
 
@@ -353,7 +353,7 @@ def test_of_two_columns_that_nearly_agree_one_is_searched(tmp_path):
         for n in range(30)
     ]
     _, domain = from_text(tmp_path, "name,land,mark,price net,price gross\n" + "".join(rows))
-    assert domain.search_slots == ("land", "price_net")
+    assert domain.search_slots == ("land", "price_gross")
 
 
 @pytest.mark.parametrize("cell", ['"Big" one', '"Open', '12" plate'])
@@ -361,3 +361,41 @@ def test_stray_quotes_between_tabs_are_text(tmp_path, cell):
     text = f'name\tkind\n{cell}\ta\nplain\tb\n7"\ta\nlast\tb\n'
     names = [row["name"] for row in from_text(tmp_path, text)[1].catalogue.rows]
     assert names == [cell, "plain", '7"', "last"]
+
+
+def test_ticks_and_a_databases_flags_are_a_yes_and_a_no(tmp_path):
+    for cells in (["✓", "", "✓", "-"], ["t", "f", "t", "f"]):
+        _, domain = with_column(tmp_path, "Dogs", cells)
+        assert [row["dogs"] for row in domain.catalogue.rows] == ["yes", "no", "yes", "no"]
+
+
+def test_a_feeds_sale_with_a_period_is_not_the_price(tmp_path):
+    text = "name,price,sale_price,sale_price_effective_date\n"
+    text += "over,9,1,2001-01-01T00:00Z/2001-02-01T00:00Z\nfor good,6,4,\n"
+    assert [row["price"] for row in from_text(tmp_path, text)[1].catalogue.rows] == ["9", "4"]
+
+
+def test_what_the_business_paid_is_never_told_and_how_much_is_the_price(tmp_path):
+    assert not {"our_cost", "margin"} & {*imported(EXPORTS / "plants.csv", tmp_path)[1].slots}
+    imported(EXPORTS / "tool_hire.csv", tmp_path)
+    session = Manager(tmp_path / "out").session(domains=["tool_hire"])
+    assert "is $85" in session.act(text="how much is the Turf Cutter").text
+
+
+@pytest.mark.parametrize(
+    ("sizes", "words", "price"),
+    [
+        ("750 ml,5 l", "the cheapest in 5 l", "40"),
+        ("750 ml,5 l", "the cheapest with at least 2 litres", "40"),
+        ("A5,A3", "the cheapest A3", "40"),
+    ],
+)
+def test_a_size_is_found_in_any_unit_or_by_its_code(tmp_path, sizes, words, price):
+    from_text(tmp_path, f"name,{sizes}\nOne,£9,£50\nTwo,£12,£40\n")
+    assert Manager(tmp_path / "out").session().act(text=words).entity["price"] == price
+
+
+@pytest.mark.parametrize("words", ["living", "the cheapest living item"])
+def test_a_category_is_heard_whatever_else_its_word_may_mean(tmp_path, words):
+    from_text(tmp_path, "name,category,price\nPan,/kitchen,5\nRug,/living,9\nPot,/kitchen,7\n")
+    assert Manager(tmp_path / "out").session().act(text=words).entity["name"] == "Rug"

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from nextact.dialogue.domain.digits import unambiguous
 from nextact.dialogue.domain.parsers.words import words_of_locale
 from nextact.dialogue.domain.quantities import canonical
 
-_THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 _RANGE = re.compile(r"([\d.,]+)-([\d.,]+)")
 _BOUNDS = ("<", "<=", ">", ">=")
 _SHIFTS = {"more": 1, "fewer": -1}
@@ -97,7 +97,7 @@ def read_amount(text: str, locale: str) -> Amount | None:
     words = [part for word in words for part in _RANGE.sub(r"\1 to \2", word).split()]
     numbers = [word.rstrip(".") for word in words if word[0].isdigit()]
     if language.thousands_mark == ".":
-        numbers = [n.replace(".", "") if _THOUSANDS.fullmatch(n) else n for n in numbers]
+        numbers = [unambiguous(number, ",") for number in numbers]
     scale = "k" * ("k" in words)
     sign = "-" * (words[:1] == ["-"] or "fewer" in words)
     values = [canonical("number", sign + number + scale) for number in numbers]

@@ -187,9 +187,20 @@ def test_a_column_that_cannot_be_read_shows_a_cell_and_the_form(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cells", "rows"),
-    [(["4,50", "1.050"], [2]), (["1,250", "4,5"], [1]), (["4.50", "1,050", "1.125"], [])],
+    ("cells", "values", "doubted"),
+    [
+        (["4,50", "1.050"], ("4.5", "1050"), []),
+        (["1,250 €", "4,5 €"], ("1.25", "4.5"), []),
+        (["1.250.000", "8.500"], ("8500", "1250000"), []),
+        (["4.50", "1,050", "1.125"], ("1.125", "4.5", "1050"), []),
+        (["900", "1.050"], ("1.05", "900"), [2]),
+        (["4,50", "1.050", "11.90"], ("1.05", "4.5", "11.9"), [2]),
+        (["1.25E+03", "\uff14\uff0e\uff15"], ("4.5", "1250"), []),
+    ],
 )
-def test_check_warns_of_a_number_that_decimal_commas_put_in_doubt(tmp_path, cells, rows):
-    findings = findings_of(typed_domain(tmp_path, "number", cells))
-    assert [each["row"] for each in findings if each["code"] == "doubtful_number"] == rows
+def test_a_column_settles_its_ambiguous_numbers_or_check_says_so(tmp_path, cells, values, doubted):
+    domain = typed_domain(tmp_path, "number", cells)
+    assert domain.slots["x"].values == values
+    findings = [each for each in findings_of(domain) if each["code"] == "doubtful_number"]
+    assert [each["row"] for each in findings] == doubted
+    assert all("1.050 is ambiguous" in each["detail"] for each in findings)

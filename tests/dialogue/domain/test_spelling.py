@@ -77,7 +77,8 @@ def test_a_condition_is_no_number_and_no_range(said):
     ("kind", "unit", "text", "expected"),
     [
         ("number", "£", "£20.00", "20"), ("number", "£", "20 pounds", "20"),
-        ("number", "£", "$20", None), ("number", "kg", "500 g", None),
+        ("number", "£", "$20", None), ("number", "kg", "500 g", "0.5"),
+        ("number", "kg", "2 l", None), ("number", "min", "1.5 hours", "90"),
         ("number", None, "1,500.50", "1500.5"), ("number", "€", "1.234,50 €", "1234.5"),
         ("number", None, "1.1k", "1100"), ("number", None, "\u22125", "-5"),
         ("number", None, "-£5", "-5"), ("number", None, "100", "100"),

@@ -1,4 +1,4 @@
-"""Tables with a regular price and a sale price.
+"""Tables with several amounts in a row, of which one is the price that a caller pays.
 
 A catalogue is served long after it was imported, so its `price` is one that does not run out.
 """
@@ -7,7 +7,7 @@ import datetime
 import re
 
 from nextact.importer.raw import RawColumn, add_column, column_of, counted, is_off, rename
-from nextact.importer.words import in_english, mentions
+from nextact.importer.words import in_english, is_a, mentions
 
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME_OF_DAY = re.compile(r"[ T]\d\d?:\d\d\S*")
@@ -45,8 +45,23 @@ def apply_sale_prices(columns: list[RawColumn], notes: list[str]) -> None:
         )
 
 
+def set_other_amounts_aside(columns: list[RawColumn]) -> None:
+    """Beside a price, what the business paid is never told, and a deposit is never searched."""
+    costs = [column for column in columns if is_a("own_cost", column.title)]
+    sides = [column for column in columns if is_a("side_amount", column.title)]
+    others = (column for column in columns if not (column.purpose or column in costs + sides))
+    if any(mentions("price", column.title) for column in others):
+        for column in costs:
+            column.purpose = "internal"
+        for column in sides:
+            column.purpose = column.purpose or "fact"
+
+
 def _dates(kind: str, columns: list[RawColumn]) -> list[str]:
     """Each row's first or last day of sale, from a column such as "Offer ends"."""
+    if period := column_of("sale_period", columns):
+        period.purpose, side = "internal", -(kind == "until")
+        return [(_ISO_DAY.findall(cell) or [cell])[side] for cell in period.cells]
     for column in columns:
         if mentions(kind, column.title) and mentions("sale", column.title):
             column.purpose = "internal"
