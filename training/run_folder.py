@@ -16,7 +16,7 @@ from nextact.simulator.task import SIMULATOR_VERSION
 from nextact.training.curves import Milestone
 from nextact.training.trainee import Trainee
 
-_FORMAT = 1
+_FORMAT = 2
 _ADVICE = "Choose another --out, or add --overwrite."
 _MANIFEST = FileKind("a checkpoint's manifest", rb'\{.*"feature_version":')
 # What a run writes besides. Only the manifest or the saved progress shows that these are a run's.

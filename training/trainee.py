@@ -4,14 +4,23 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from nextact.dialogue.garbage import collect_rarely
 from nextact.dialogue.state.calibration import Calibration
 from nextact.training.settings import Settings
+
+
+class Stateful(Protocol):
+    """Something that saves and loads itself as a torch module does."""
+
+    def state_dict(self) -> Mapping[str, Tensor]: ...
+
+    def load_state_dict(self, state: Mapping[str, Tensor], /) -> object: ...
 
 
 class Trainee(ABC):
@@ -34,6 +43,8 @@ class Trainee(ABC):
     settings: Settings
     # The network that is measured, and whose best weights are kept.
     network: nn.Module
+    # All that learning changes, by name. It is saved at each milestone, so that a run can resume.
+    parts: dict[str, Stateful | Optimizer]
     # Anything that the run depends on beside its settings, such as the catalogues. JSON data.
     data: object
     total: int
@@ -49,14 +60,22 @@ class Trainee(ABC):
         """Scores on the selection data."""
 
     @abstractmethod
-    def state(self) -> dict[str, Tensor]: ...
-
-    @abstractmethod
-    def restore(self, state: Mapping[str, Tensor]) -> None: ...
-
-    @abstractmethod
     def files(self) -> dict[str, bytes]:
         """The checkpoint's files for `network` as it is now."""
+
+    def state(self) -> dict[str, Tensor]:
+        states = {
+            name: optimiser_state(part) if isinstance(part, Optimizer) else part.state_dict()
+            for name, part in self.parts.items()
+        }
+        return prefixed(**states)
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        for name, part in self.parts.items():
+            if isinstance(part, Optimizer):
+                restore_optimiser(part, under(name, state))
+            else:
+                part.load_state_dict(under(name, state))
 
     def final_scores(self) -> dict[str, float]:
         """Scores of the kept weights on data that took no part in choosing them."""
@@ -68,6 +87,11 @@ class Trainee(ABC):
         while self.done < stop_at:
             self.train_round(stop_at)
         return time.process_time() - started
+
+    def _annealed(self, span: tuple[float, float]) -> float:
+        """A setting that moves evenly from its first value to its last over the run."""
+        first, last = span
+        return first + (last - first) * self.done / self.total
 
 
 @contextmanager
@@ -91,11 +115,11 @@ def prefixed(**parts: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {f"{part}/{name}": t for part, own in parts.items() for name, t in own.items()}
 
 
-def optimiser_state(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
+def optimiser_state(optimiser: Optimizer) -> dict[str, Tensor]:
     return prefixed(**{str(index): own for index, own in optimiser.state_dict()["state"].items()})
 
 
-def restore_optimiser(optimiser: torch.optim.Optimizer, state: Mapping[str, Tensor]) -> None:
+def restore_optimiser(optimiser: Optimizer, state: Mapping[str, Tensor]) -> None:
     indices = {int(name.partition("/")[0]) for name in state}
     saved = {"state": {index: under(str(index), state) for index in indices}}
     optimiser.load_state_dict(optimiser.state_dict() | saved)

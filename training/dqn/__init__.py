@@ -1,7 +1,5 @@
 """Hierarchical DQN, for ComNet and the MLP hierarchy.
 
-From a dialogue to a gradient is two files. `experience` plays dialogues and cuts them into each
-level's steps, and `learner` descends on those steps. `hierarchy` is the loop around them.
-
-`replay` stores the steps.
+`experience` plays dialogues and cuts them into each level's steps, `replay` stores the steps, and
+`learner` descends on them. `hierarchy` is the loop around these.
 """

@@ -29,7 +29,7 @@ from nextact.training.dqn.experience import Actor, Exploration, collect
 from nextact.training.dqn.learner import Learner
 from nextact.training.settings import HierarchySettings
 from nextact.training.tasks import given_tasks
-from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
+from nextact.training.trainee import Trainee, seeded_torch
 
 # A run from a checkpoint takes these over, unless it is given others. Under other rewards its
 # Q-values would all be wrong, and it would get worse before it got better.
@@ -56,7 +56,7 @@ class HierarchicalDQN(Trainee):
         self._domains = Domains(d for own in self._tasks.values() for t in own for d in t.domains)
         self.data = [domain.contents() for domain in self._domains.values()]
         self._online, filled = self._first_network(settings)
-        self._features = features = self._online.features
+        features = self._online.features
         self.feature_version, self.action_space = features.version, features.actions.name
         if weights:
             self._online.load_state_dict(weights)
@@ -70,11 +70,14 @@ class HierarchicalDQN(Trainee):
         self._learners = {
             level: Learner(level, self._online, self.network, self.settings) for level in LEVELS
         }
+        self.parts = {"online": self._online, "target": self.network}
+        for level, learner in self._learners.items():
+            self.parts |= {f"{level} replay": learner.replay, f"{level} moments": learner.optimiser}
 
     @property
     def policy(self) -> Policy:
         """The network as it stands, without exploration."""
-        return QPolicy(TorchQFunction(self.network), "in training", self._features)
+        return QPolicy(TorchQFunction(self.network), "in training", self.network.features)
 
     def train_round(self, stop_at: int) -> dict[str, float]:
         settings, start = self.settings, self.done
@@ -103,18 +106,6 @@ class HierarchicalDQN(Trainee):
         score = Score.of(episodes)
         extra = (self.settings.success_weight - 1) * REPORT_SCALE * SUBTASK_REWARD * score.success
         return score.figures() | {self.select_by: score.reward + extra}
-
-    def state(self) -> dict[str, Tensor]:
-        learners = {str(level): learner.state() for level, learner in self._learners.items()}
-        return prefixed(
-            online=self._online.state_dict(), target=self.network.state_dict(), **learners
-        )
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        self._online.load_state_dict(under("online", state))
-        self.network.load_state_dict(under("target", state))
-        for level, learner in self._learners.items():
-            learner.restore(under(level, state))
 
     def files(self) -> dict[str, bytes]:
         return checkpoint_files(self.network)
@@ -163,10 +154,6 @@ class HierarchicalDQN(Trainee):
             # An option's return already spans its turns.
             steps = self.settings.return_steps if level == "low" else 1
             self._learners[level].replay.add(trajectories, self.settings.discount, steps)
-
-    def _annealed(self, span: tuple[float, float]) -> float:
-        first, last = span
-        return first + (last - first) * self.done / self.total
 
     def _decayed(self, span: tuple[float, float]) -> float:
         """Geometrically: most of what updates can teach is learnt early."""

@@ -1,6 +1,5 @@
 """Double DQN for one level of the hierarchy."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,6 @@ from nextact.models.features import Flags, Indices
 from nextact.training.descent import Descent, as_one_vector, without_denormals
 from nextact.training.dqn.replay import Replay
 from nextact.training.settings import HierarchySettings
-from nextact.training.trainee import optimiser_state, prefixed, restore_optimiser, under
 
 # So many updates share the passes that give their targets. The networks hardly move meanwhile.
 _UPDATES_AT_ONCE = 4
@@ -29,6 +27,7 @@ class Learner:
         self._online = partial(q_values, online, level)
         self._target = partial(q_values, target, level)
         self._descent = Descent(online.get_submodule(level))
+        self.optimiser = self._descent.optimiser
         self._target_weights = as_one_vector(target.get_submodule(level))
         self._settings = settings
         self._gap_increase = settings.top_gap_increase if level == "top" else 0.0
@@ -80,15 +79,6 @@ class Learner:
         self._descent.step(loss, rate)
         self._target_weights.lerp_(self._descent.weights, self._settings.target_rate)
         return loss.item()
-
-    def state(self) -> dict[str, Tensor]:
-        """What resuming needs, apart from the networks."""
-        replay = {name: torch.from_numpy(array) for name, array in self.replay.state().items()}
-        return prefixed(replay=replay, moments=optimiser_state(self._descent.optimiser))
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        self.replay.restore({name: t.numpy() for name, t in under("replay", state).items()})
-        restore_optimiser(self._descent.optimiser, under("moments", state))
 
 
 def _of(choices: Tensor, scores: Tensor) -> Tensor:

@@ -1,17 +1,18 @@
 """One level's replay memory: a ring of decisions, each as the networks saw it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
 from nextact.models.comnet.policy import Query, batched
-from nextact.models.features import Flags, Floats, Indices, Observations, Shape, Sight
+from nextact.models.features import Flags, Floats, Indices, Observations
 from nextact.training.dqn.experience import Trajectory, returns_of
 
-Arrays = dict[str, NDArray[Any]]
+_decode = msgspec.msgpack.Decoder(tuple[int, dict[int, Query]]).decode
 
 
 class Steps(NamedTuple):
@@ -53,33 +54,13 @@ class Replay:
         """What the policy saw in these rows, and which outputs it was allowed."""
         return batched([self._queries[row] for row in rows.tolist()])
 
-    def state(self) -> Arrays:
-        arrays: Arrays = self.steps(np.arange(len(self)))._asdict()
-        parts = [part for row in range(len(self)) for part in self._packed(row)]
-        return arrays | {
-            "added": np.array([self._added]),
-            "packed": np.frombuffer(bytearray().join(parts), np.uint8),
-            "sizes": np.array(list(map(len, parts)), np.int64),
-        }
+    def state_dict(self) -> dict[str, Tensor]:
+        steps = self.steps(np.arange(len(self)))._asdict()
+        packed = bytearray(msgspec.msgpack.encode((self._added, self._queries)))
+        arrays = steps | {"queries": np.frombuffer(packed, np.uint8)}
+        return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
-    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        self._added = int(state["added"][0])
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
+        self._added, self._queries = _decode(state["queries"].numpy().data)
         for name, column in self._steps._asdict().items():
-            column[: len(state[name])] = state[name]
-        packed, ends = state["packed"], accumulate(state["sizes"].tolist(), initial=0)
-        parts = (packed[start:end].tobytes() for start, end in pairwise(ends))
-        for row in range(len(state["choices"])):
-            self._queries[row] = _unpacked(parts)
-
-    def _packed(self, row: int) -> tuple[bytes, ...]:
-        (slots, subtasks, (counts, running, links)), allowed = self._queries[row]
-        shape, edges = (np.array(own, np.int64).tobytes() for own in ((running, *counts), links))
-        return slots, subtasks, shape, edges, allowed
-
-
-def _unpacked(parts: Iterator[bytes]) -> Query:
-    slots, subtasks = next(parts), next(parts)
-    running, *counts = np.frombuffer(next(parts), np.int64).tolist()
-    ends = np.frombuffer(next(parts), np.int64).tolist()
-    links = tuple(zip(ends[::2], ends[1::2], strict=True))
-    return Query(Sight(slots, subtasks, Shape(tuple(counts), running, links)), next(parts))
+            column[: len(self)] = state[name].numpy()

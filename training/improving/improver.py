@@ -143,7 +143,3 @@ class Improver(Trainee):
     def _calibrated(self, policy: Policy) -> Policy:
         policy.calibration = self.calibration
         return policy
-
-    def _annealed(self, span: tuple[float, float]) -> float:
-        first, last = span
-        return first + (last - first) * self.done / self.total

@@ -1,7 +1,7 @@
 """Supervised, multi-task learning of the neural tracker."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
@@ -16,7 +16,6 @@ from nextact.training.tracker.corpus import Corpus, Example
 _IGNORED = -100
 # Some exchanges get an unknown word, so that the tracker learns to read past one.
 _UNKNOWN_WORD_CHANCE = 0.1
-_MAX_GRADIENT_NORM = 1.0
 _SCORING_BATCH = 128
 
 
@@ -44,34 +43,17 @@ def encode(examples: Sequence[Example], layout: TrackerLayout) -> list[Encoded]:
     ]
 
 
-def train_epoch(
-    network: TrackerNetwork,
-    layout: TrackerLayout,
-    optimiser: torch.optim.Optimizer,
-    dialogues: Sequence[Encoded],
-    batch_size: int,
-    random: Random,
-    before_step: Callable[[float], None],
-) -> float:
-    """Train for one epoch, and return the mean loss. `before_step` gets the share that is done."""
-    batches = _batches(dialogues, batch_size, random)
-    losses = []
-    for number, batch in enumerate(batches):
-        before_step(number / len(batches))
-        tokens = [[_with_unknown_word(turn, random) for turn in each.tokens] for each in batch]
-        loss = torch.stack(
-            [
-                nn.functional.cross_entropy(logits, labels, ignore_index=_IGNORED)
-                for _, heads in _by_head(network.track(tokens), batch, layout)
-                for logits, labels in heads
-            ]
-        ).mean()
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
-        optimiser.step()
-        losses.append(loss.item())
-    return fmean(losses)
+def loss_on(
+    batch: Sequence[Encoded], network: TrackerNetwork, layout: TrackerLayout, random: Random
+) -> Tensor:
+    """The mean cross-entropy of the heads of the batch's domains."""
+    tokens = [[_with_unknown_word(turn, random) for turn in each.tokens] for each in batch]
+    losses = [
+        nn.functional.cross_entropy(logits, labels, ignore_index=_IGNORED)
+        for _, heads in _by_head(network.track(tokens), batch, layout)
+        for logits, labels in heads
+    ]
+    return torch.stack(losses).mean()
 
 
 @torch.inference_mode()
@@ -89,7 +71,7 @@ def joint_accuracy(
     return {domain: fmean(right[domain]) for domain in layout.domains if domain in right}
 
 
-def _batches(dialogues: Sequence[Encoded], size: int, random: Random) -> list[list[Encoded]]:
+def batches_of(dialogues: Sequence[Encoded], size: int, random: Random) -> list[list[Encoded]]:
     """Dialogues of like length, from all domains, so that little is padding."""
     ordered = sorted(dialogues, key=lambda each: len(each.tokens) * random.uniform(0.8, 1.25))
     batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]

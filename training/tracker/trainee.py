@@ -1,12 +1,12 @@
 """Training the neural tracker on all of a corpus's domains together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from random import Random
 from statistics import fmean
 
 import safetensors.torch
 import torch
-from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.errors import NextactError
@@ -18,18 +18,18 @@ from nextact.models.tracker.reader import TRACKER, TRACKER_GRAPH, TRACKER_LAYOUT
 from nextact.simulator.simdial.corpus import generate_corpus, splits
 from nextact.training.settings import TrackerSettings
 from nextact.training.tracker.corpus import Corpus, CorpusFile
-from nextact.training.tracker.learning import encode, joint_accuracy, tracker_layout, train_epoch
-from nextact.training.trainee import (
-    Trainee,
-    optimiser_state,
-    prefixed,
-    restore_optimiser,
-    seeded_torch,
-    under,
+from nextact.training.tracker.learning import (
+    batches_of,
+    encode,
+    joint_accuracy,
+    loss_on,
+    tracker_layout,
 )
+from nextact.training.trainee import Trainee, seeded_torch
 
 # The paper holds out 400 of 2,000 dialogues to select on.
 _SELECT_ON_EVERY = 5
+_MAX_GRADIENT_NORM = 1.0
 
 
 def generated_corpus(domains: Sequence[Domain], settings: TrackerSettings) -> Corpus:
@@ -64,23 +64,23 @@ class TrackerTrainee(Trainee):
         with seeded_torch(settings.seed):
             self.network = TrackerNetwork(self.layout, SIZES[settings.size])
         self._optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
+        self.parts = {"network": self.network, "moments": self._optimiser}
 
     def train_round(self, stop_at: int) -> dict[str, float]:
-        def set_learning_rate(share_of_epoch: float) -> None:
-            left = 1 - (self.done + share_of_epoch) / self.total
-            self._optimiser.param_groups[0]["lr"] = self.settings.learning_rate * min(1, 2 * left)
-
-        loss = train_epoch(
-            self.network,
-            self.layout,
-            self._optimiser,
-            self._training,
-            self.settings.batch_size,
-            Random(f"{self.settings.seed}/{self.done}"),
-            set_learning_rate,
-        )
+        """One epoch."""
+        settings, random = self.settings, Random(f"{self.settings.seed}/{self.done}")
+        batches, losses = batches_of(self._training, settings.batch_size, random), []
+        for number, batch in enumerate(batches):
+            left = 1 - (self.done + number / len(batches)) / self.total
+            self._optimiser.param_groups[0]["lr"] = settings.learning_rate * min(1, 2 * left)
+            loss = loss_on(batch, self.network, self.layout, random)
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+            self._optimiser.step()
+            losses.append(loss.item())
         self.done += 1
-        return {"loss": loss}
+        return {"loss": fmean(losses)}
 
     def measure(self) -> dict[str, float]:
         by_domain = joint_accuracy(self.network, self.layout, self._selection)
@@ -90,13 +90,6 @@ class TrackerTrainee(Trainee):
         by_domain = joint_accuracy(self.network, self.layout, self._test)
         scores = {f"test_joint_accuracy/{name}": share for name, share in by_domain.items()}
         return {"test_joint_accuracy": fmean(scores.values()), **scores} if scores else {}
-
-    def state(self) -> dict[str, Tensor]:
-        return prefixed(network=self.network.state_dict(), adam=optimiser_state(self._optimiser))
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        self.network.load_state_dict(under("network", state))
-        restore_optimiser(self._optimiser, under("adam", state))
 
     def files(self) -> dict[str, bytes]:
         example = {

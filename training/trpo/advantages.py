@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nextact.models.features import Doubles, Flags, Floats, Indices
 
@@ -28,16 +28,17 @@ def advantages_of(
     return np.array(errors)
 
 
-class ValueBaseline:
+class ValueBaseline(nn.Module):
     """Ridge regression of the return on the observation and the turn (Duan et al., 2016).
 
     It predicts before it fits, so a dialogue's own luck never enters its baseline.
     """
 
     def __init__(self, inputs: int) -> None:
+        super().__init__()
         # The normal equations: XᵀX, with Xᵀy as the last column. In torch, since NumPy's linear
         # algebra would spin up a thread on every core.
-        self.sums = torch.zeros(inputs + 3, inputs + 4, dtype=torch.float64)
+        self.sums: Tensor = nn.Buffer(torch.zeros(inputs + 3, inputs + 4, dtype=torch.float64))
 
     def predict(self, seen: Floats, turns: Indices) -> Doubles:
         gram, moments = self.sums[:, :-1], self.sums[:, -1]

@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 import safetensors.torch
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.errors import NextactError
@@ -21,7 +21,7 @@ from nextact.simulator.seeding import Purpose
 from nextact.simulator.simdial.episode import TextTask
 from nextact.simulator.task import Task, task_domains
 from nextact.training.settings import EmbeddingSettings
-from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
+from nextact.training.trainee import Trainee, seeded_torch
 from nextact.training.trpo.advantages import ValueBaseline, advantages_of
 from nextact.training.trpo.rollouts import Sampler, Steps, roll_out
 from nextact.training.trpo.step import Rollout, trpo_step
@@ -61,6 +61,7 @@ class EmbeddingTrainee(Trainee):
         if embedding:
             self.network.embedding.load_state_dict(embedding)
         self._baselines = {name: ValueBaseline(observer.size) for name in self.tasks}
+        self.parts = {"network": self.network, "baselines": nn.ModuleList(self._baselines.values())}
 
     def train_round(self, stop_at: int) -> dict[str, float]:
         settings = self.settings
@@ -87,15 +88,6 @@ class EmbeddingTrainee(Trainee):
         scores = self.scores("selection", self.settings.milestone_dialogues)
         figures = [score.figures() for score in scores.values()]
         return {name: fmean(each[name] for each in figures) for name in figures[0]}
-
-    def state(self) -> dict[str, Tensor]:
-        sums = {name: each.sums for name, each in self._baselines.items()}
-        return prefixed(network=self.network.state_dict(), baseline=sums)
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        self.network.load_state_dict(under("network", state))
-        for name, sums in under("baseline", state).items():
-            self._baselines[name].sums = sums
 
     def files(self) -> dict[str, bytes]:
         return self.network.files() | self._tracker_files

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.utils import parameters_to_vector
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from nextact.models.embedding.network import EmbeddingNetwork
 
@@ -72,12 +72,6 @@ class TrustRegion:
         )
         return torch.cat([part.flatten() for part in parts])
 
-    @torch.no_grad()
-    def move_to(self, vector: Tensor) -> None:
-        sizes = [weights.numel() for weights in self.weights]
-        for weights, part in zip(self.weights, torch.split(vector, sizes), strict=True):
-            weights.copy_(part.view_as(weights))
-
 
 def trpo_step(
     network: EmbeddingNetwork, rollouts: Sequence[Rollout], max_kl: float, damping: float
@@ -100,12 +94,12 @@ def trpo_step(
     step = direction * torch.sqrt(2 * max_kl / curvature)
     with torch.no_grad():
         for attempt in range(_BACKTRACKS):
-            region.move_to(start + step * _BACKTRACK_RATIO**attempt)
+            vector_to_parameters(start + step * _BACKTRACK_RATIO**attempt, region.weights)
             new = region.log_probabilities()
             divergence = region.divergence(new).item()
             if divergence <= max_kl and region.gain(new) > gain:
                 return divergence
-    region.move_to(start)
+    vector_to_parameters(start, region.weights)
     return 0.0
 
 
