@@ -35,17 +35,18 @@ def trained(domains, until, **settings):
     ("observe", "task", "until"), [("text", "weather+rest", 800), ("belief", "restaurants", 1500)]
 )
 def test_it_learns_past_a_threshold(domains, observe, task, until):
-    settings = {"observe": observe, "task": task, "text_masks": False}
-    assert trained(domains, 0, **settings).measure()["success"] < 0.5
-    assert trained(domains, until, **settings).measure()["success"] > 0.85
+    trainee = trained(domains, 0, observe=observe, task=task, text_masks=False)
+    assert trainee.measure()["success"] < 0.5
+    trainee.train_until(until)
+    assert trainee.measure()["success"] > 0.85
 
 
 def test_a_resumed_run_is_the_same(domains):
-    first = trained(domains, 100, observe="text", task="bus+rest")
-    second = trained(domains, 0, observe="text", task="bus+rest")
+    settings = {"observe": "text", "task": "bus+rest", "round_dialogues": 10}
+    first, second = trained(domains, 20, **settings), trained(domains, 0, **settings)
     second.restore(safetensors.torch.load(safetensors.torch.save(first.state())))
     second.done = first.done
-    assert first.train_round(150) == second.train_round(150)
+    assert first.train_round(30) == second.train_round(30)
     torch.testing.assert_close(first.state(), second.state(), rtol=0, atol=0)
 
 

@@ -52,6 +52,7 @@ def _worth_importing():
     own = [name for name in sys.modules if name.startswith("nextact.") and "pipecat" not in name]
     # Training imports these only as it makes an optimiser, exports a network and draws a curve.
     late = ["torch._dynamo", "torch.onnx", "onnx", "matplotlib.backends.backend_agg"]
+    late += ["onnxscript.function_libs.torch_lib.ops", "onnxscript.optimizer"]
     return ["pytest", "nextact.cli", "nextact.worker", *own, *late * ("torch" in sys.modules)]
 
 

@@ -3,6 +3,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import safetensors.torch
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from nextact.dialogue.decide.actions import GENERAL_ACTIONS, REVIEW
@@ -19,7 +21,7 @@ from nextact.training.dqn.experience import Actor, Trajectory, collect, returns_
 from nextact.training.dqn.hierarchy import HierarchicalDQN
 from nextact.training.dqn.replay import Replay
 from nextact.training.run import TrainingRun
-from nextact.training.settings import HierarchySettings
+from nextact.training.settings import HierarchySettings, read_settings
 from tests.models.test_comnet import assert_export_agrees
 from tests.support.processes import NEXTACT, Service, environment, run, run_json, start, wait_until
 
@@ -86,7 +88,7 @@ def test_replay_keeps_successors_when_the_ring_wraps(demonstrations, at_once):
             choice = trajectory.decisions[n].output
             played.append((seen[n], choice, np.float32(each.reward), seen[each.following]))
     rows, restored = np.arange(len(replay)), Replay(70)
-    restored.restore(replay.state())
+    restored.load_state_dict(replay.state_dict())
     steps = restored.steps(rows)
     now, then = (
         [restored.seen(np.array([row]))[0].slots.tobytes() for row in own]
@@ -125,10 +127,23 @@ def config(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(config, tmp_path_factory):
+    """The folder of a run that was killed at its first milestone, and then resumed."""
     out = tmp_path_factory.mktemp("checkpoints") / "mine"
-    printed = run_json("train", "comnet", "--config", config, "--out", out, PYTHONHASHSEED="1")
-    assert printed["version"] == open_checkpoint(out).version
+    arguments = ["train", "comnet", "--config", config, "--out", out]
+    process = start([*NEXTACT, *arguments], environment())
+    wait_until(lambda: (out / "progress.safetensors").exists() or process.poll() is not None)
+    process.kill()
+    process.wait()
+    assert "interrupted run with other seed" in run(*arguments, "--seed", 5).stderr
+    resumed = run(*arguments, "--json")
+    assert "Resuming after" in resumed.stderr
+    assert json.loads(resumed.stdout)["version"] == open_checkpoint(out).version
     return out
+
+
+def assert_has_the_weights_of(folder, network):
+    saved = safetensors.torch.load(open_checkpoint(folder).read("weights.safetensors"))
+    torch.testing.assert_close(network.state_dict(), saved, rtol=0, atol=0)
 
 
 def test_a_run_leaves_its_best_checkpoint_curve_and_logs(trained):
@@ -152,18 +167,18 @@ def test_the_saved_export_is_the_network_that_was_selected(trained, domains):
     assert score.reward == checkpoint.manifest.scores["selection_reward"]
 
 
-def test_a_killed_run_resumes_to_the_same_result(config, trained, tmp_path):
-    arguments = ["train", "comnet", "--config", config, "--out", tmp_path]
-    process = start([*NEXTACT, *arguments], environment())
-    wait_until(lambda: (tmp_path / "progress.safetensors").exists() or process.poll() is not None)
-    process.kill()
-    process.wait()
-    other = run(*arguments, "--seed", 5)
-    assert "interrupted run with other seed" in other.stderr
-    resumed = run(*arguments)
-    assert "Resuming after" in resumed.stderr
-    assert (tmp_path / "curve.json").read_text() == (trained / "curve.json").read_text()
-    assert open_checkpoint(tmp_path).version == open_checkpoint(trained).version
+def test_a_killed_run_ends_as_an_unbroken_one_in_another_process(config, trained, domains):
+    unbroken = HierarchicalDQN(read_settings(HierarchySettings, config, {}), domains)
+    kept = open_checkpoint(trained).manifest.scores["selected_at"]
+    curve = {
+        each.pop("dialogues"): each for each in json.loads((trained / "curve.json").read_text())
+    }
+    assert kept in curve
+    for done, scores in curve.items():
+        unbroken.train_until(done)
+        assert unbroken.measure() == scores
+        if done == kept:
+            assert_has_the_weights_of(trained, unbroken.network)
 
 
 def test_generated_tasks_that_book_give_details_and_links_to_learn_from():
@@ -191,9 +206,7 @@ def test_a_checkpoint_is_not_overwritten_by_accident(trained, domains):
 def test_init_starts_from_a_checkpoint(domains, trained):
     agent = HierarchicalDQN(HierarchySettings(init=str(trained), width=8), domains)
     assert agent.settings.width == 16
-    assert agent.files()["weights.safetensors"] == open_checkpoint(trained).read(
-        "weights.safetensors"
-    )
+    assert_has_the_weights_of(trained, agent.network)
 
 
 def test_a_trained_checkpoint_is_served_under_its_folders_name(trained):
