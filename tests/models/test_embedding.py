@@ -160,8 +160,8 @@ def test_a_head_needs_the_same_slots_not_just_the_name(tmp_path, policy, domain,
         assert Conversation(serving(tmp_path), policy).post(domains=[domain]).status_code == status
 
 
-def test_both_give_the_same_dialogues_through_replicas_on_redis(redis_server, tmp_path):
-    with Service("--redis", redis_server.url, "--workers", 2) as service:
+def test_both_give_the_same_dialogues_through_a_service_on_redis(redis_server, tmp_path):
+    with Service("--redis", redis_server.url, PYTHONHASHSEED="random") as service:
         for policy, task in (("embedding", "hotels+laptops"), ("embedding-text", "bus")):
             options = ["--policy", policy, "--task", task]
             assert dialogues(tmp_path, *options, "--url", service.url) == dialogues(
