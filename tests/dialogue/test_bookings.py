@@ -31,6 +31,17 @@ def details(reply):
     return (reply.call or reply.review).details
 
 
+def test_the_same_wishes_after_a_dropped_draft_resume_the_search(system, policy):
+    caller, wishes = (
+        Caller(system, policy, ["restaurants"]),
+        "inform(food=thai,area=dontcare,pricerange=dontcare)",
+    )
+    assert caller.say(wishes).act.type == "offer"
+    caller.say("begin(book)")
+    assert types(caller.say("cancel()")) == ["cancelled"]
+    assert caller.say(wishes).act.type == "offer"
+
+
 def test_the_contracts_booking(diner):
     assert diner.say("begin(book)", "inform(people=4)").act.type == "request"
     review = diner.say('inform(date="2030-06-01",time="7 pm")')
