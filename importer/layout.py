@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median_high
 
 from nextact.dialogue.domain.tables import HEADER_WITHIN_ROWS, Record, bad_table
-from nextact.importer.raw import RawColumn, add_column, some
+from nextact.importer.raw import RawColumn, add_column, lines_named, some
 from nextact.importer.sections import filled, lone_text, split_sections
 from nextact.importer.shapes.days import day_named
 from nextact.importer.tidying import tidied
@@ -151,7 +151,7 @@ def _without_totals(rows: list[Record], width: int, notes: list[str]) -> list[Re
         n for n, cells in rows[:end] if 1 < filled(cells) < max(usual, 3) and _total_label(cells)
     ]
     if lines := [*sums, *(line for line, _ in rows[end:])]:
-        notes.append(f"Lines that look like totals or notes were left out: {some(lines, 20)}.")
+        notes.append(f"What looks like a total or a note was left out: {lines_named(lines)}.")
     left_out = set(lines)
     return [row for row in rows if row[0] not in left_out]
 

@@ -10,6 +10,7 @@ from nextact.importer.words import header_words, in_english, is_a, mentions
 
 _LONGEST_NAME = 60
 _ENGLISH = (NAME, "title", "description")
+_HOURS = re.compile(r"\d[\d:.]* ?\w{0,3} ?(?:[-\u2013]|to) ?\d[\d:.]* ?\w{0,3}")
 _CODE = re.compile(r"[A-Za-z]{0,4}[-_.]?\d{2,}\w?")
 _PLURAL_ENDINGS = (("(?<=[cnrtd])ies", "y"), ("(?<=sh|ch|ss)es", ""), ("(?<![su])s", ""))
 
@@ -33,7 +34,9 @@ def guess_name(columns: Sequence[Column]) -> tuple[Column, str] | None:
     others = [
         each
         for each in texts
-        if not (in_english("labels", each.title) or _describes(each) or _holds_codes(each))
+        # A list of teachers or of rooms begins with them.
+        if in_english("labels", each.title) in (None, *("teacher", "room") * (each is columns[0]))
+        if not (_describes(each) or _holds_codes(each))
     ]
     # `origin_airport_name` names something else.
     own_names = [each for each in named if len(each.words) <= 2]
@@ -70,6 +73,8 @@ def _could_name(column: Column) -> bool:
         or column.is_contact
         or column.type != "choice"
     ):
+        return False
+    if all(_HOURS.fullmatch(value) for value, _ in column.counts.most_common(3)):
         return False
     is_full = column.filled >= 0.9 * column.rows
     return is_full and column.mean_length <= _LONGEST_NAME and not column.looks_like_dates

@@ -114,6 +114,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def lines_named(lines: Sequence[int]) -> str:
+    return f"line{'s' * (len(lines) > 1)} {some(lines, 20)}"
+
+
 def some(things: Iterable[object], most: int = 5) -> str:
     """The first few, for a note."""
     distinct = list(dict.fromkeys(things))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.tables import MAX_COLUMNS, Record
-from nextact.importer.raw import PATH_MARK, some
+from nextact.importer.raw import PATH_MARK, lines_named
 from nextact.importer.words import in_english, is_a
 
 _LONGEST_HEADING = 50
@@ -68,8 +68,8 @@ def split_sections(
             rows.append((line, _rearranged(cells, places) if places else cells))
             under.append(PATH_MARK.join(trail))
     if remarks:
-        lines = some(body[n][0] for n in sorted(remarks))
-        notes.append(f"Lines that look like remarks were left out: {lines}.")
+        lines = lines_named([body[n][0] for n in sorted(remarks)])
+        notes.append(f"What looks like a remark was left out: {lines}.")
     if len(set(under)) == 1 and headings:
         notes.append(f"The heading {under[0]!r} was left out.")
         under = []

@@ -30,4 +30,5 @@ def reshape(columns: list[RawColumn], notes: list[str]) -> None:
     days.spell_out_days(columns, notes)
     diaries.mark_taken_slots(columns, notes)
     categories.split_categories(columns, notes)
+    marks.spell_out_any(columns, notes)
     sizes.unfold_sizes(columns, notes)

@@ -229,7 +229,7 @@ def test_the_dearest_row_is_in_the_highest_range(tmp_path, cells, said):
 @pytest.mark.parametrize(
     ("header", "cells", "slot", "said", "value"),
     [
-        ("Street parking", ["Y", "N"], "street_parking", "true", "Y"),
+        ("Street parking", ["Y", "N"], "street_parking", "true", "yes"),
         ("Heat index", ["1", "2", "3"], "heat_index", "2", "2"),
         ("किस्म", ["x", "y", "z"], "किस्म", "x", "x"),
         ("Storage", ["128GB", "128 GB", "128 GB", "64 GB"], "storage", "128GB", "128"),
