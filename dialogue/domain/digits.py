@@ -33,7 +33,7 @@ def value_of(digits: str, decimal_mark: str = ".") -> Decimal | None:
 
 def marks_shown(texts: Iterable[str]) -> dict[str, str]:
     """The decimal marks that the numbers in these texts show, each with a number that does."""
-    shown = {}
+    shown: dict[str, str] = {}
     for digits in re.findall(DIGITS, "\n".join(texts)):
         # 1.250.000 shows which mark parts thousands, and so which does not.
         thousands = _MILLIONS.fullmatch(digits)
