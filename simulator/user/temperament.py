@@ -125,7 +125,7 @@ class Family:
         return Family(**self._settings | settings)
 
     def draw(self, dice: Dice) -> Temperament:
-        drawn = {name: dice.uniform(*own) for name, own in self._ranges.items()}
+        drawn: dict[str, Any] = {name: dice.uniform(*own) for name, own in self._ranges.items()}
         return Temperament(**self._settings | drawn)
 
 
