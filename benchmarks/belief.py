@@ -40,7 +40,7 @@ def run(
     rows = []
     for name, weighing in _WEIGHINGS.items():
         claims = list(_simulated(weighing, dialogues, seed))
-        rows.append({"calls": "simulated", "belief": name, **_figures(claims)})
+        rows.append({"calls": "simulated", "belief": name, **calibration_figures(claims)})
     for split in ("train-words", "dev") if corpora else ():
         for name, weighing in _WEIGHINGS.items():
             figures = on_dstc2(corpora or Path(), split, weighing)
@@ -77,10 +77,10 @@ def on_dstc2(corpora: Path, split: str, weighing: Weighing) -> dict[str, float]:
         slots = [slot for slot in belief.slots if slot != NAME]
         claims += [(belief.best(s)[1], belief.best(s)[0] == goal.get(s)) for s in slots]
         is_joint.append({s: belief.leading(s) for s in slots if belief.leading(s)} == goal)
-    return _figures(claims) | {"joint": float(np.mean(is_joint))}
+    return calibration_figures(claims) | {"joint": float(np.mean(is_joint))}
 
 
-def _figures(claims: Sequence[Claim]) -> dict[str, float]:
+def calibration_figures(claims: Sequence[Claim]) -> dict[str, float]:
     claimed, is_right = np.array(claims).T
     bins = np.minimum(claimed * _BINS, _BINS - 1).astype(int)
     error = np.abs(np.bincount(bins, claimed - is_right)).sum() / len(claims)

@@ -1,7 +1,7 @@
 """Simulated deployments that `logs fit` is told nothing of, and the logs that they leave."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -19,15 +19,13 @@ from nextact.service.log.decisions import DecisionLog
 from nextact.service.sessions.request import parse_request
 from nextact.service.sessions.stored import SessionRecord
 from nextact.simulator.channel.recognisers import VariedRecogniser
-from nextact.simulator.evaluation import play_in_lockstep
+from nextact.simulator.evaluation import Score, episodes_of, play_in_lockstep
 from nextact.simulator.profile import Habits, Profile
 from nextact.simulator.profiled import population_with
+from nextact.simulator.seeding import Purpose
 from nextact.simulator.task import STANDARD, Conditions, Population, Task, task_domains
 from nextact.training.logs.fit import Fit, policies_in, sampled_calls
 from nextact.training.logs.reading import LogReader
-
-_AT_ONCE = 50
-
 
 _IMPATIENT = population_with(
     Habits(volunteers=0.7, changes_unasked=0.1, patience=2, hangs_up=0.01)
@@ -63,40 +61,24 @@ SETTINGS = {
 }
 
 
-class TurnLogger:
-    """Writes the service's own lines for turns that were taken in this process."""
-
-    def __init__(self, log: DecisionLog, name: str, policy: Policy) -> None:
-        self._log, self._name, self._policy = log, name, policy
-        self._records: dict[str, SessionRecord] = {}
-
-    def write(self, session: str, turn: Turn) -> None:
-        given, policy, record = turn.understood.given, self._policy, self._records.get(session)
-        # The service stamps it, and readers of the log skip a turn that has none.
-        given.clock = given.clock or datetime.now(UTC)
-        sent = {
-            "user_acts": as_user_acts(given.user_acts) if given.user_acts else None,
-            "domains": given.domains,
-            "system_act": given.system_act and given.system_act._asdict(),
-            "result": given.result and {"id": given.result.id, "status": given.result.status},
-        }
-        request, reply = (
-            parse_request(to_json(sent)),
-            reply_body(session, turn, self._name, policy.version),
-        )
-        version = turn.understood.domains.version
-        following = SessionRecord.after(record, turn.state, version, request.fingerprint(), reply)
-        self._log.write(self._log.line_for(request, turn, policy, reply, following))
-        self._records[session] = following
-
-
-@contextmanager
-def logging_turns(path: Path, name: str, policy: Policy) -> Iterator[TurnLogger]:
-    log = DecisionLog(path, lambda lines: None)
-    try:
-        yield TurnLogger(log, name, policy)
-    finally:
-        log.close()
+def write_log(path: Path, name: str, policy: Policy, turns: Iterable[tuple[str, Turn]]) -> None:
+    """The service's own lines for turns that were taken in this process, each with its session."""
+    records: dict[str, SessionRecord] = {}
+    with closing(DecisionLog(path, lambda lines: None)) as log:
+        for session, turn in turns:
+            given, version = turn.understood.given, turn.understood.domains.version
+            # The service stamps it, and readers of the log skip a turn that has none.
+            given.clock = given.clock or datetime.now(UTC)
+            sent = {
+                "user_acts": as_user_acts(given.user_acts) if given.user_acts else None,
+                "domains": given.domains,
+                "system_act": given.system_act and given.system_act._asdict(),
+                "result": given.result and {"id": given.result.id, "status": given.result.status},
+            }
+            reply = reply_body(session, turn, name, policy.version)
+            after = SessionRecord.after(records.get(session), turn.state, version, "", reply)
+            log.write(log.line_for(parse_request(to_json(sent)), turn, policy, reply, after))
+            records[session] = after
 
 
 def fitted_to(log: Path, domains: Domains) -> Profile:
@@ -106,11 +88,18 @@ def fitted_to(log: Path, domains: Domains) -> Profile:
     return profile
 
 
-def log_calls(path: Path, task: Task, domains: Domains, name: str, calls: int, seed: int) -> None:
-    policy = find_policy(name)
-    with logging_turns(path, name, policy) as logger:
-        for start in range(0, calls, _AT_ONCE):
-            numbers = range(start, min(start + _AT_ONCE, calls))
-            sessions = {task.episode("corpus", seed, n): f"call-{seed}-{n}" for n in numbers}
-            for episode, turn in play_in_lockstep(policy, domains, list(sessions)):
-                logger.write(sessions[episode], turn)
+def log_calls(
+    path: Path,
+    task: Task,
+    domains: Domains,
+    name: str,
+    calls: int,
+    seed: int,
+    purpose: Purpose = "corpus",
+) -> Score:
+    """Log the calls that the named policy holds. Returns the judge's score of them."""
+    episodes = episodes_of([task], range(calls), seed, purpose)
+    policy, sessions = find_policy(name), {e: f"call-{seed}-{n}" for n, e in enumerate(episodes)}
+    turns = play_in_lockstep(policy, domains, list(sessions))
+    write_log(path, name, policy, ((sessions[episode], turn) for episode, turn in turns))
+    return Score.of(sessions)

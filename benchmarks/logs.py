@@ -69,7 +69,6 @@ def run(
 
 
 def _fit_rows(fits: dict[str, Any]) -> Rows:
-
     success = (f"`{name}`: success, predicted" for name in fitting.PREDICTED)
     yield ["Hidden users", "Error rate, fitted", *success, "CPU of the fit"]
     for name, fit in fits.items():
@@ -86,7 +85,6 @@ def _caller_rows(callers: dict[str, Any]) -> Rows:
 
 
 def _tune_rows(settings: dict[str, Any]) -> Rows:
-
     yield ["Hidden users", "Policy", "Success", "Turns", "Failures, against `comnet`", "CPU"]
     for name, own in settings.items():
         rows = {

@@ -1,25 +1,25 @@
 """A calibration fitted on DSTC2's calls without their labels, and judged by others' labels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
+from nextact.benchmarks.belief import calibration_figures
 from nextact.benchmarks.corpora import lines_in
-from nextact.benchmarks.hidden_users import fitted_to, logging_turns
+from nextact.benchmarks.hidden_users import fitted_to, write_log
+from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.folders import load_domains
 from nextact.dialogue.state.acts import parse_act
 from nextact.dialogue.state.calibration import Calibration
 from nextact.dialogue.state.inputs import Hypothesis, SystemAct, TurnInput
 from nextact.dialogue.state.memory import DialogueState
+from nextact.dialogue.state.record import Turn
 from nextact.dialogue.track.inputs.guesses import is_telling
 from nextact.dialogue.turn import take_turn
 from nextact.models.policies import DEFAULT_POLICY, find_policy
 
-_BINS = 10
 _PLEASANTRIES = ("hello", "thankyou", "ack")
 # Which guesses are judged, and whether a pleasantry beside another act must be heard too.
 MEASURES = {
@@ -35,7 +35,8 @@ def calibrate(shared: str) -> dict[str, Any]:
     domains = load_domains([folder / "pydial/domains"])
     train, dev = (lines_in(folder / f"dstc2/{name}-words.jsonl.gz") for name in ("train", "dev"))
     with TemporaryDirectory() as name:
-        _log(log := Path(name, "decisions.jsonl"), train, domains)
+        log, policy = Path(name, "decisions.jsonl"), find_policy(DEFAULT_POLICY)
+        write_log(log, DEFAULT_POLICY, policy, _turns(train, policy, domains))
         profile = fitted_to(log, domains)
     errors = {
         title: [_error(dev, own, *measure) for own in (Calibration(), profile.calibration)]
@@ -44,16 +45,16 @@ def calibrate(shared: str) -> dict[str, Any]:
     return {"calls": [len(train), len(dev)], "errors": errors, "profile": profile.model_dump()}
 
 
-def _log(path: Path, calls: Sequence[Mapping[str, Any]], domains: Domains) -> None:
-    policy = find_policy(DEFAULT_POLICY)
-    with logging_turns(path, DEFAULT_POLICY, policy) as logger:
-        for number, call in enumerate(calls):
-            state = DialogueState()
-            for each in call["turns"]:
-                heard, prompt = _hypotheses(each), SystemAct(each["system_act"])
-                given = TurnInput(user_acts=heard, domains=["CamRestaurants"], system_act=prompt)
-                logger.write(str(number), turn := take_turn(policy, domains, state, given))
-                state = turn.state
+def _turns(
+    calls: Sequence[Mapping[str, Any]], policy: Policy, domains: Domains
+) -> Iterator[tuple[str, Turn]]:
+    for number, call in enumerate(calls):
+        state = DialogueState()
+        for each in call["turns"]:
+            heard, prompt = _hypotheses(each), SystemAct(each["system_act"])
+            given = TurnInput(user_acts=heard, domains=["CamRestaurants"], system_act=prompt)
+            yield str(number), (turn := take_turn(policy, domains, state, given))
+            state = turn.state
 
 
 def _hypotheses(turn: Mapping[str, Any]) -> list[Hypothesis]:
@@ -72,9 +73,7 @@ def _error(
             (p, _gist(g.acts, is_exact) == said)
             for g, p in zip(guesses, chances[:ranks], strict=False)
         ]
-    claimed, is_right = np.array(pairs).T
-    bins = np.minimum(claimed * _BINS, _BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, claimed - is_right)).sum() / len(pairs))
+    return calibration_figures(pairs)["error"]
 
 
 def _gist(acts: Iterable[object], is_exact: bool) -> set[tuple[str, object]]:
