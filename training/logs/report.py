@@ -27,7 +27,10 @@ from nextact.training.logs.reading import (
     too_new,
 )
 
-OUTCOMES = ("success", "completed", "found", "failure", "handoff", "abandoned", "unknown")
+OUTCOMES = (
+    "success", "completed", "found", "failure", "handoff", "abandoned", "unmet", "unchecked",
+    "unknown",
+)  # fmt: skip
 _LISTED = 25
 _WORST = 10
 _LONGEST_TRANSCRIPT = 60
@@ -41,7 +44,7 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
 }
 _FIGURES = f"""
-    count(*) AS dialogues, count(*) FILTER (succeeded) AS successes,
+    count(*) AS dialogues, count(succeeded) AS known, count(*) FILTER (succeeded) AS successes,
     count(*) FILTER (NOT inferred) AS posted, count(*) FILTER (handed_off) AS handoffs,
     avg(turns) AS mean_turns, round(coalesce(stddev_samp(turns), 0), 6) AS deviation,
     round(avg(score), 6) AS mean_score,
@@ -186,7 +189,7 @@ class _Reporter:
         places = [dict(reversed(each.pop("places"))) for each in found]
         wanted = list({str(key) for own in places for key in own})
         turns: dict[int, dict[int, Row]] = {}
-        query = """SELECT id, turn, act_string, acts, belief FROM turns
+        query = """SELECT id, turn, act_string, acts, posted_belief AS belief FROM turns
             WHERE id IN (SELECT unnest(?::UBIGINT[])) ORDER BY turn"""
         for row in self._rows(query, wanted):
             turns.setdefault(row["id"], {})[row["turn"]] = row
@@ -227,7 +230,7 @@ class _Reporter:
 def _figures(row: Row) -> Row:
     """Success is a share of the dialogues whose outcome is known, and None if there is none."""
     outcomes = {kind: row.pop(f"n_{kind}") for kind in OUTCOMES}
-    known = Score(row["dialogues"] - outcomes["unknown"], row.pop("successes"))
+    known = Score(row.pop("known"), row.pop("successes"))
     posted = Score(row.pop("posted"), outcomes["success"])
     margin = Z_95 * row.pop("deviation") / math.sqrt(row["dialogues"])
     return row | {

@@ -11,11 +11,12 @@ from nextact.training.logs.report import OUTCOMES, Row
 _INFERRED = (
     "Success and failure were posted, and the rest are inferred. Completed is a booking made. "
     "Found is a caller who left with a row or an answer, and abandoned is one who left without. "
-    "Unknown counts as neither success nor failure."
+    "Unmet is one who asked for the cheapest or the like, and was given no such row. Unchecked is "
+    "one who was, but may have been misheard. It and unknown are neither success nor failure."
 )
 _BLIND_SPOT = (
-    "An inferred success cannot show a mistake that the caller let pass, so it runs a few points "
-    "high, and its interval allows only for chance."
+    "An inferred success cannot show a mistake that the caller let pass, so it may run a few "
+    "points high, and its interval allows only for chance."
 )
 _PLOTTED = 12
 

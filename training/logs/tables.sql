@@ -10,7 +10,12 @@ SELECT
     coalesce(input.result.id, call.id) AS result_id, coalesce(input.result.status, status) AS result,
     reply.type IN ('offer', 'answer', 'list', 'say')
         OR len(list_filter(reply.first, lambda act: act LIKE 'say(%')) > 0 AS serves,
-    coalesce(reading.user_acts[1].act, input.user_acts[1].act) AS acts, input.belief AS belief,
+    coalesce(reading.user_acts[1].act, input.user_acts[1].act) AS acts, input.belief AS posted_belief,
+    len(list_filter(acts, lambda act: act LIKE 'prefer(%' AND act NOT LIKE '%dontcare%')) > 0 AS prefers,
+    -- If the reply gives rows in the order of a preference, how sure that preference is.
+    if(reply.type IN ('offer', 'list', 'review'), list_max(flatten(
+        [map_values(direction) FOR direction IN map_values(belief[subtask].prefer)]
+    )), NULL) AS ranked,
     coalesce(
         CASE WHEN input.text IS NOT NULL THEN coalesce(input.text ->> '$[0].text', input.text ->> '$') END,
         array_to_string(input.user_acts[1].act, ' '),
@@ -23,6 +28,7 @@ FROM read_ndjson(getvariable('files'), ignore_errors = true, maximum_object_size
     dialogue: 'VARCHAR', turn: 'INTEGER', subtask: 'VARCHAR', act_string: 'VARCHAR',
     policy: 'STRUCT(name VARCHAR, version VARCHAR)', unconfirmed: 'BOOLEAN',
     success: 'BOOLEAN', score: 'DOUBLE', note: 'VARCHAR',
+    belief: 'MAP(VARCHAR, STRUCT(prefer MAP(VARCHAR, MAP(VARCHAR, DOUBLE))))',
     call: 'STRUCT(id VARCHAR)', status: 'VARCHAR', reading: 'STRUCT(user_acts STRUCT(act VARCHAR[])[])',
     input: 'STRUCT(text JSON, belief JSON, heard JSON, user_acts STRUCT(act VARCHAR[])[], result STRUCT(id VARCHAR, status VARCHAR))',
     reply: 'STRUCT(type VARCHAR, first VARCHAR[], call STRUCT(id VARCHAR, kind VARCHAR), wishes VARCHAR, handoff STRUCT(reason VARCHAR), warnings STRUCT(code VARCHAR, domain VARCHAR, slot VARCHAR, value VARCHAR, nearest VARCHAR)[])'
@@ -67,12 +73,20 @@ WITH own AS (
     SELECT id, bool_or(is_transaction) AS completed,
         max(turn) FILTER (call_kind IN ('lookup', 'find')) AS last_looked_up
     FROM done GROUP BY id
+), preferences AS (
+    SELECT id, bool_or(prefers AND ranked <= 0.5) AS was_not_ranked,
+        -- Nobody can tell that a row is the cheapest, so a mishearing here is never put right.
+        bool_or(ranked > 0.5 AND ranked < 1) AS is_unchecked
+    FROM (
+        SELECT id, bool_or(prefers) AS prefers, coalesce(max(ranked), 0) AS ranked
+        FROM turns GROUP BY id, subtask
+    ) GROUP BY id
 ), signs AS (
     SELECT own.*, first.session_id, first.dialogue, first.policy, first.version,
         handed.handoff, handoff_turn IS NOT NULL AS handed_off, open.subtask AS left_in,
         open.type || if(open.type IN ('request', 'confirm', 'select'),
             ' ' || regexp_extract(open.act_string, '\(([\w.-]*)', 1), '') AS left_after,
-        posted.success AS posted, posted.score, posted.note, completed,
+        posted.success AS posted, posted.score, posted.note, completed, was_not_ranked, is_unchecked,
         last.type = 'bye' AS said_goodbye,
         -- The caller had a row or an answer, and nothing went wrong after it.
         greatest(last_served, last_looked_up) >= coalesce(last_setback, 0) AS was_served,
@@ -80,6 +94,7 @@ WITH own AS (
             AND NOT coalesce(open.serves, false) AS is_asked,
         before.type IN ('request', 'confirm', 'select', 'review') AS was_asked_before,
         open.act_string = before.act_string AND open.act_string = earlier.act_string AS is_stuck,
+        open.type = 'offer' AND open.act_string = before.act_string AS offered_again,
         open.type = 'call' AND open.call_id NOT IN (
             SELECT result_id FROM sound WHERE result IN ('done', 'refused', 'failed') AND result_id IS NOT NULL
         ) AS awaits_backend,
@@ -94,6 +109,7 @@ WITH own AS (
     LEFT JOIN turns AS open ON open.id = own.id AND open.turn = own.last_open_turn
     LEFT JOIN turns AS before ON before.id = own.id AND before.turn = own.last_open_turn - 1
     LEFT JOIN turns AS earlier ON earlier.id = own.id AND earlier.turn = own.last_open_turn - 2
+    JOIN preferences ON preferences.id = own.id
     LEFT JOIN backend ON backend.id = own.id
     LEFT JOIN outcomes ON outcomes.id = own.id
     LEFT JOIN lines AS posted ON posted.rowid = outcomes.line
@@ -107,14 +123,21 @@ WITH own AS (
             WHEN is_asked AND was_asked_before THEN 'abandoned'
             WHEN completed THEN 'completed'
             WHEN is_stuck THEN 'abandoned'
-            WHEN was_served AND NOT coalesce(is_asked, false) THEN 'found'
+            WHEN was_served AND NOT coalesce(is_asked, false) THEN CASE
+                WHEN was_not_ranked THEN 'unmet'
+                WHEN is_unchecked THEN 'unchecked'
+                -- The caller may have been content, or have asked for another in vain.
+                WHEN offered_again AND said_goodbye THEN 'unknown'
+                ELSE 'found'
+            END
             -- The one question may have been the reply to a goodbye that was misheard.
             WHEN was_served AND NOT said_goodbye THEN 'unknown'
             ELSE 'abandoned'
         END AS outcome
     FROM signs
 )
-SELECT *, if(outcome = 'unknown', NULL, outcome IN ('success', 'completed', 'found')) AS succeeded
+SELECT *,
+    if(outcome IN ('unchecked', 'unknown'), NULL, outcome IN ('success', 'completed', 'found')) AS succeeded
 FROM ended;
 
 CREATE TABLE warned AS

@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from nextact.benchmarks.hidden_users import log_calls
 from nextact.dialogue.errors import NextactError
+from nextact.simulator.task import Conditions, read_task
 from tests.conftest import serving
 from tests.support.browsing import photograph, serious_violations, tab_to
 from tests.support.logs import command, lines_in, logs_json, say
@@ -22,6 +24,7 @@ CALLS = {
     "left-with-nothing": ("abandoned", ['inform(food="thai")']),
     "left-at-the-review": ("abandoned", [WISHES, BOOKING, "bye()"]),
     "left-in-mid-booking": ("abandoned", [WISHES, "begin(book)", 'inform(date="2099-06-01")']),
+    "offered-it-again": ("unknown", [WISHES, "repeat()", "bye()"]),
     "left-at-one-question": ("unknown", [WISHES, "begin(book)"]),
     "only-greeted": ("unknown", ["hello()"]),
     "call-out": ("unknown", [WISHES, BOOKING, "affirm()"]),
@@ -114,26 +117,43 @@ def test_advice_needs_evidence_and_tells_a_missing_word_from_a_missing_row(tmp_p
     assert word["synonym"] == '[search.food] synonyms = { "greek" = ["zorblax"] }'
 
 
-def left_content_after_a_preference(call):
-    """A caller who asked for the cheapest cannot tell that it got another, and nor can a log."""
-    prefers = any(turn["user_act"].startswith("prefer(") for turn in call["turns"])
-    return prefers and all(None not in goal["told"].values() for goal in call["goals"])
+@pytest.mark.parametrize(
+    ("act", "confidence", "outcome"),
+    [
+        ('prefer(price="lowest")', 1, "found"),
+        ('prefer(price="lowest")', 0.95, "unchecked"),
+        ("prefer(hours)", 0.95, "unmet"),
+    ],
+)
+def test_the_cheapest_is_a_success_only_if_it_was_surely_heard(tmp_path, act, confidence, outcome):
+    with serving(decision_log=tmp_path / "log", reader="none") as client:
+        say(client, "a", WISHES, **RULES)
+        client.post("/sessions/a/act", json={"user_acts": [{"act": act, "confidence": confidence}]})
+        say(client, "a", "bye()")
+    report = logs_json("report", tmp_path / "log")
+    assert report["outcomes"][outcome] == 1
+    assert report["success"] == {"found": 1, "unchecked": None, "unmet": 0}[outcome]
 
 
-@pytest.mark.parametrize("users", ["varied", "booking"])
-def test_the_reports_success_is_near_the_judges(tmp_path, users):
-    """Users who book do so through a backend that refuses, fails and times out."""
-    flags = ["--task", "restaurants", "--users", users, "--dialogues", 150, "--json"]
-    flags += ["--transcripts", tmp_path / "calls"]
+def test_the_reports_success_is_near_the_judges_for_callers_with_preferences(tmp_path, domains):
+    """In 400 calls, chance alone would move the gap by a point."""
+    task = read_task("restaurants", domains, 0.15, Conditions("varied"))
+    judged = log_calls(tmp_path / "log", task, domains, "comnet", 1000, seed=0, purpose="test")
+    report = logs_json("report", tmp_path / "log")
+    assert report["success"] == pytest.approx(judged.success, abs=0.03)
+    assert report["outcomes"]["unknown"] < 30
+    assert report["outcomes"]["unchecked"] < 350
+
+
+def test_the_reports_success_is_near_the_judges_for_callers_who_book(tmp_path):
+    """They do so through a backend that refuses, fails and times out."""
+    flags = ["--task", "restaurants", "--users", "booking", "--dialogues", 150, "--json"]
     with Service("--reader", "none", "--decision-log", tmp_path / "log") as service:
         judged = json.loads(command("evaluate", "--url", service.url, *flags).stdout)
     report = logs_json("report", tmp_path / "log")
-    failed = [call for call in lines_in(tmp_path / "calls") if not call["success"]]
-    unseen = sum(map(left_content_after_a_preference, failed)) / 150
-    assert unseen < 0.1
-    assert report["success"] == pytest.approx(judged["success"] + unseen, abs=0.03)
-    assert report["outcomes"]["unknown"] < 10
-    assert (report["outcomes"]["completed"] > 75) == (users == "booking")
+    assert report["success"] == pytest.approx(judged["success"], abs=0.03)
+    assert report["outcomes"]["unknown"] + report["outcomes"]["unchecked"] < 10
+    assert report["outcomes"]["completed"] > 75
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

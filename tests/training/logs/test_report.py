@@ -49,7 +49,7 @@ def test_outcomes_are_posted_or_else_inferred(report):
     assert (report["dialogues"], report["turns"], report["inferred"]) == (6, 22, 5)
     assert report["outcomes"] == {
         "success": 0, "completed": 1, "found": 1, "failure": 1, "handoff": 1, "abandoned": 2,
-        "unknown": 0,
+        "unmet": 0, "unchecked": 0, "unknown": 0,
     }  # fmt: skip
     rules, comnet = report["policies"]
     assert (rules["policy"], rules["success"], rules["mean_turns"]) == ("rules", 0.4, 4)
