@@ -14,6 +14,7 @@ from nextact.dialogue.decide.transactions import (
     form_filling,
     offer_to_follow_links,
 )
+from nextact.dialogue.domain.domain import usual_among
 from nextact.dialogue.state.memory import NO_REQUESTS, Utterance
 from nextact.dialogue.state.record import Choice, Decision, Move, Option, Understood
 from nextact.dialogue.state.view import Situation, View
@@ -56,7 +57,11 @@ def open_decision(policy: PolicyTraits, understood: Understood) -> Decision:
         or fixed_reply(understood, situation)
     )
     rule, reply = ruling or (None, None)
-    return Decision(situation, policy.hands_off, reply, rule)
+    decision = Decision(situation, policy.hands_off, reply, rule)
+    if not understood.state.subtasks:
+        taken = [*filter(policy.takes, understood.domains.values())]
+        decision.invited_to = [domain.name for domain in usual_among(taken)]
+    return decision
 
 
 def settle_by_rule(policy: PolicyTraits, decision: Decision) -> bool:

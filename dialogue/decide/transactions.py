@@ -101,6 +101,8 @@ def forced_booking_move(view: View) -> Ruling | None:
         return "ask_which_of_that_name", Move("request", slot)
     if booking.passed:
         return "ask_for_a_later_moment", Move("request", booking.passed)
+    if booking.closed and view.domain.week:
+        return "ask_for_an_open_day", Move("request", view.domain.week.detail)
     if booking.clash:
         return "settle_the_clash", Move("request", booking.clash.detail)
     if draft.kind == CANCEL:

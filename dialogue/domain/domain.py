@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +22,7 @@ from nextact.dialogue.domain.spelling import Vocabulary, fold, is_blank, spellin
 from nextact.dialogue.domain.topics import Lookup, Topic
 from nextact.dialogue.domain.transactions import Detail, Transaction
 from nextact.dialogue.domain.translations import Translation
+from nextact.dialogue.domain.weekdays import Week, week_of
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.errors import NextactError, Warnings, quoted, unknown_name
 from nextact.dialogue.locales import DEFAULT_LOCALE
@@ -151,6 +152,14 @@ class Domain:
         dates, times = ([slot for slot in searched if slot.type == t] for t in ("date", "time"))
         is_event = bool(dates) and (bool(times) or dates[0].required)
         return dates[:1] + times[:1] if is_event else []
+
+    @cached_property
+    def week(self) -> Week | None:
+        """Which days of the week each row can be booked for, if its table says."""
+        dates = [name for name, own in self.details.items() if own.type == "date" and not own.past]
+        return (
+            week_of((self.slots[name] for name in self.search_slots), dates[0]) if dates else None
+        )
 
     @cached_property
     def links(self) -> list[tuple[str, str]]:
@@ -368,3 +377,8 @@ class Domains(dict[str, Domain]):
         if domain is None:
             raise unknown_name("domain", name, self)
         return domain
+
+
+def usual_among(domains: Sequence[Domain], named: Container[str] = ()) -> Sequence[Domain]:
+    """Text domains belong to the neural tracker, unless they are asked for."""
+    return [each for each in domains if not each.is_text or each.name in named] or domains

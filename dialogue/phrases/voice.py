@@ -7,6 +7,7 @@ from datetime import date
 
 from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.spelling import NOT_AVAILABLE
+from nextact.dialogue.domain.weekdays import weekdays_of
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
 from nextact.dialogue.locales import formats
 from nextact.dialogue.phrases.glossary import Term, glossary_of
@@ -200,6 +201,8 @@ class Voice:
         value = self.all_of([self.value(term, each) for each in values])
         if term.answer:
             return fill(term.answer, value, name)
+        if term.runs_on and weekdays_of(term.slot):
+            return self.say("open_on", name=name, days=value)
         if is_feature(term, cell):
             feature = self.phrase(term, cell if len(values) == 1 else value)
             return self.say(f"fact_has{further}", name=name, feature=feature)

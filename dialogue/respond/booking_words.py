@@ -111,6 +111,14 @@ def _action(voice: Voice, transaction: str, name: str | None, values: Mapping[st
     return voice.part("action_on_noun" if label or known else "action_unknown", verb=verb)
 
 
+def row_acknowledged(voice: Voice, domain: Domain, name: str) -> str:
+    """To a user who has named a row, and has not said what they want with it."""
+    actions = [_action(voice, transaction, name, {}) for transaction in domain.transactions]
+    if not actions:
+        return voice.say("ask_about_row", name=name)
+    return voice.say("act_on_row", actions=voice.one_of(actions))
+
+
 def _review(voice: Voice, domain: Domain, terms: Terms, ledger: Ledger) -> str:
     # What the transaction's label says is not said a second time.
     label = voice.glossary.actions.get(terms.transaction, "") if terms.kind == MAKE else ""
@@ -197,6 +205,11 @@ def _notice(turn: Turn, domain: Domain, voice: Voice, said: Mapping[str, str]) -
         return voice.say(f"not_found_{said['kind']}")
     if about == "not_allowed":
         return voice.say(f"cannot_{said['kind']}")
+    if about == "closed" and (week := domain.week):
+        term = voice.glossary.terms[week.slot.name]
+        days = voice.all_of([voice.value(term, day) for day in week.slot.facet(said["days"])])
+        key = "closed_on" if week.lists_days_off else "open_only_on"
+        return voice.say(key, name=said["name"], days=days)
     term = voice.glossary.term(said["detail"])
     if about == "not_known":
         return voice.say("booking_fact_unknown", label=term.label)

@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from nextact.dialogue.domain.catalogue import each_row
 from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.weekdays import weekdays_of
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Wish
 from nextact.dialogue.state.acts import NO_NAME, Act, Item
 from nextact.dialogue.state.conditions import items_for, order_item
@@ -73,7 +74,7 @@ def _answer(view: View, name: str, row: int | None) -> Utterance:
     if row != view.last_row:
         # The user should hear where this row differs from what they asked for.
         slots += [slot for slot, wish in view.accepted.items() if wish != DONTCARE]
-    if not slots:
+    if not slots and (row == view.last_row or view.domain.is_text):
         # The benchmark picks one at random. Here variety depends on the state alone.
         others = [slot for slot in view.domain.slots if slot != NAME]
         slots = [others[view.history.turns % len(others)]]
@@ -136,7 +137,8 @@ def _value_for(domain: Domain, row: int, slot: str, wish: Wish) -> Sequence[str]
         return catalogue.spoken_values(row, slot)[:1]
     values = catalogue.facets[slot][row]
     if isinstance(wish, str):
-        return values[:1]
+        # "On Monday", of a row that is open on several days, would sound like the user's choice.
+        return () if len(values) > 1 and weekdays_of(own) else values[:1]
     return [value for value in values if value in wish.any_of][:1] or values[:1]
 
 

@@ -193,7 +193,7 @@ def warnings_before(
         drafts = [(name, own.draft) for name, own in subtasks.items() if own.draft]
         begun = [(n, d) for n, d in drafts if d.is_live and (d.details or d.reviews)]
         return [notice(n, "nothing_booked" if d.kind == MAKE else "kept") for n, d in begun]
-    if not (name in subtasks and name and (booking := situation.view(name).booking)):
+    if not (name in subtasks and name and (booking := (view := situation.view(name)).booking)):
         return []
     if booking.checked_facts and said.act.type == "review":
         return [
@@ -201,6 +201,10 @@ def warnings_before(
         ]
     if booking.passed and said.act == Act("request", (Item(booking.passed),)):
         return [notice(name, "invalid", detail=booking.passed, reason="past")]
+    if booking.closed and (week := view.domain.week) and said.act.items == (Item(week.detail),):
+        row = booking.amended.terms.name if booking.amended else ""
+        row = row if booking.row is None else view.domain.catalogue.rows[booking.row][NAME]
+        return [notice(name, "closed", detail=week.detail, name=row, days=booking.closed)]
     if booking.clash and said.act == Act("request", (Item(booking.clash.detail),)):
         return [booking.clash.said(name, "clash")]
     return []

@@ -10,13 +10,14 @@ from nextact.dialogue.domain.spelling import NOT_AVAILABLE
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition, Order, Wish
 from nextact.dialogue.phrases.glossary import glossary_of, locale_of
 from nextact.dialogue.phrases.voice import Voice, is_feature
-from nextact.dialogue.respond.booking_words import booking_words
+from nextact.dialogue.respond.booking_words import booking_words, row_acknowledged
 from nextact.dialogue.respond.desk_words import desk_words
 from nextact.dialogue.respond.terms_words import detail_phrases, row_with, row_words
 from nextact.dialogue.state.acts import BOOKING_TYPES, NULL, Act, Item
 from nextact.dialogue.state.conditions import order_in, wishes_in
 from nextact.dialogue.state.draft import is_about_booking
 from nextact.dialogue.state.inputs import Tracked
+from nextact.dialogue.state.ledger import LOOKUP, MAKE
 from nextact.dialogue.state.memory import Utterance, rows_of
 from nextact.dialogue.state.record import Turn
 from nextact.dialogue.state.relaxing import relaxation_of
@@ -46,6 +47,8 @@ def words_for(turn: Turn, choices: Sequence[str] = ()) -> str:
     voice, repeats = _voice(turn, said, locale), _repeats(turn, said)
     if said.act.type not in _NEED_NO_ANSWER and (repeats or turn.understood.given.reading):
         sentences.insert(0, _opening(turn, voice, repeats, has_news=bool(sentences)))
+    if turn.state.inquiries and not earlier and _begins_a_find(turn):
+        sentences.append(voice.say("finding"))
     voice.repeats = repeats
     few = choices if 1 < len(choices) <= _MAX_SPOKEN_CHOICES else ()
     sentences.append(_last_words(turn, voice, few))
@@ -65,6 +68,15 @@ def _opening(turn: Turn, voice: Voice, repeats: int, has_news: bool) -> str:
         voice.repeats = repeats - 1
         return voice.say(_why_again(turn))
     return voice.say("unheard") if _was_unheard(turn) else ""
+
+
+def _begins_a_find(turn: Turn) -> bool:
+    """Whether the reply asks for the first key to an earlier booking."""
+    inquiry, before = turn.state.inquiries[-1], turn.understood.state.last.act
+    if turn.decision.rule != "ask_for_a_key" or inquiry.purpose in (MAKE, LOOKUP):
+        return False
+    keys = inquiry.key_names(turn.understood.domains[inquiry.domain])
+    return before.type not in ("call", "wait") and keys.isdisjoint(i.slot for i in before.items)
 
 
 def without_control_characters(text: str) -> str:
@@ -170,6 +182,9 @@ def _last_words(turn: Turn, voice: Voice, choices: Sequence[str]) -> str:
         return voice.say("nomore_in_sight", wanted=voice.wanted(said.act.items))
     if subtask.draft and subtask.draft.moves and _asks_for_the_day(domain, said.act):
         return voice.say("request_new_day")
+    is_bare = kind == "answer" and len(said.act.items) == 1 and not domain.is_live
+    if is_bare and NAME not in turn.decision.situation.view(domain.name).requested:
+        return row_acknowledged(voice, domain, said.act.items[0].value or "")
     words = _words(voice, domain, said, choices)
     if kind == "offer" and (order := (view := turn.decision.situation.view(domain.name)).order):
         # So that a preference that was misheard can be noticed.
@@ -199,7 +214,7 @@ def _topics(turn: Turn, voice: Voice) -> str:
     return voice.all_of(
         [
             own.name if plurals.count(own.plural) > 1 else glossary_of(own, voice.locale).plural
-            for own in map(domains.__getitem__, names or subtasks or domains)
+            for own in map(domains.__getitem__, names or subtasks or turn.decision.invited_to)
         ]
     )
 

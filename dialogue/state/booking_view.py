@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from nextact.dialogue.domain.domain import Domain, Domains
+from nextact.dialogue.domain.weekdays import Week
 from nextact.dialogue.state.belief import LIKELY
 from nextact.dialogue.state.draft import Draft
 from nextact.dialogue.state.ledger import CANCEL, CHANGE, CHECK, REFUSED, Terms
@@ -19,6 +20,7 @@ class BookingView:
         "amended",
         "checked_facts",
         "clash",
+        "closed",
         "details",
         "draft",
         "is_stale",
@@ -49,6 +51,8 @@ class BookingView:
         self.clash: Clash | None = None
         # The detail, or the row's slot, whose date or time is in the past.
         self.passed = ""
+        # The row's cell of weekdays, if it rules the date out.
+        self.closed = ""
         self.terms: Terms | None = None
         # Whether there is no point in reviewing it: it was refused as it is, or changes nothing.
         self.is_stale = False
@@ -66,9 +70,11 @@ class BookingView:
             self._fill(domain)
             self.clash = next(clashes(state, domains, domain, self.values), None)
             self.passed = passed_slot(domain, self.values, cells or {}, now) if now else ""
+            if domain.week and cells:
+                self._note_closing(domain, domain.week, cells)
             if domain.transactions[draft.transaction].check is not None:
                 self._note_check(domain, cells)
-        if self.missing or self.clash or self.passed:
+        if self.missing or self.clash or self.passed or self.closed:
             return
         cells = cells and dict(cells)
         self.terms = Terms(
@@ -100,13 +106,25 @@ class BookingView:
                     self.missing.append(need)
         self.values = {name: value for name, value in values.items() if value}
 
+    def _note_closing(self, domain: Domain, week: Week, cells: Mapping[str, str]) -> None:
+        day, cell = self.values.get(week.detail), cells.get(week.slot.name, "")
+        booked = self.amended.terms if self.amended else None
+        if booked and booked.is_for(cells, domain):
+            if day == booked.details.get(week.detail):
+                # Staff may have made an exception, and the time can still be changed.
+                return
+            if len(rows := domain.catalogue.named(booked.name)) == 1:
+                # The backend's copy of the row may be old, or no more than its name.
+                cell = domain.catalogue.rows[rows[0]][week.slot.name]
+        self.closed = cell if day and not week.allows(cell, day) else ""
+
     def needed_for_check(self, domain: Domain) -> list[tuple[str, ...]]:
         checked = domain.transactions[self.draft.transaction].check or ()
         return [need for need in self.missing if any(name in checked for name in need)]
 
     def _note_check(self, domain: Domain, cells: Mapping[str, str] | None) -> None:
         draft, booked = self.draft, self.amended
-        if self.clash or self.passed or self.needed_for_check(domain):
+        if self.clash or self.passed or self.closed or self.needed_for_check(domain):
             return
         names = domain.transactions[draft.transaction].check or ()
         details = {name: value for name, value in self.values.items() if name in names}

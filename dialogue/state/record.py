@@ -122,6 +122,8 @@ class Decision(Struct):
     action_choice: Choice | None = None
     # What is said before the move.
     first: tuple[Utterance, ...] = ()
+    # The domains to name to a user who has turned to none yet.
+    invited_to: Sequence[str] = ()
     # Filled in only for a turn that is to be explained.
     subtasks: Sequence[Option] = ()
     actions: Sequence[Option] = ()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from nextact.dialogue.domain.domain import Domain
+from nextact.dialogue.domain.domain import Domain, usual_among
 from nextact.dialogue.domain.wishes import DONTCARE
 from nextact.dialogue.locales import DEFAULT_LOCALE
 from nextact.dialogue.phrases.voice import Voice
@@ -17,7 +17,6 @@ from nextact.reading.llm.schema import (
     described,
     listed_values,
     schema_for,
-    usual_among,
 )
 
 _TASK = (

@@ -4,10 +4,10 @@ It keeps to what every strict structured-output endpoint takes: each property is
 object takes others, and there is no reference and no bound on a length or a number.
 """
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
-from nextact.dialogue.domain.domain import Domain, Domains, Slot
+from nextact.dialogue.domain.domain import Domain, Domains, Slot, usual_among
 from nextact.dialogue.domain.topics import Lookup, Topic
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.state.acts import OPERATORS
@@ -55,11 +55,6 @@ _EXAMPLES_SHOWN = 2
 def schema_of(domains: Domains, names: Sequence[str] | None) -> Schema:
     named = list(dict.fromkeys(map(domains.require, names or ())))
     return schema_for(named or usual_among(list(domains.values())))
-
-
-def usual_among(domains: Sequence[Domain], named: Container[str] = ()) -> Sequence[Domain]:
-    """Text domains belong to the neural tracker, unless they are asked for."""
-    return [each for each in domains if not each.is_text or each.name in named] or domains
 
 
 def schema_for(domains: Sequence[Domain]) -> Schema:

@@ -148,10 +148,14 @@ class Composer:
         is_booked = bool(setting.booked) and not setting.is_in_booking
         # It may have been made in an earlier call, and the turn then finds it.
         is_elsewhere = bool(setting.domain.findable) and not setting.is_in_booking
+        # Beside wishes alone, a doubtful "change" is likelier a new search.
+        is_elsewhere &= not self._is_a_search() or self._sentence.acts["change"] >= SURE_FROM
         refuses_what_is_booked = any(
             op == "!=" and setting.details.get(slot) == value for slot, value, op in details
         )
-        if self._says("cancel") and self._context != "cancelling":
+        if setting.is_finding and self._has_no_booking():
+            self._statements.append(Statement("begin", surely()))
+        elif self._says("cancel") and self._context != "cancelling":
             self._add("cancel", "cancel", *[Item("all")] * self._says("all"))
         elif (is_booked or is_elsewhere) and (
             self._says("change") or self._has("change") or refuses_what_is_booked
@@ -171,6 +175,20 @@ class Composer:
         ):
             self._add("begin", "other")
 
+    def _has_no_booking(self) -> bool:
+        """ "I haven't booked", "a new lesson" or "no, piano lessons", but not "a new time"."""
+        words, language = self._sentence.words, self._setting.language
+        mentions = self._sentence.tagged.mentions[self._setting.domain.name]
+        names_a_slot = any(m.kind in ("label", "asks") for own in mentions for m in own.meanings)
+        is_about_it = names_a_slot or self._says("change", "cancel", "status", "question")
+        is_new = words.has_any(language.new) or (self._says("no") and self._is_a_search())
+        return (is_new and not is_about_it) or words.has_any(language.unbooked)
+
+    def _is_a_search(self) -> bool:
+        """Whether it states wishes, and says nothing of when or for whom."""
+        told, fields = self._sentence.told, self._setting.fields
+        return bool(told) and all(fields[item.slot].type == "choice" for item in told)
+
     def _ask_about_rows(self) -> None:
         if not self._setting.domain.has_catalogue or self._has(
             "begin", "cancel", "change", "choose"
@@ -178,13 +196,14 @@ class Composer:
             return
         # A new wish does not refuse the row, which may fit it, unless the user says so.
         words, told = self._sentence.words, self._sentence.told
-        is_said = all(item.op != "=" for item in told) or not words.language.another.isdisjoint(
-            words.plain
+        is_said = all(item.op != "=" for item in told) or words.has_any(
+            words.language.another | words.language.someone_else
         )
         is_refused = is_said and self._says("other") and not self._says("restart")
+        has_row = self._setting.has_offer or self._setting.is_in_booking
         if self._asks_for_a_list():
             self._statements.append(Statement("reqlist", surely()))
-        elif is_refused and (self._setting.has_offer or self._context == "list"):
+        elif is_refused and (has_row or self._context == "list"):
             self._retype("inform", "reqalts")
             self._add("reqalts", "other")
         elif self._says("list") and not self._has("request"):
@@ -193,7 +212,7 @@ class Composer:
     def _asks_for_a_list(self) -> bool:
         """Beside a wish, the tagger only half hears "what do you have?"."""
         words, language = self._sentence.words, self._setting.language
-        is_said = any(f" {own} " in f" {' '.join(words.plain)} " for own in language.listing)
+        is_said = words.has_any(language.listing)
         is_plain = language.another.isdisjoint(words.plain) and not self._has("request")
         return is_said and is_plain and self._sentence.acts["list"] > _MAY_ASK_FOR_A_LIST
 

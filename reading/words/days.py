@@ -1,10 +1,12 @@
 """Says which slot a date is for: a day, a weekday, a day of return, or the nights of a stay."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
-from nextact.dialogue.domain.parsers.dates import Days
-from nextact.dialogue.domain.parsers.when import When
+from nextact.dialogue.domain.parsers.dates import Days, nearest_weekday
+from nextact.dialogue.domain.parsers.terms import Weekday, terms_of
+from nextact.dialogue.domain.parsers.when import PARTS, When
+from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import Item
 from nextact.reading.words.fields import Field
 from nextact.reading.words.guesses import GUESS, Rivals, scaled, surely
@@ -33,6 +35,9 @@ def days_for(sentence: Sentence, span: Span, found: Mapping[Span, When]) -> Riva
         # "Yesterday" is no day to book for.
         span.is_read = True
         return []
+    days = _near_the_booking(sentence, span) or days
+    if setting.domain.week and (both := _date_and_weekday(sentence, span, days, found[span])):
+        return both
     rivals: dict[tuple[Item, ...], float] = {}
     starts = [field for field in fields if field not in returns] or fields
     # Where rows have both, "Monday" is a weekday and "the 5th" a date.
@@ -47,6 +52,60 @@ def days_for(sentence: Sentence, span: Span, found: Mapping[Span, When]) -> Riva
     # A booking needs one day, so "after Friday" is only a hint.
     is_vague = op != "=" and not any(f.is_searched or f.weekdays for f in fields)
     return scaled([*rivals.items()], GUESS if is_vague else 1.0)
+
+
+def _near_the_booking(sentence: Sentence, span: Span) -> list[Days]:
+    """The Friday of "Friday instead" is the one nearest to the date that it replaces."""
+    setting, held = sentence.setting, sentence.setting.day_to_replace
+    is_instead = setting.is_in_booking or (setting.is_correcting and not sentence.says("book"))
+    if held is None or span.role != "want" or not (is_instead or sentence.says("change")):
+        return []
+    match [term for term in terms_of(span.text, setting.language.locale) if term not in PARTS]:
+        case [Weekday(weekday)]:
+            day = nearest_weekday(held, weekday)
+            return [Days(day, day)] if day > setting.now.date() else []
+    return []
+
+
+def _date_and_weekday(sentence: Sentence, span: Span, days: Sequence[Days], when: When) -> Rivals:
+    """Where rows are open on some weekdays, a day is the booking's date, and also finds a row."""
+    setting, week = sentence.setting, sentence.setting.domain.week
+    assert week is not None
+    is_wanted = span.role == "want" or (span.op != "=" and when.clock)
+    # "Wednesdays" and "next week" are no dates.
+    is_one = days[0].first == days[0].last and not _is_recurring(sentence, span)
+    is_another = any(f.type == "date" and f.name != week.detail for f in setting.asked)
+    if not (is_wanted and is_one) or is_another:
+        return []
+    finds_a_row = not (week.lists_days_off or _is_row_settled(sentence))
+    fields = [setting.fields[name] for name in (week.detail, week.slot.name)[: 1 + finds_a_row]]
+    return [
+        (tuple(i for f in fields for i in _items(f, own, "=")), own.probability) for own in days
+    ]
+
+
+def _is_recurring(sentence: Sentence, span: Span) -> bool:
+    words, language = sentence.words, sentence.setting.language
+    plurals = {form for day in language.values.weekdays for form in language.inflected(day)}
+    return not plurals.isdisjoint(words.plain[span.start : span.end])
+
+
+def _is_row_settled(sentence: Sentence) -> bool:
+    """Whether the user has their row, so that a day must not start a search for another."""
+    setting = sentence.setting
+    values = [m for s in sentence.spans if s.is_meant for m in s.meanings if m.kind == "value"]
+    if names := [meaning.value for meaning in values if meaning.slot == NAME]:
+        # Rows of one name may differ in their day.
+        return setting.domain.repeated_names.isdisjoint(names)
+    name = setting.history.last_name or (setting.booked.terms.name if setting.booked else "")
+    if values or sentence.says("other") or name in setting.domain.repeated_names:
+        return False
+    is_asked = any(field.detail for field in setting.asked)
+    is_amending = setting.is_finding or (
+        sentence.says("change", "cancel") and not setting.belief.slots
+    )
+    is_named = bool(name) and name == setting.belief.name
+    return is_asked or is_amending or is_named or setting.is_correcting
 
 
 def _is_an_end(sentence: Sentence, span: Span, wanted: list[Span], returns: list[Field]) -> bool:

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from nextact.dialogue.domain.domain import Domain, Slot
-from nextact.dialogue.domain.parsers.words import words_of_locale
 from nextact.dialogue.domain.quantities import is_unit, number_in, unit_ratio
-from nextact.dialogue.domain.spelling import fold
+from nextact.dialogue.domain.weekdays import weekdays_of
 from nextact.dialogue.domain.wishes import Order
-from nextact.dialogue.locales import DEFAULT_LOCALE
 from nextact.dialogue.state.acts import Item
 from nextact.dialogue.state.conditions import MAX_LISTED
 from nextact.reading.words.language import Language, words_of
@@ -118,8 +116,7 @@ def _numbers(slot: Slot) -> dict[str, float]:
 
 def _weekdays(slot: Slot, language: Language) -> dict[int, str]:
     """A name for each day of the week, if the slot's values are all such days."""
-    names = words_of_locale(DEFAULT_LOCALE).weekdays | language.values.weekdays
-    if not 0 < len(slot.values) <= len(names) or not names.keys() >= {*map(fold, slot.values)}:
+    if not (own := weekdays_of(slot)):
         return {}
-    lacking = {names[name]: name for name in sorted(names, key=len)}
-    return lacking | {names[fold(value)]: value for value in slot.values}
+    names = language.values.weekdays
+    return {names[name]: name for name in sorted(names, key=len)} | own

@@ -36,7 +36,13 @@ def _meant(sentence: Sentence, span: Span) -> Field:
         is_coarse = field.is_searched and field.slot.type != "number"
         return not is_exact, not is_known, is_coarse, "time" not in field.kinds
 
-    return min((setting.fields[slot] for slot in span.slots(*_NAMING)), key=rank)
+    field = min((setting.fields[slot] for slot in span.slots(*_NAMING)), key=rank)
+    is_unknown = field.detail and field.type == "time" and field.name not in setting.details
+    is_of_the_row = sentence.has_row and setting.language.mine.isdisjoint(sentence.words.plain)
+    if span.role == "ask" and is_unknown and is_of_the_row:
+        # With no time booked, "what times does she do?" asks for the row's hours.
+        return next((own for own in setting.fields.values() if "hours" in own.kinds), field)
+    return field
 
 
 def _read_label(sentence: Sentence, span: Span, field: Field) -> None:

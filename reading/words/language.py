@@ -42,6 +42,8 @@ class Language:
         self.yonder, self.not_yonder = pointers["yonder"], pointers["not_yonder"]
         self.book, self.not_now = pointers["book"], pointers["not_now"]
         self.recurring = pointers["recurring"]
+        self.unbooked, self.new = pointers["unbooked"], pointers["new"]
+        self.someone_else, self.wanting = pointers["someone_else"], pointers["wanting"]
         self.directions = {word: way for way in ("from", "to") for word in pointers[way]}
         self._inflections = [(re.compile(a), b) for a, b in table["forms"]["inflections"]]
         self.usual: Sequence[str] = table["forms"]["usual"]

@@ -96,7 +96,10 @@ def _look_inside(sentence: Sentence, span: Span) -> None:
     for start, end, meanings in inside:
         text = sentence.words.said(start, end)
         sentence.spans.append(replace(span, start=start, end=end, text=text, meanings=meanings))
-    span.is_read = bool(inside) and (is_filled or span.kind == "place")
+    # The tagger takes "drum lessons" for an amount, though it has no number that could be lost.
+    has_number = any(word[0].isdigit() for word in sentence.words.language.values.plain(span.text))
+    is_no_amount = span.kind == "number" and not has_number
+    span.is_read = bool(inside) and (is_filled or span.kind == "place" or is_no_amount)
 
 
 def _written_otherwise(sentence: Sentence, span: Span) -> list[Meaning]:

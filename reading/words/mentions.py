@@ -1,7 +1,7 @@
 """Finds where a text names a domain, or one of its slots or values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -52,6 +52,10 @@ class Words:
             for _, _, tags in sorted(touching, key=lambda phrase: phrase[0] - phrase[1])
         )
         return next(filter(None, found), [])
+
+    def has_any(self, phrases: Iterable[str]) -> bool:
+        text = f" {' '.join(self.plain)} "
+        return any(f" {phrase} " in text for phrase in phrases)
 
     def are_ordinary(self, start: int, end: int) -> bool:
         return all(w in self.language.ordinary or w in BREAKS for w in self.plain[start:end])

@@ -5,8 +5,12 @@ from itertools import pairwise
 
 from nextact.dialogue.domain.parsers.when import PARTS
 from nextact.dialogue.domain.quantities import is_unit
+from nextact.dialogue.state.acts import Item
+from nextact.dialogue.state.belief import LIKELY
 from nextact.models.reader.labels import KINDS
-from nextact.reading.words.sentence import Sentence
+from nextact.reading.words.guesses import GUESS, surely
+from nextact.reading.words.lexicon import NOUN
+from nextact.reading.words.sentence import Sentence, Statement
 from nextact.reading.words.spans import Span
 
 # Such as RX2077, but not 7pm or 21st.
@@ -44,6 +48,14 @@ def add_overlooked(sentence: Sentence) -> None:
     sentence.spans.sort(key=lambda span: span.start)
 
 
+def keep_doubted_values(sentence: Sentence) -> None:
+    """A value that the tagger is in two minds about is asked about, and not dropped unheard."""
+    for span in sentence.spans:
+        is_doubted = span.role == "aside" and span.kind == "value" and span.probability < LIKELY
+        if is_doubted and span.slots("value"):
+            span.role, span.probability, span.roles = "want", GUESS, {}
+
+
 def mend_kinds(sentence: Sentence) -> None:
     """The 4 of "rated at least 4" is no time, and "every other Friday" is no single day."""
     words, setting = sentence.words, sentence.setting
@@ -60,17 +72,52 @@ def mend_kinds(sentence: Sentence) -> None:
                 sentence.spans.insert(sentence.spans.index(span), span_before)
 
 
+def keep_wishes_from_keys(sentence: Sentence) -> None:
+    """Where a find asks for a name, the tagger hears one in "I want drum lessons" too."""
+    words, spans = sentence.words, sentence.spans
+    wants = (n for n, word in enumerate(words.plain) if word in words.language.wanting)
+    if not sentence.setting.is_finding or (verb := next(wants, None)) is None:
+        return
+    mentions = sentence.tagged.mentions[sentence.setting.domain.name]
+    if not (
+        value := next((m for m in mentions if m.start == verb + 1 and m.hint == "value"), None)
+    ):
+        return
+    names = [s for s in spans if s.kind in ("person", "name") and verb < s.start <= value.end]
+    if names and all(span.text.islower() for span in names):
+        wish = Span(
+            value.start, value.end, words.said(*value[:2]), "value", meanings=value.meanings
+        )
+        kept = [span for span in spans if span not in names and span.start != value.start]
+        sentence.spans = sorted([*kept, wish], key=lambda span: span.start)
+
+
 def add_wish_to_book(sentence: Sentence) -> None:
     """The tagger may miss the verb of "I'd like to book a manicure", beside a name that is new."""
     words, language, context = sentence.words, sentence.words.language, sentence.setting.context
-    text = f" {' '.join(words.plain)} "
-    if not any(f" {verb} " in text for verb in language.book) or language.not_now & {*words.plain}:
+    if not words.has_any(language.book) or language.not_now & {*words.plain}:
         return
     is_otherwise = sentence.says("question", "cancel", "change", "status", "no", "unsure")
     # "Go ahead" takes up an offer. Anywhere else it is a yes, or lets the system speak.
     is_meant = not sentence.says("ok") if language.book & {*words.plain} else context == "offer"
     if is_meant and not is_otherwise and context not in ("review", "cancelling"):
         sentence.acts["book"] = 1.0
+
+
+def add_wish_for_another(sentence: Sentence) -> None:
+    """Told that their row is closed that day, a caller may keep the day and ask for another row.
+
+    The tagger expects a date there, and hears nothing else.
+    """
+    setting, words, week = sentence.setting, sentence.words, sentence.setting.domain.week
+    if not (week and setting.prompted and setting.prompted.name == week.detail):
+        return
+    before = {words.plain[s.start - 1] for s in sentence.spans if s.start and NOUN in s.meanings}
+    if before & words.language.another or words.has_any(words.language.someone_else):
+        sentence.acts |= {"other": 1.0, "list": 0.0}
+        if (day := setting.held_day) and not (week.lists_days_off or any(sentence.open("date"))):
+            item = Item(week.slot.name, setting.fields[week.slot.name].weekdays[day.weekday()])
+            sentence.statements.append(Statement("inform", surely(item)))
 
 
 def pass_over_questions(sentence: Sentence) -> None:

@@ -14,6 +14,8 @@ from nextact.reading.words.spans import Span
 def read_pointers(sentence: Sentence) -> None:
     for span in sentence.open("same"):
         sentence.state(span, _reference(sentence, span))
+        if not span.is_read:
+            _keep_detail(sentence, span)
     _read_yonder(sentence)
     for span in sentence.open("option", "rank", "number", "time", "date"):
         if option := _option(sentence, span):
@@ -24,6 +26,17 @@ def read_pointers(sentence: Sentence) -> None:
     for span in sentence.spans:
         if span.is_meant and not span.is_read and span.kind in ("rank", "value", "option", "slot"):
             _read_rank(sentence, span)
+
+
+def _keep_detail(sentence: Sentence, span: Span) -> None:
+    """The "same time" of "Friday instead, same time" is the booking's own."""
+    setting, mentions = sentence.setting, sentence.mentions_within(span)
+    labels = [m.slot for _, own in mentions for m in own.meanings if m.kind == "label"]
+    if name := next((slot for slot in labels if slot in setting.details), None):
+        sentence.state(span, surely(Item(name, setting.details[name])))
+    elif not setting.domain.details.keys().isdisjoint(labels):
+        # A booking that is yet to be found keeps all that the user does not change.
+        span.is_read = setting.is_finding or sentence.says("change")
 
 
 def _read_yonder(sentence: Sentence) -> None:

@@ -27,7 +27,10 @@ from nextact.reading.words.mentions import BREAKS, Words
 from nextact.reading.words.orders import set_aside_further_lines
 from nextact.reading.words.overlooked import (
     add_overlooked,
+    add_wish_for_another,
     add_wish_to_book,
+    keep_doubted_values,
+    keep_wishes_from_keys,
     mend_kinds,
     pass_over_questions,
 )
@@ -52,7 +55,8 @@ _COURTESIES = frozenset({"ack", "thankyou", "hello", "bye"})
 _QUESTIONS = ("review", "confirm", "request", "refused", "failed")
 # Each marks the spans that it reads, and the next takes only what is left.
 _STAGES = (
-    take_as_answer, add_overlooked, mend_kinds, add_wish_to_book, pass_over_questions, read_topics,
+    take_as_answer, add_overlooked, keep_doubted_values, keep_wishes_from_keys, mend_kinds,
+    add_wish_to_book, add_wish_for_another, pass_over_questions, read_topics,
     set_aside_further_lines, read_contacts, read_pointers, read_timing, read_parties, read_amounts,
     look_loosely, read_wishes, read_labels,
 )  # fmt: skip

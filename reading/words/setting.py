@@ -14,7 +14,7 @@ from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import NO_BELIEF
 from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER
 from nextact.dialogue.state.inputs import Passage
-from nextact.dialogue.state.ledger import CANCEL
+from nextact.dialogue.state.ledger import CANCEL, LOOKUP, MAKE
 from nextact.dialogue.state.links import linked_value
 from nextact.dialogue.state.memory import NO_HISTORY, prompt_of
 from nextact.reading.words.fields import Field
@@ -47,6 +47,11 @@ class Setting:
         self.draft = draft = subtask.draft if subtask else None
         self.is_in_booking = bool(draft and draft.is_live)
         self.booked = passage.state.ledger.latest_in(domain.name)
+        # Whether a booking of an earlier call is being looked for.
+        self.is_finding = any(
+            own.domain == domain.name and own.purpose not in (MAKE, LOOKUP)
+            for own in passage.state.inquiries
+        )
         self.has_offer = bool(self.history.last_name or self.booked)
         # The system act that the words answer, if it was about this domain.
         self.prompt: Act = prompt_of(passage.state, domain.name) if subtask else NULL
@@ -99,6 +104,16 @@ class Setting:
     def held_day(self) -> date | None:
         held = self._held("date")
         return date.fromisoformat(held) if held else None
+
+    @property
+    def day_to_replace(self) -> date | None:
+        """The date that was asked for, or else the first. A change counts from what is booked."""
+        amended = self._state.ledger.booking(self.draft.previous) if self.draft else None
+        details = amended.terms.details if amended else self.details
+        fields = self.of_type("date")
+        fields = [field for field in fields if field is self.prompted] or fields
+        days = (details.get(field.name) for field in fields)
+        return next(map(date.fromisoformat, filter(None, days)), None)
 
     def _held(self, kind: str) -> str | None:
         return next(filter(None, (self.details.get(f.name) for f in self.of_type(kind))), None)

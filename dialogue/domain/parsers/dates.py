@@ -173,8 +173,7 @@ class Calendar(NamedTuple):
         if not named or (agreeing := [d for d in named if d.first.weekday() == weekday]):
             return _one(agreeing[0].first) if named else []
         day = named[0].first
-        nearest = day + timedelta((weekday - day.weekday() + 3) % 7 - 3)
-        return _one(day, _LESS_LIKELY) + _one(nearest, _LESS_LIKELY)
+        return _one(day, _LESS_LIKELY) + _one(nearest_weekday(day, weekday), _LESS_LIKELY)
 
     def _yearly(self, holiday: str, year: Sequence[Term]) -> list[Days]:
         now = self.today.year
@@ -204,6 +203,10 @@ class Calendar(NamedTuple):
         pairs = (found.group(3, 1) if order == "dmy" else found.group(1, 3) for order in orders)
         days = {d.first: 0 for m, n in pairs for d in self._yearly(f"@{m:0>2}-{n:0>2}", year)}
         return [Days(day, day, 1 / len(days)) for day in days]
+
+
+def nearest_weekday(day: date, weekday: int) -> date:
+    return day + timedelta((weekday - day.weekday() + 3) % 7 - 3)
 
 
 def _one(day: date | None, probability: float = 1.0) -> list[Days]:

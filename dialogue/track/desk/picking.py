@@ -126,7 +126,7 @@ def _begin_change(turn: Understood, inquiry: Inquiry, booking: Call) -> None:
     wishes = {s: w for s, w in inquiry.wishes.items() if (s, w) != (NAME, booking.terms.name)}
     moves = bool(domain.has_catalogue and (wishes or (domain.moment_slots and not changes)))
     subtask.draft = draft.replace(details={**draft.details, **changes}, moves=moves)
-    is_news = booking.keys is not None and not (changes or wishes)
+    is_news = booking.keys is not None and bool(turn.question or not (changes or wishes))
     if (is_news or (moves and len(inquiry.options) > 1)) and not turn.bookings:
         # The user hears what was found before being asked what to change, and which of several
         # is to move, since its review will say only where to.
