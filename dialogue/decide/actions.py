@@ -296,7 +296,9 @@ def repeating_actions(view: View) -> Sequence[int]:
         slots, how = view.domain.askable, SLOT_KINDS.index(kind)
         return [slot_action(slots.index(slot), how) for slot in said if slot in slots]
     if kind == "answer":
-        return (ANSWER,) if said == set(view.requested) - {NAME} else ()
+        # A name alone may only have taken the row up, and a question about it is then new.
+        asked = set(view.requested) - ({NAME} if said else set())
+        return (ANSWER,) if said == asked else ()
     if kind == "offer":
         # An offer is new if it must now mention a further wish.
         if view.last_row is None or not view.fits(view.last_row) or not said >= view.wishes.keys():

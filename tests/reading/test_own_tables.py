@@ -201,6 +201,11 @@ def test_a_row_that_is_only_named_gets_no_fact(talk, locale, says):
     assert says in reply.text
 
 
+def test_a_row_that_was_only_named_can_be_asked_its_name(talk):
+    reply = talk("Badger Larder", "what's it called?", domain="restaurants")
+    assert reply.text == "It is called Badger Larder."
+
+
 def test_an_offer_names_no_day_that_was_not_chosen(talk):
     reply = talk("drum lessons on any day")
     assert reply.act.type == "offer"
