@@ -1,6 +1,7 @@
 """A user's side of a transaction: details, the review, the outcome, and second thoughts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
@@ -15,6 +16,7 @@ _CANCEL = Act("cancel")
 # The chances that a booking follows a change in what it rests on, and that the user takes an
 # alternative by its number or with a yes, in place of saying its value.
 _FOLLOWS_A_CHANGE, _PICKS_AN_ALTERNATIVE = 0.7, 2 / 3
+_DAYS_LOOKED_AHEAD = 15
 
 
 class Held(NamedTuple):
@@ -250,6 +252,19 @@ class Booker:
             self._want(order[0], name, own.draw(self._dice, span))
         elif value and own.allows(value, span) and self._dice.chance(_FOLLOWS_A_CHANGE):
             order[0].details[name] = value
+
+    def take_closing(self, row: str, days: str) -> None:
+        """It is told on which days a row is open, and takes the next of them if need be."""
+        week, order = self._goal.domain.week, self.in_progress
+        if not (week and order and week.detail in order.details) or row != self._goal.venue:
+            return
+        wanted = date.fromisoformat(order.details[week.detail])
+        booked = self._held[-1].details.get(week.detail) if self.intent == CHANGE else None
+        for later in range(_DAYS_LOOKED_AHEAD):
+            day = (wanted + timedelta(later)).isoformat()
+            if week.allows(days, day) and not (later and day == booked):
+                self._want(order, week.detail, day)
+                return
 
     def take_done(self, heard: Act) -> None:
         """What was last reviewed has been carried out, whether or not it said yes."""

@@ -76,7 +76,11 @@ class Errand:
             if not self.has_row and is_its_deed and (booker.intent == MAKE or self._is_moving):
                 speech = offers.weigh_row(Act(kind, heard.items[:1]), rows[0] if rows else None)
         elif kind == "notice":
-            booker.take_notice({slot: value or "" for slot, value, _ in heard.items})
+            notice = {slot: value or "" for slot, value, _ in heard.items}
+            if "days" in notice:
+                booker.take_closing(notice[NAME], notice["days"])
+            else:
+                booker.take_notice(notice)
         elif kind == "refused" and has_free_times(self.goal.domain):
             is_wanted = booker.in_progress is not None
             speech = offers.take_lost_row(extras.alternatives) if is_wanted else (NO,)

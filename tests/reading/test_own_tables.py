@@ -3,6 +3,10 @@
 import pytest
 
 from nextact import Manager
+from nextact.dialogue.decide.tuned import TunedRulePolicy
+from nextact.dialogue.domain.folders import load_domains
+from nextact.simulator.evaluation import LocalSystem, score_task
+from nextact.simulator.task import Conditions, read_task
 
 # A Tuesday.
 NOW = "2030-04-30T09:00:00+00:00"
@@ -62,10 +66,15 @@ def backend(call):
 
 
 @pytest.fixture(scope="module")
-def manager(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
     for name, text in FILES.items():
         (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def manager(folder):
     return Manager(folder, builtin=True, backend=backend)
 
 
@@ -106,6 +115,13 @@ def test_a_booking_is_not_moved_to_a_closed_day(talk):
     words = (FIND, "Di Lee", "Wednesday instead")
     assert "Dev Shah is available only on Thursday and Friday" in talk(*words).text
     assert talk(*words, "Friday").review.details["date"] == "2030-05-17"
+
+
+@pytest.mark.parametrize("name", ["teachers", "salon"])
+def test_simulated_users_take_a_day_that_is_open(folder, name):
+    domains = load_domains([folder])
+    task = read_task(name, domains, 0, Conditions("booking"))
+    assert score_task(LocalSystem(TunedRulePolicy(), domains), task, 100, seed=0).success >= 0.97
 
 
 def test_a_row_with_no_days_is_booked_on_any(talk):
