@@ -4,8 +4,6 @@ import time
 from datetime import date, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
-from babel.core import get_global
-
 from nextact.dialogue.domain.domain import Domains
 from nextact.dialogue.domain.parsers.values import regions_of
 
@@ -22,6 +20,8 @@ def default_timezone(domains: Domains) -> tzinfo | None:
     """
     if not is_machine_on_utc():
         return None
+    from babel.core import get_global  # Babel is slow to load.
+
     stated = {region for each in domains.values() if (region := each.wording.region)}
     regions = stated or {r for each in domains.values() for r in regions_of(None, each.locale)}
     names = sorted(name for r in regions for name in get_global("territory_zones").get(r, ()))

@@ -53,9 +53,10 @@ def exchange(link, request):
 
 def test_each_limit_lets_through_what_is_just_inside_and_no_more(connect, folder):
     for probe in Probes(*load_domains([folder]).values()).all():
-        with connect() as link, connect() as other:
+        with connect() as link:
             inside = exchange(link, probe.request(probe.inside))
-            beyond = exchange(other, probe.request(probe.beyond))
+        with connect() as link:
+            beyond = exchange(link, probe.request(probe.beyond))
         assert inside[0] in (200, 422), probe
         assert (inside in REFUSALS.items(), beyond in REFUSALS.items()) == (False, True), probe
 

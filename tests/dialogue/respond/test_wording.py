@@ -288,7 +288,9 @@ def test_a_domain_with_no_words_of_its_own(shared, locale, journey, review):
     assert journey in caller.last.text
 
 
-def test_babel_waits_for_a_reply_that_needs_it():
+def test_babel_waits_for_a_reply_that_needs_it(monkeypatch):
+    # On UTC, it is also asked for the time zone of the domains' region.
+    monkeypatch.setenv("TZ", "Europe/London")
     code = (
         "import sys, nextact; s = nextact.Manager().session(policy='rules');"
         "s.act(belief={'restaurants': {'slots': {'food': 'thai'}}}); print('babel' in sys.modules)"
