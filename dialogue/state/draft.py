@@ -11,6 +11,7 @@ from nextact.dialogue.state.plain import Value
 
 # The question for details that could be meant either way.
 CHANGE_OR_ANOTHER = Act("select", (Item("booking", CHANGE), Item("booking", "another")))
+_OF_THE_CALLER = ("person", "phone", "email")
 
 
 class Draft(Value, frozen=True):
@@ -64,6 +65,22 @@ def change_of(booking: Call, wanted: float, kind: str = CHANGE) -> Draft:
     """A draft that amends the booking, and starts from its details."""
     details = {name: {value: 1.0} for name, value in booking.terms.details.items()}
     return Draft(booking.terms.transaction, kind, booking.id, wanted, details)
+
+
+def is_an_introduction(draft: Draft, domain: Domain, prompt: Act) -> bool:
+    """Whether it holds only who the caller is, and so may be about a booking that they have.
+
+    Once `prompt` asks for a row's other details, it is a new booking.
+    """
+    if draft.kind != MAKE or draft.reviews or draft.may_change or not draft.details:
+        return False
+    keys = {key for name in domain.findable for key in domain.transactions[name].keys}
+    is_only_who = all(
+        domain.details[name].type in _OF_THE_CALLER or (name in keys and domain.is_private(name))
+        for name in draft.details
+    )
+    is_at_a_row = domain.has_catalogue and is_about_booking(prompt, domain)
+    return bool(keys) and is_only_who and not is_at_a_row
 
 
 def is_about_booking(act: Act, domain: Domain) -> bool:

@@ -12,7 +12,7 @@ from nextact.dialogue.domain.rows import Row
 from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import NULL, Act
 from nextact.dialogue.state.belief import NO_BELIEF
-from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER
+from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER, is_an_introduction
 from nextact.dialogue.state.inputs import Passage
 from nextact.dialogue.state.ledger import CANCEL, LOOKUP, MAKE
 from nextact.dialogue.state.links import linked_value
@@ -45,7 +45,6 @@ class Setting:
         self.history = subtask.history if subtask else NO_HISTORY
         self.belief = subtask.belief if subtask else NO_BELIEF
         self.draft = draft = subtask.draft if subtask else None
-        self.is_in_booking = bool(draft and draft.is_live)
         self.booked = passage.state.ledger.latest_in(domain.name)
         # Whether a booking of an earlier call is being looked for.
         self.is_finding = any(
@@ -60,6 +59,9 @@ class Setting:
             self.prompt = passage.state.last.act
         if self.prompt.type == "reqmore" and draft and draft.setback:
             self.prompt = Act(draft.setback.status)
+        self.is_in_booking = bool(
+            draft and draft.is_live and not is_an_introduction(draft, domain, self.prompt)
+        )
         kind, items = self.prompt
         is_question = kind in ("request", "confirm", "select")
         self.asked = [self.fields[s] for s, _, _ in items if is_question and s in self.fields]

@@ -8,6 +8,7 @@ from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.wishes import Wish
 from nextact.dialogue.state.belief import LIKELY, likely
+from nextact.dialogue.state.draft import Draft, is_an_introduction
 from nextact.dialogue.state.inquiries import MAX_FRUITLESS, STATUS, Inquiry
 from nextact.dialogue.state.ledger import CANCEL, CHANGE, DONE, LOOKUP, MAKE
 from nextact.dialogue.state.memory import Subtask, notice
@@ -134,6 +135,8 @@ def _find(turn: Understood, evidence: Evidence, earlier: Inquiry | None) -> Inqu
     if draft and draft.kind == CANCEL and evidence.wants_to_cancel and turns_away(evidence, set()):
         # "No, cancel the other one."
         draft = None if len(_booking_ids(turn, domain)) > 1 and domain.findable else draft
+    is_introduced = _has_only_said_who(subtask.draft, evidence)
+    draft = None if is_introduced else draft
     # A domain with no rows begins its draft unasked.
     is_busy = bool(draft and (draft.details or draft.reviews or domain.has_catalogue))
     is_free = not (is_busy or state.ledger.pending)
@@ -176,8 +179,24 @@ def _find(turn: Understood, evidence: Evidence, earlier: Inquiry | None) -> Inqu
         return inquiry.replace(changes=draft.details, wishes=wishes if purpose == CHANGE else {})
     if not is_free or (is_for_all and booked):
         return None
+    if not is_introduced:
+        subtask.draft = None
+    if not booked:
+        inquiry = with_known_keys(turn, inquiry.replace(name=domain.findable[0]))
     subtask.draft = None
-    return inquiry if booked else with_known_keys(turn, inquiry.replace(name=domain.findable[0]))
+    return inquiry
+
+
+def _has_only_said_who(draft: Draft | None, evidence: Evidence) -> bool:
+    """Whether a find may take the draft's details as its keys. "Change the name" corrects them."""
+    if not (draft and (evidence.change or evidence.cancel or evidence.status)):
+        return False
+    stated = evidence.stated_details
+    corrects = evidence.wants_a_change and any(
+        name == evidence.to_change or (name in stated and stated[name] != draft.best(name)[0])
+        for name in draft.details
+    )
+    return not corrects and is_an_introduction(draft, evidence.domain, evidence.prompt)
 
 
 def _purpose(evidence: Evidence, may_find: bool, is_opening: bool) -> str | None:
