@@ -17,6 +17,8 @@ _TABLE_TAGS = {
     "values": "value", "extremes": "extreme", "relative": "relative", "options": "option",
 }  # fmt: skip
 _WORD = re.compile(r"[^\W\d_]+|[£$€¥₹]")
+_ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_ROMAN = re.compile(rf"(X{{0,3}})({'|'.join(_ROMAN_UNITS)})")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
@@ -44,6 +46,10 @@ class Language:
         self.recurring = pointers["recurring"]
         self.unbooked, self.new = pointers["unbooked"], pointers["new"]
         self.someone_else, self.wanting = pointers["someone_else"], pointers["wanting"]
+        self.introducing, self.based = pointers["introducing"], pointers["based"]
+        self.denying, self.calling_off = pointers["denying"], pointers["calling_off"]
+        self.aged, self.years_old = pointers["aged"], pointers["years_old"]
+        self.adults = pointers["adults"]
         self.directions = {word: way for way in ("from", "to") for word in pointers[way]}
         self._inflections = [(re.compile(a), b) for a, b in table["forms"]["inflections"]]
         self.usual: Sequence[str] = table["forms"]["usual"]
@@ -61,6 +67,13 @@ class Language:
     def _plain(self, typed: str) -> str:
         word = plain(typed)
         return self._respelt.get(word, word).translate(_WITHOUT_UMLAUTS)
+
+    def in_digits(self, typed: str) -> str:
+        """The number that one word is, as "two" and "II" are. Empty if it is none."""
+        if typed and (numeral := _ROMAN.fullmatch(typed.upper())):
+            return str(10 * len(numeral[1]) + _ROMAN_UNITS.index(numeral[2]))
+        digits = "".join(self.values.plain(self.plain(typed)))
+        return digits if digits.isdecimal() else ""
 
     def kinds_named(self, words: set[str]) -> frozenset[str]:
         """What a slot with these words in its name is about, such as "price"."""

@@ -211,12 +211,21 @@ class Lexicon:
         if field.name == NAME:
             # "Two margheritas"
             self._add_forms({value: value for value in values if " " not in value}, meaning)
+            self._add_numbered(values, meaning)
         if not field.takes_wishes:
             return
         for word in self.language.common_values:
             if (known := slot.vocabulary.find(word)) and fold(word) not in synonyms:
                 _file(self._by_tag, f"value {word}", meaning._replace(value=known))
         self._add_forms({value: value for value in values} | synonyms | translated, meaning)
+
+    def _add_numbered(self, names: Iterable[str], meaning: Meaning) -> None:
+        """Heron II and Heron Two are filed as "Heron 2" too, unless that is another row."""
+        for name in names:
+            first, *rest = name.split()
+            key = key_of(" ".join([first, *(self.language.in_digits(w) or w for w in rest)]))
+            if key not in self._phrases:
+                _file(self._phrases, key, meaning._replace(value=name))
 
     def _add_forms(self, values: dict[str, str], meaning: Meaning) -> None:
         for text, value in values.items():

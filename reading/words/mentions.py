@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import MAX_VALUE_LENGTH
+from nextact.dialogue.domain.quantities import is_unit
 from nextact.dialogue.domain.spelling import fold, spelling_key
 from nextact.dialogue.domain.wishes import NAME
 from nextact.models.reader.tokens import tokens_in
@@ -15,6 +16,7 @@ from nextact.reading.words.lexicon import NOUN, Lexicon, Meaning, key_of
 BREAKS = frozenset(",;.?!")
 # These bound the cost of a turn: the words of a value, and the look-ups in a large catalogue.
 _LONGEST_PHRASE, _LONGEST_UNLISTED, _MAX_UNLISTED_SEARCHES = 14, 6, 300
+_COUNTED = frozenset({"person", "people", "child", "nights", "rooms", "am", "pm", "oclock"})
 _EDGE = re.compile(r"""[,;.?!:"'()\[\]_]{0,3}""")
 
 
@@ -57,6 +59,26 @@ class Words:
         text = f" {' '.join(self.plain)} "
         return any(f" {phrase} " in text for phrase in phrases)
 
+    def before(self, end: int, phrases: Iterable[str]) -> int:
+        """The length in words of the longest of the phrases that ends here, or else 0."""
+        each, said = map(str.split, phrases), self.plain[:end]
+        return max((len(own) for own in each if said[-len(own) :] == own), default=0)
+
+    def after(self, start: int, phrases: Iterable[str]) -> int:
+        """Likewise, of one that starts here."""
+        each, said = map(str.split, phrases), self.plain[start:]
+        return max((len(own) for own in each if said[: len(own)] == own), default=0)
+
+    def counts_what_follows(self, place: int) -> bool:
+        """Whether it is the number of "two people", "two nights", "2 pm" or "2 May"."""
+        values, after = self.language.values, place + 1
+        if after >= len(self) or not self.language.in_digits(self.typed[place]):
+            return False
+        following = values.plain(self.typed[after])
+        plain = {*values.counts.rewritten(following), *values.when.rewritten(following)}
+        is_counted = {*self.tagged("kind", after, after + 1), *plain} & _COUNTED
+        return bool(is_counted or plain & values.months.keys()) or is_unit(self.plain[after])
+
     def are_ordinary(self, start: int, end: int) -> bool:
         return all(w in self.language.ordinary or w in BREAKS for w in self.plain[start:end])
 
@@ -93,7 +115,13 @@ def mentions_in(words: Words, lexicon: Lexicon) -> list[Mention]:
     found: dict[tuple[int, int], list[Meaning]] = {}
     for start, end in _candidates(words, lexicon):
         found |= _exact(words, lexicon, start, end)
-    found |= _with_digits(words, lexicon)
+    found |= {
+        ends: own for ends, own in _with_digits(words, lexicon).items() if not found.get(ends)
+    }
+    for start, end in [*found]:
+        if found.get((start, end - 1)) and words.counts_what_follows(end - 1):
+            # "Heron two people" is about Heron, though there is a Heron II.
+            found[start, end] = [own for own in found[start, end] if own.slot != NAME]
     for start, end, tags in words.phrases:
         own = found.setdefault((start, end), [])
         # A domain's own values come before those that the locale knows.
@@ -107,10 +135,11 @@ def mentions_in(words: Words, lexicon: Lexicon) -> list[Mention]:
 
 
 def _with_digits(words: Words, lexicon: Lexicon) -> dict[tuple[int, int], list[Meaning]]:
-    """A value whose number was said in a word, as "bay seven" is Bay 7."""
+    """A value whose number was said in a word, as "bay seven" and "bay VII" are Bay 7."""
     found = {}
     for place, word in enumerate(words.plain):
-        if word.isalpha() and (digits := "".join(words.language.values.plain(word))).isdecimal():
+        # An "I" or an "x" that stands alone is seldom a numeral.
+        if word.isalpha() and word[1:] and (digits := words.language.in_digits(word)):
             for start, end in ((place - 1, place + 1), (place - 2, place + 1), (place, place + 2)):
                 text = " ".join([*words.typed[start:place], digits, *words.typed[place + 1 : end]])
                 is_within = start >= 0 and end <= len(words) and all(words.keys[start:end])

@@ -5,11 +5,13 @@ from itertools import pairwise
 
 from nextact.dialogue.domain.parsers.when import PARTS
 from nextact.dialogue.domain.quantities import is_unit
+from nextact.dialogue.domain.wishes import NAME
 from nextact.dialogue.state.acts import Item
 from nextact.dialogue.state.belief import LIKELY
 from nextact.models.reader.labels import KINDS
 from nextact.reading.words.guesses import GUESS, surely
 from nextact.reading.words.lexicon import NOUN
+from nextact.reading.words.mentions import BREAKS
 from nextact.reading.words.sentence import Sentence, Statement
 from nextact.reading.words.spans import Span
 
@@ -22,7 +24,7 @@ _KNOW_BETTER = {
     "rank": ("rank", "option", "time", "date", "name", "text"),
     "number": KINDS,
 }
-_MAY_BE_A_QUESTION = 0.1
+_MAY_BE_A_QUESTION, _MAY_BE_A_CANCELLATION = 0.1, 0.35
 # The words of "at least", or of "every other".
 _QUALIFIER_REACH = 2
 
@@ -54,6 +56,56 @@ def keep_doubted_values(sentence: Sentence) -> None:
         is_doubted = span.role == "aside" and span.kind == "value" and span.probability < LIKELY
         if is_doubted and span.slots("value"):
             span.role, span.probability, span.roles = "want", GUESS, {}
+
+
+def keep_names_of_rows(sentence: Sentence) -> None:
+    """A row may have a person's name, as Miss Daisy has. It is the caller's only if so given."""
+    words, setting = sentence.words, sentence.setting
+    named = [span for span in sentence.spans if NAME in span.slots("value")]
+    for span in named if setting.context != "ask person" else ():
+        has_row = setting.has_offer or any(own.kind == "name" for own in named)
+        # Once there is a row, "for" says who it is for.
+        leads = words.language.introducing | (words.language.leads if has_row else set())
+        if span.kind == "person" and not words.before(span.start, leads):
+            span.kind = "name"
+
+
+def keep_what_is_asked_about(sentence: Sentence) -> None:
+    """The row of "tell me about Lady Jane" and the fact of "any notes on it?" are no asides."""
+    words, setting = sentence.words, sentence.setting
+    if len(sentence.spans) != 1 or (span := sentence.spans[0]).role not in ("aside", "ask"):
+        return
+    if not (words.are_ordinary(0, span.start) and words.are_ordinary(span.end, len(words))):
+        return
+    is_fact = any(not setting.fields[slot].takes_wishes for slot in span.slots("label"))
+    # "What days does he do?" asks for a slot, however the tagger doubts it.
+    is_fact |= bool(span.slots("label")) and words.plain[0] in words.language.asking
+    if NAME in span.slots("value") and span.role == "aside" and sentence.says("question"):
+        span.role, span.probability, sentence.acts["question"] = "want", 1.0, 0.0
+    elif is_fact and setting.has_offer and not sentence.says("yes", "no", "thanks", "bye", "book"):
+        span.role, span.probability, span.roles = "ask", 1.0, {}
+
+
+def keep_bases(sentence: Sentence) -> None:
+    """A boat "out of Wroxham" is based there, though one "out of the centre" is elsewhere."""
+    words, language = sentence.words, sentence.words.language
+    for span in sentence.spans:
+        is_proper = any(
+            text[:1].isupper() for text in (span.text, *(m.value for m in span.meanings))
+        )
+        is_based = span.role == "not" and is_proper and words.before(span.start, language.based)
+        cut = max((n for n in range(span.start) if words.plain[n] in BREAKS), default=0)
+        if is_based and language.denying.isdisjoint(words.plain[cut : span.start]):
+            span.role, span.direction, span.probability, span.roles = "want", "from", 1.0, {}
+
+
+def settle_cancellation(sentence: Sentence) -> None:
+    """With no verb of cancelling in it, the tagger only leans to "we won't be coming"."""
+    is_said = sentence.words.has_any(sentence.words.language.calling_off)
+    # "Two can't come" and "we can't make it at seven" may be changes.
+    is_bare = not any(sentence.open("date", "time", "people", "number"))
+    if is_said and is_bare and sentence.acts["cancel"] > _MAY_BE_A_CANCELLATION:
+        sentence.acts |= {"cancel": 1.0, "change": 0.0}
 
 
 def mend_kinds(sentence: Sentence) -> None:

@@ -2,7 +2,9 @@
 
 from nextact.dialogue.domain.parsers.counts import Party, read_party
 from nextact.dialogue.state.acts import Item
+from nextact.reading.words.ages import ages_in
 from nextact.reading.words.guesses import Rivals, surely
+from nextact.reading.words.language import words_of
 from nextact.reading.words.mentions import BREAKS
 from nextact.reading.words.sentence import Sentence
 from nextact.reading.words.spans import Span
@@ -10,6 +12,7 @@ from nextact.reading.words.spans import Span
 
 def read_parties(sentence: Sentence) -> None:
     locale = sentence.setting.language.locale
+    _read_party_with_ages(sentence)
     _set_part_aside(sentence)
     wanted = [span for span in sentence.open("people") if span.role == "want"]
     # "Two adults" and "a child" are one party, but "five or six" is not.
@@ -22,6 +25,32 @@ def read_parties(sentence: Sentence) -> None:
         texts = sentence.tagged.texts_around(span, sentence.spans)
         if party := next(filter(None, (read_party(text, locale) for text in texts)), None):
             sentence.state(span, _placed(sentence, span, party))
+
+
+def _read_party_with_ages(sentence: Sentence) -> None:
+    """An age is no party size, so the party is counted with its ages left out."""
+    words, setting = sentence.words, sentence.setting
+    wanted = [span for span in sentence.open("people") if span.role == "want"]
+    if not wanted or not (ages := [*ages_in(sentence, wanted[0].start)]):
+        return
+    takes_an_age = any("age" in words_of(field.name) for field in setting.of_type("number"))
+    for span in sentence.open("people", *["number"] * (not takes_an_age)):
+        if any(age.start <= span.start and span.end <= age.end for age in ages):
+            span.role = "aside"
+    if not (wanted := [span for span in wanted if span.is_meant]):
+        return
+    first, last = wanted[0], wanted[-1]
+    said = dict(enumerate(words.typed))
+    for start, end, noun in ages:
+        said |= dict.fromkeys(range(start, end), "") | {start: noun}
+    # The noun of "two under 12s" may stand just outside the span.
+    end = last.end + any(age.start == last.end for age in ages)
+    text = " ".join(said[place] for place in range(first.start, end))
+    if party := read_party(text, setting.language.locale):
+        first.end, first.text = last.end, words.said(first.start, last.end)
+        first.probability = max(span.probability for span in wanted)
+        sentence.spans = [span for span in sentence.spans if span not in wanted[1:]]
+        sentence.state(first, _placed(sentence, first, party))
 
 
 def _set_part_aside(sentence: Sentence) -> None:

@@ -29,10 +29,14 @@ from nextact.reading.words.overlooked import (
     add_overlooked,
     add_wish_for_another,
     add_wish_to_book,
+    keep_bases,
     keep_doubted_values,
+    keep_names_of_rows,
+    keep_what_is_asked_about,
     keep_wishes_from_keys,
     mend_kinds,
     pass_over_questions,
+    settle_cancellation,
 )
 from nextact.reading.words.parties import read_parties
 from nextact.reading.words.pointers import read_pointers
@@ -56,6 +60,7 @@ _QUESTIONS = ("review", "confirm", "request", "refused", "failed")
 # Each marks the spans that it reads, and the next takes only what is left.
 _STAGES = (
     take_as_answer, add_overlooked, keep_doubted_values, keep_wishes_from_keys, mend_kinds,
+    keep_names_of_rows, keep_what_is_asked_about, keep_bases, settle_cancellation,
     add_wish_to_book, add_wish_for_another, pass_over_questions, read_topics,
     set_aside_further_lines, read_contacts, read_pointers, read_timing, read_parties, read_amounts,
     look_loosely, read_wishes, read_labels,

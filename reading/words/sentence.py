@@ -80,7 +80,8 @@ class Sentence:
                 # With nothing to ask about, both are a wish.
                 sure += span.roles.get("ask" if span.role == "want" else "want", 0.0)
             is_answer = self.setting.context == f"ask {span.kind}"
-            if span.role == "want" and (span.slots("value") or is_answer):
+            is_facility = any(self.setting.fields[slot].yes_no for slot in span.slots("label"))
+            if span.role == "want" and (span.slots("value") or is_answer or is_facility):
                 # To the tagger a value may be only mentioned, but mostly it is meant.
                 sure += _VOUCHED_FOR * span.roles.get("aside", 0.0)
             sure = GUESS if self._is_contested(span) else confidence_of(sure, ROLE_SURE_FROM)
