@@ -157,12 +157,16 @@ class ServiceSettings(ReaderSettings):
         return self
 
     def folder_of_calls(self) -> Path:
-        """By default, services share one only if they have the same Redis, or none and one port."""
+        """By default, services share one only if they have one Redis, or none and one address."""
         if self.call_folder:
             return self.call_folder
         state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-        own = sha256(self.redis.encode()).hexdigest()[:16] if self.redis else f"port-{self.port}"
-        return Path(state, "nextact", "calls", own)
+        place = f"{self.host} {self.port}"
+        if self.redis:
+            from nextact.service.sessions.redis_url import read_redis_url
+
+            place = read_redis_url(self.redis).place
+        return Path(state, "nextact", "calls", sha256(place.encode()).hexdigest()[:16])
 
     def as_environment(self) -> dict[str, str]:
         """How worker processes, which start afresh, learn these settings."""

@@ -12,6 +12,7 @@ from nextact.dialogue.errors import quoted
 
 # The login, the hosts, the primary's name, and then the database and options.
 _SENTINELS = re.compile(r"([^/?]*@)?([^/?]+)/([^/?]+)((?:/\d*)?(?:\?.*)?)")
+_PORT = 6379
 _SENTINEL_PORT = 26379
 # The client would take any of its other arguments too, as text, and fail at the first turn.
 _OPTIONS = {
@@ -30,6 +31,13 @@ class RedisAddress(NamedTuple):
     # Their hosts and ports, and the name under which they watch the primary.
     sentinels: Sequence[tuple[str, int]] = ()
     primary: str = ""
+
+    @property
+    def place(self) -> str:
+        """Which database it is. That stays the same under a new password, or other options."""
+        own = self.options
+        server = own.get("path") or (own.get("host", "localhost"), own.get("port", _PORT))
+        return repr((sorted(self.sentinels) or server, self.primary, own.get("db", 0)))
 
 
 def read_redis_url(url: str) -> RedisAddress:

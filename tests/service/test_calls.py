@@ -9,6 +9,7 @@ import redis
 from redis.asyncio import Connection
 
 from nextact import Reply
+from nextact.service.settings import ServiceSettings
 from tests.conftest import serving
 from tests.released.releases import HERE, read_lines
 from tests.support.bookings import NOW, write_domains
@@ -288,3 +289,12 @@ def test_the_list_is_true_wherever_a_worker_is_cut_off(redis_urls, monkeypatch, 
             assert listed(client) == [(call, "out")]
             statuses.add(cut_off(client, commands, turn=2, result={"id": call, "status": "done"}))
     assert statuses == {200, 503}
+
+
+def test_the_folder_of_copies_goes_by_the_address_and_not_by_a_password():
+    def folder(**settings):
+        return ServiceSettings(**settings).folder_of_calls()
+
+    assert folder(host="127.0.0.1") != folder(host="127.0.0.2")
+    assert folder(redis="redis://:old@127.0.0.1/0") == folder(redis="redis://u:new@127.0.0.1:6379")
+    assert folder(redis="redis://127.0.0.1/0") != folder(redis="redis://127.0.0.1/1")
