@@ -10,6 +10,7 @@ from functools import cached_property
 from nextact.dialogue.domain.quantities import DateOrder, SlotType
 from nextact.dialogue.domain.spelling import fold, is_blank
 from nextact.dialogue.domain.tables import is_link
+from nextact.dialogue.domain.weekdays import days_in
 from nextact.dialogue.errors import NextactError
 from nextact.importer.numbers import Decimals, read_numbers, usual_decimal_mark
 from nextact.importer.raw import RawColumn
@@ -28,6 +29,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/[ADB]|NV|[¡¿]?[^\W_][\w/]*[!?])", re.IGN
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _HASH = re.compile(r"[\da-f-]{24,}", re.IGNORECASE)
 _DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}")
+_UP_TO = re.compile(r"^(?:\d+ ?(?:[-\u2013]|to|or)|up to|max\.?) ?(?=\d+\D*$)", re.IGNORECASE)
 _LIST_MARKS = ";|,"
 _PATH = re.compile(r"(?<=\S) ?[>»\u203a→] ?(?=[^\W\d])| > ")
 _LONGEST_LITERAL = 10_000
@@ -90,6 +92,21 @@ class Column:
         return links or (_names_a_contact(self.title) and len(self.counts) > 2)
 
     @property
+    def is_capacity(self) -> bool:
+        """Whether it says how many people a row holds. A capacity in litres does not."""
+        counts_people = not self.unit or mentions("holds", self.unit)
+        is_whole = self.type == "number" and all(n.is_integer() for n in self.number_of.values())
+        # Beside its bookings, a class's capacity is a mere fact: the places left are what counts.
+        is_own = not (self.is_price or self.raw.purpose)
+        return is_whole and counts_people and is_own and _names_a_capacity(self.title)
+
+    @cached_property
+    def has_weekdays(self) -> bool:
+        """Most of its values are days. The others may be such as "by arrangement"."""
+        days = sum(n for value, n in self.counts.most_common(20) if days_in(value) is not None)
+        return days * 2 > self.counts.total() and any(map(days_in, self.counts))
+
+    @property
     def looks_like_dates(self) -> bool:
         """Dates stay text if nothing shows the order of their day and month."""
         return all(_DATE.match(value) for value, _ in self.counts.most_common(3))
@@ -127,6 +144,9 @@ def _read_column(
     if is_a("stock", raw.title) or is_a("published", raw.title):
         # Anywhere else, these words stand for an empty cell.
         tidy |= {cell: "unavailable" for cell in cells if cell and is_blank(cell)}
+    if _names_a_capacity(raw.title):
+        # Read as no number, "4-5" would let a party of any size in.
+        tidy = {cell: _UP_TO.sub("", text) for cell, text in tidy.items()}
     texts = Counter[str]()
     for cell, text in tidy.items():
         texts[text] += cells[cell]
@@ -174,6 +194,10 @@ def _why_hidden(raw: RawColumn, texts: Counter[str]) -> str | None:
     ):
         return "an identifier"
     return "an identifier" if all(map(_HASH.fullmatch, common)) else None
+
+
+def _names_a_capacity(title: str) -> bool:
+    return mentions("holds", title) and not mentions("no_party", title)
 
 
 def _names_a_contact(title: str) -> bool:

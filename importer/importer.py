@@ -26,6 +26,7 @@ from nextact.importer.proposal import Role, find_column, propose
 from nextact.importer.raw import slug, some, unused
 from nextact.importer.schemas import Sections, Service, read_service
 from nextact.importer.shapes import reshape
+from nextact.importer.shapes.days import sense_of_days
 from nextact.importer.shapes.shops import is_shop_export
 from nextact.importer.sources import read_records
 from nextact.importer.writing import (
@@ -100,6 +101,7 @@ def import_table(
             role.column.raw.slot = unused(NAME, {each.slot for each in columns})
 
     sections = _slot_sections(roles, noun, guide)
+    _mark_weekdays(roles, sections, notes)
     if guide:
         taken = {NAME, *(role.column.slot for role in roles), *([names.slot] if names else [])}
         sections |= guide.sections(taken, noun, notes)
@@ -174,6 +176,26 @@ def _slot_sections(roles: Sequence[Role], noun: str, guide: Service | None) -> S
                 guide.values_of(role.column.slot) if role.column.type == "choice" else []
             )
     return sections
+
+
+def _mark_weekdays(roles: Sequence[Role], sections: Sections, notes: list[str]) -> None:
+    """A header is all that tells open from closed, so the user is told what was made of it."""
+    has_open_days = False
+    for role in roles:
+        column = role.column
+        if role.kind not in ("search", "info") or not column.has_weekdays:
+            continue
+        sense, keys = sense_of_days(column.title), sections[f"{role.kind}.{column.slot}"]
+        if sense is None or (sense == "open" and has_open_days):
+            # After "Pick-up days", those of "Drop-off days" are for another date.
+            notes.append(f"{column.slot} limits no booking, unless you give it the key `weekdays`.")
+            continue
+        keys["weekdays"] = sense
+        has_open_days |= sense == "open"
+        if sense == "closed" and role.kind == "info":
+            keys["answer"] = "{name} is not available on {value}."
+        when = "only" if sense == "open" else "never"
+        notes.append(f'A row is {when} booked on the days in {column.slot} (weekdays = "{sense}").')
 
 
 def _row_names(column: Column | None, rows: int, noun: str, notes: list[str]) -> list[str]:

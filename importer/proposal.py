@@ -13,6 +13,7 @@ from nextact.dialogue.errors import NextactError, unknown_name
 from nextact.importer.availability import Gate
 from nextact.importer.columns import Column
 from nextact.importer.raw import slug, unused
+from nextact.importer.shapes.days import sense_of_days
 from nextact.importer.words import in_english, is_a, mentions
 
 MAX_PROPOSED = 8
@@ -139,7 +140,8 @@ def _is_kind(column: Column) -> bool:
 
 
 def _is_wanted(column: Column) -> bool:
-    return column.raw.purpose == "choice" and column.filled * 10 >= column.rows
+    is_choice = column.raw.purpose == "choice" and column.filled * 10 >= column.rows
+    return is_choice or column.is_capacity
 
 
 def _not_searched(column: Column, reason: str) -> Role:
@@ -151,7 +153,9 @@ def _objection(column: Column, day: Column | None) -> str | None:
     rows, distinct = column.rows, len(column.counts)
     if column.hidden:
         return column.hidden
-    if column.raw.purpose == "choice" and distinct > 1:
+    if column.has_weekdays and sense_of_days(column.title) == "closed":
+        return "nobody chooses by it"
+    if column.is_capacity or (column.raw.purpose == "choice" and distinct > 1):
         return None
     if column.raw.purpose == "fact" or is_a("setting", column.title):
         return "nobody chooses by it"
@@ -181,7 +185,8 @@ def _objection(column: Column, day: Column | None) -> str | None:
 def _merit(column: Column) -> str:
     if column.type == "number":
         unit = f" {column.unit}" if column.unit else ""
-        return f"numbers from {column.numbers[0]:g} to {column.numbers[-1]:g}{unit}"
+        holds = ", the most people that a row holds" if column.is_capacity else ""
+        return f"numbers from {column.numbers[0]:g} to {column.numbers[-1]:g}{unit}{holds}"
     if column.type != "choice":
         given = sorted(value for value in column.counts if value[0].isdigit())
         return f"{column.type}s from {given[0]} to {given[-1]}"
@@ -207,7 +212,7 @@ def _appeal(column: Column) -> tuple[float, float]:
 def _ranges(column: Column) -> dict[str, float]:
     """Thirds of the rows, as near as equal numbers allow."""
     numbers = column.numbers
-    if len(set(column.number_of.values())) <= _MOST_NUMBERS_AS_THEY_ARE:
+    if column.is_capacity or len(set(column.number_of.values())) <= _MOST_NUMBERS_AS_THEY_ARE:
         return {}
     above_lowest = next(number for number in numbers if number > numbers[0])
     bounds = sorted({max(numbers[len(numbers) * third // 3], above_lowest) for third in (1, 2)})

@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from nextact.dialogue.domain.capacity import counts
 from nextact.dialogue.domain.domain_file import FORMAT
 from nextact.dialogue.domain.tables import as_spreadsheet_text
 from nextact.dialogue.domain.wishes import NAME
 from nextact.importer.columns import LIST_SEPARATOR, Column
 from nextact.importer.proposal import Role
 from nextact.importer.schemas import Sections
-from nextact.importer.shapes.days import day_named
+from nextact.importer.shapes.days import day_named, sense_of_days
 from nextact.importer.words import in_english, mentions
 
 _HINTS = """\
@@ -55,14 +56,14 @@ def slot_section(role: Role, noun: str, labels: Mapping[Column, str]) -> dict[st
     keys: dict[str, Any] = {
         "label": label if label != column.slot.replace("_", " ") else None,
         "type": column.type if column.type != "choice" else None,
-        "unit": column.unit,
+        "unit": None if column.is_capacity else column.unit,
     }
     if role.kind == "search":
         keys |= {
             "separator": LIST_SEPARATOR if column.is_list else None,
             "means": _meaning(role),
             "ranges": role.ranges,
-            "phrases": {name: f"a {name} {label}" for name in role.ranges},
+            "phrases": {name: _ranged(name, label) for name in role.ranges},
             "synonyms": _days_in_full(column) if label == "day" else None,
             "question": _question(role, label, noun),
         }
@@ -80,8 +81,11 @@ def labels_of(columns: Sequence[Column]) -> dict[Column, str]:
 def _english(column: Column) -> str | None:
     if column.words[0] in ("is", "has", "takes", "accepts", "allows") and len(column.words) > 1:
         return " ".join(column.words[1:])
-    if all(map(day_named, column.counts)) and not mentions("closed", column.title):
+    if column.has_weekdays and sense_of_days(column.title) == "open":
         return "day"
+    if column.is_capacity and not counts("people", column.slot):
+        # By this word the reader knows where a party belongs.
+        return "number of people"
     if column.is_price and not (column.raw.purpose or mentions("english_price", column.title)):
         return "price"
     label = in_english("labels", column.title)
@@ -91,6 +95,11 @@ def _english(column: Column) -> str | None:
         return None
     noun = in_english("nouns", column.title) if column.raw.purpose == "choice" else None
     return label or noun
+
+
+def _ranged(name: str, label: str) -> str:
+    """As in "a low price", and "low calories"."""
+    return f"{name} {label}" if re.search(r"[^su]s$", label) else f"a {name} {label}"
 
 
 def _days_in_full(column: Column) -> dict[str, list[str]]:
@@ -106,6 +115,8 @@ def _meaning(role: Role) -> str | None:
         return (
             ">=" if mentions("departure", title) else "<=" if mentions("arrival", title) else None
         )
+    if role.column.is_capacity:
+        return ">="
     if role.ranges:
         return "<=" if role.column.is_price else ">=" if mentions("rating", title) else None
     return None
@@ -117,7 +128,7 @@ def _question(role: Role, label: str, noun: str) -> str | None:
     if role.ranges:
         *lower, highest = role.ranges
         return f"Should the {label} be {', '.join(lower)} or {highest}?"
-    if role.column.type in ("number", "time"):
+    if role.column.type in ("number", "time") and not role.column.is_capacity:
         return f"What {label} would you like?"
     if label in ("type", "category"):
         return f"What {'kind' if label == 'category' else label} of {noun} would you like?"

@@ -101,8 +101,12 @@ def forced_booking_move(view: View) -> Ruling | None:
         return "ask_which_of_that_name", Move("request", slot)
     if booking.passed:
         return "ask_for_a_later_moment", Move("request", booking.passed)
-    if booking.closed and view.domain.week:
-        return "ask_for_an_open_day", Move("request", view.domain.week.detail)
+    if obstacle := booking.obstacle:
+        if obstacle.about == "closed":
+            return "ask_for_an_open_day", Move("request", obstacle.detail)
+        if booking.row is not None and obstacle.detail in view.wishes:
+            return "offer_a_larger_row", Move("offer")
+        return "ask_for_a_smaller_party", Move("request", obstacle.detail)
     if booking.clash:
         return "settle_the_clash", Move("request", booking.clash.detail)
     if draft.kind == CANCEL:

@@ -13,6 +13,7 @@ from nextact.dialogue.domain.domain_file import SUFFIX
 from nextact.dialogue.domain.quantities import canonical
 from nextact.dialogue.domain.spelling import fold, is_blank
 from nextact.dialogue.domain.tables import is_link
+from nextact.dialogue.domain.weekdays import days_in
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.errors import quoted
 
@@ -34,7 +35,7 @@ def findings_of(domain: Domain, loaded: Sequence[Domain] = ()) -> list[Finding]:
         findings.append(
             _finding(domain, "useless", None, None, f"This domain is useless: {cause}.")
         )
-    findings += _repeated_names(domain)
+    findings += [*_repeated_names(domain), *_unchecked_weekdays(domain)]
     for name in domain.search_slots:
         findings += _slot_findings(domain, domain.slots[name])
     for slot in (each for each in domain.slots.values() if each.scale == "number"):
@@ -83,6 +84,13 @@ def _idle_details(domain: Domain) -> Iterator[Finding]:
         else:
             continue
         yield _finding(domain, "useless_detail", name, None, cause)
+
+
+def _unchecked_weekdays(domain: Domain) -> Iterator[Finding]:
+    for slot in domain.slots.values() if domain.booked_dates and not domain.weeks else ():
+        if any(map(days_in, slot.values[:_MANY_VALUES])) and slot.name != NAME:
+            detail = 'It has weekdays, but any date is booked. Add weekdays = "open" or "closed"?'
+            yield _finding(domain, "unchecked_weekdays", slot.name, None, detail)
 
 
 def _idle_terms(domain: Domain) -> Iterator[Finding]:

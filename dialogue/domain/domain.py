@@ -7,11 +7,13 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
+from nextact.dialogue.domain.capacity import counts, is_capacity
 from nextact.dialogue.domain.catalogue import Catalogue
 from nextact.dialogue.domain.house_rules import HouseRules
 from nextact.dialogue.domain.rows import Row, Table
@@ -154,12 +156,38 @@ class Domain:
         return dates[:1] + times[:1] if is_event else []
 
     @cached_property
-    def week(self) -> Week | None:
+    def booked_dates(self) -> dict[str, list[str]]:
+        """The dates to come of each transaction that has any. Those that it needs are first."""
+        coming = {name for name, own in self.details.items() if own.type == "date" and not own.past}
+        dates = {}
+        for name, own in self.transactions.items():
+            details = dict.fromkeys((*chain(*own.needs), *self.details_of(name)))
+            dates[name] = [detail for detail in details if detail in coming]
+        return {name: own for name, own in dates.items() if own}
+
+    @cached_property
+    def weeks(self) -> list[Week]:
         """Which days of the week each row can be booked for, if its table says."""
-        dates = [name for name, own in self.details.items() if own.type == "date" and not own.past]
-        return (
-            week_of((self.slots[name] for name in self.search_slots), dates[0]) if dates else None
-        )
+        slots = [slot for slot in self.slots.values() if slot.weekdays and self.booked_dates]
+        return [week_of(slot, self.booked_dates) for slot in slots]
+
+    @cached_property
+    def week(self) -> Week | None:
+        """Of those, the one that says most about which row a user wants."""
+        return max(self.weeks, key=lambda week: week.finds_rows, default=None)
+
+    @cached_property
+    def capacities(self) -> list[Slot]:
+        """The search slots that say how many people a row holds."""
+        return list(filter(is_capacity, self.slots.values()))
+
+    @cached_property
+    def party_details(self) -> list[str]:
+        """The details that add up to the size of a party: its people, and any children."""
+        names = {n: f"{n} {self.all_slots[n].label}" for n in self.numbers_among(self.details)}
+        children = [name for name, words in names.items() if counts("children", words)]
+        people = [n for n, words in names.items() if counts("people", words) and n not in children]
+        return people[:1] + children[:1]
 
     @cached_property
     def links(self) -> list[tuple[str, str]]:

@@ -72,6 +72,9 @@ class _AnySlot(Section):
     """A slot of numbers, times or dates takes bounds and preferences."""
     unit: str | None = None
     """What its numbers count, such as `£` or `kg`."""
+    weekdays: Literal["open", "closed"] | None = None
+    """Its cells list the days of the week on which a row can be booked, or those on which it
+    cannot."""
 
 
 class _InfoSlot(_AnySlot):
@@ -108,7 +111,8 @@ class _SearchSlot(_AnySlot):
     phrases: dict[str, str] = {}
     """Such words for single values."""
     means: Literal["=", "<", "<=", ">", ">="] = "="
-    """What a bare quantity asks for. With `<=`, "20 pounds" means at most 20."""
+    """What a bare quantity asks for. With `<=`, "20 pounds" means at most 20. With `>=`, a slot
+    that counts people is a row's capacity, and no larger party is booked into it."""
     required: bool = False
     """If true, nothing is offered without a value, and "I don't mind" will not do."""
     suggest: tuple[Link, ...] = ()
@@ -433,6 +437,7 @@ def _search_slot(path: Path, name: str, section: _SearchSlot, cells: Sequence[st
         suggest=section.suggest,
         gender=section.gender,
         say_choices=section.say_choices,
+        weekdays=section.weekdays,
     )
 
 
@@ -446,6 +451,7 @@ def _info_slot(name: str, section: _InfoSlot) -> Slot:
         gender=section.gender,
         type=section.type,
         unit=section.unit,
+        weekdays=section.weekdays,
     )
 
 

@@ -45,6 +45,8 @@ class Slot:
     gender: str | None = None
     # Whether its question names the choices when they are few. By default, unless it is its own.
     say_choices: bool | None = None
+    # Whether a cell lists the days on which its row is "open", or those on which it is "closed".
+    weekdays: str | None = None
 
     @cached_property
     def values(self) -> tuple[str, ...]:

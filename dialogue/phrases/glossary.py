@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from nextact.dialogue.domain.capacity import is_capacity
 from nextact.dialogue.domain.domain import Domain, Domains, Slot
 from nextact.dialogue.domain.spelling import fold
 from nextact.dialogue.domain.translations import SlotWords, Translation
@@ -33,6 +34,8 @@ class Term:
     runs_on: str | None
     # The same, for each value that is a place: "in the north".
     places: Mapping[str, str]
+    # A sentence that says it better than "has" or "is" would, for a value or for any (*).
+    statements: Mapping[str, str]
     # What each value is called.
     values: Mapping[str, str]
     # The value that each of the translation's names and synonyms stands for.
@@ -104,6 +107,9 @@ class Glossary:
         synonyms = _by_value(slot, given.synonyms)
         phrases = {**own.phrases, **_by_value(slot, given.phrases)}
         places = _by_value(slot, {} if phrase else usual.get("places", {}), exactly=True)
+        stated = usual.get("statements", {})
+        statements = {"*": stated["*"]} if "*" in stated else _by_value(slot, stated)
+        is_reworded = phrase or phrases or given.answer or own.answer
         return Term(
             slot,
             self._noun(label, gender),
@@ -114,6 +120,7 @@ class Glossary:
             given.answer or own.answer or usual.get("answer"),
             None if phrase or phrases else usual.get("runs_on"),
             {value: place for value, place in places.items() if value not in phrases},
+            {} if is_reworded else statements,
             _by_value(slot, self._wording["values"], exactly=True) | values,
             {fold(name): value for value, name in values.items()}
             | {fold(name): value for value, names in synonyms.items() for name in names},
@@ -142,7 +149,26 @@ def _usual_words(locale: str, slot: Slot, detail_type: str | None) -> Mapping[st
     for entry in entries.get(in_words(slot.label), ()):
         if kind in entry.get("types", [kind]):
             return entry
+    if detail_type is None and is_capacity(slot):
+        capacity: Mapping[str, Any] = wording_of(locale)["capacity"]
+        return capacity
+    return _by_shape(locale, slot) if detail_type is None and kind == "choice" else {}
+
+
+def _by_shape(locale: str, slot: Slot) -> Mapping[str, Any]:
+    """A table's header, such as "Moored at" or "Dogs OK", is often no noun."""
+    yes_no = slot.vocabulary and (slot.vocabulary.yes_no or slot.vocabulary.find("yes"))
+    for shape in wording_of(locale).get("shapes", ()):
+        suits = not slot.vocabulary or bool(yes_no) == ("phrases" in shape)
+        if suits and (found := re.fullmatch(shape["pattern"], in_words(slot.label))):
+            return {key: _expanded(found, own) for key, own in shape.items() if key != "pattern"}
     return {}
+
+
+def _expanded(found: re.Match[str], words: str | Mapping[str, str]) -> str | dict[str, str]:
+    if isinstance(words, str):
+        return found.expand(words)
+    return {key: found.expand(own) for key, own in words.items()}
 
 
 @cache

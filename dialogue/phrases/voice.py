@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import date
 
+from nextact.dialogue.domain.capacity import is_capacity
 from nextact.dialogue.domain.domain import Domain
-from nextact.dialogue.domain.spelling import NOT_AVAILABLE
+from nextact.dialogue.domain.spelling import NOT_AVAILABLE, fold
 from nextact.dialogue.domain.weekdays import weekdays_of
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Order, Wish
 from nextact.dialogue.locales import formats
@@ -143,7 +144,23 @@ class Voice:
     def wishes(self, items: Sequence[Item]) -> str:
         """One phrase for each slot, however many items its condition takes."""
         terms = self.glossary.terms
-        return self.all_of([self._wish(terms[s], wish) for s, wish in wishes_in(items).items()])
+        wishes = wishes_in(self.lacks_last(items))
+        return self.all_of([self._wish(terms[slot], wish) for slot, wish in wishes.items()])
+
+    def lacks_last(self, items: Sequence[Item]) -> list[Item]:
+        """In "no parking and internet", the no would seem to cover both."""
+
+        def is_lack(item: Item) -> bool:
+            vocabulary = self.glossary.term(item.slot).slot.vocabulary
+            return bool(vocabulary and item.value and item.value == vocabulary.find("no"))
+
+        return sorted(items, key=is_lack) if len(items) > 1 else list(items)
+
+    def statement(self, term: Term, name: str, value: str) -> str:
+        """Empty unless the slot has a sentence of its own for this value."""
+        own = term.statements
+        template = own and (own.get(value) or own.get(fold(value)) or own.get("*"))
+        return fill(template[:1].upper() + template[1:], value, name) if template else ""
 
     def wanted(self, items: Sequence[Item]) -> str:
         """What follows "there is no restaurant"."""
@@ -177,6 +194,8 @@ class Voice:
 
     def _within(self, term: Term, bounds: dict[str, str]) -> str:
         term = self.glossary.terms[term.slot.numbers] if term.slot.numbers else term
+        if [*bounds] == [">="] and term.phrase and is_capacity(term.slot):
+            return self.phrase(term, bounds[">="])
         if [*bounds] != [">=", "<="]:
             keys = _BOUNDS["number" if term.slot.scale == "number" else "moment"]
             limits = self.all_of([self.part(keys[op], value=value) for op, value in bounds.items()])
@@ -201,6 +220,8 @@ class Voice:
         value = self.all_of([self.value(term, each) for each in values])
         if term.answer:
             return fill(term.answer, value, name)
+        if statement := self.statement(term, name, value):
+            return statement
         if term.runs_on and weekdays_of(term.slot):
             return self.say("open_on", name=name, days=value)
         if is_feature(term, cell):

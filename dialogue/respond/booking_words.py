@@ -205,11 +205,11 @@ def _notice(turn: Turn, domain: Domain, voice: Voice, said: Mapping[str, str]) -
         return voice.say(f"not_found_{said['kind']}")
     if about == "not_allowed":
         return voice.say(f"cannot_{said['kind']}")
-    if about == "closed" and (week := domain.week):
-        term = voice.glossary.terms[week.slot.name]
-        days = voice.all_of([voice.value(term, day) for day in week.slot.facet(said["days"])])
-        key = "closed_on" if week.lists_days_off else "open_only_on"
-        return voice.say(key, name=said["name"], days=days)
+    if about == "too_small":
+        most = voice.value(voice.glossary.term(said["slot"]), said["holds"])
+        return voice.say("too_small", name=said["name"], value=most)
+    if about == "closed":
+        return _closed(domain, voice, said)
     term = voice.glossary.term(said["detail"])
     if about == "not_known":
         return voice.say("booking_fact_unknown", label=term.label)
@@ -228,6 +228,16 @@ def _notice(turn: Turn, domain: Domain, voice: Voice, said: Mapping[str, str]) -
         other_label=linked.label,
         other_value=other.value(linked, said["linked"]),
     )
+
+
+def _closed(domain: Domain, voice: Voice, said: Mapping[str, str]) -> str:
+    week = next((each for each in domain.weeks if each.slot.name == said.get("slot")), None)
+    if not (week and week.open_days(said["days"])):
+        return voice.say("nomatch_withheld", name=said["name"])
+    term = voice.glossary.terms[week.slot.name]
+    days = voice.all_of([voice.value(term, day) for day in week.parts(said["days"])])
+    key = "closed_on" if week.lists_days_off else "open_only_on"
+    return voice.say(key, name=said["name"], days=days)
 
 
 def _invalid(domain: Domain, voice: Voice, name: str, reason: str) -> str:

@@ -25,7 +25,7 @@ class ReplyAct(Body):
     Expect more in time."""
     items: list[ActItem]
     """What the act is about. A `notice` says why something was not done, and its first item,
-    `about`, is invalid, closed, clash, outdated, already_booked, nothing_booked,
+    `about`, is invalid, closed, too_small, clash, outdated, already_booked, nothing_booked,
     nothing_booked_now, cancelled, kept, not_allowed, not_known, not_found, no_keys, trying_again,
     nothing_to_compare, one_at_a_time, too_many or next_line."""
 

@@ -83,7 +83,7 @@ def row_with(voice: Voice, domain: Domain, row: Mapping[str, str], items: Sequen
         runs_on += voice.part(f"row_{term.slot.type}", value=voice.value(term, item.value or ""))
         others.remove(item)
     name = (voice.part("the_noun") if is_unnamed(row) else row[NAME]) + runs_on
-    features = voice.all_of(voice.phrases(others))
+    features = voice.all_of(voice.phrases(voice.lacks_last(others)))
     return voice.part("list_option", name=name, features=features) if others else name
 
 

@@ -8,7 +8,8 @@ from nextact.dialogue.domain.spelling import is_blank
 from nextact.dialogue.domain.wishes import DONTCARE, NAME, Condition
 from nextact.dialogue.respond.grounding import ground
 from nextact.dialogue.state.acts import Act, Item
-from nextact.dialogue.state.booking_view import BookingView
+from nextact.dialogue.state.belief import BY_CONSTRAINTS
+from nextact.dialogue.state.booking_view import BookingView, Obstacle, too_small
 from nextact.dialogue.state.conditions import items_for, order_item
 from nextact.dialogue.state.draft import CHANGE_OR_ANOTHER
 from nextact.dialogue.state.ledger import (
@@ -193,7 +194,9 @@ def warnings_before(
         drafts = [(name, own.draft) for name, own in subtasks.items() if own.draft]
         begun = [(n, d) for n, d in drafts if d.is_live and (d.details or d.reviews)]
         return [notice(n, "nothing_booked" if d.kind == MAKE else "kept") for n, d in begun]
-    if not (name in subtasks and name and (booking := (view := situation.view(name)).booking)):
+    if said.act.type in ("offer", "nomatch") and name and understood.domains[name].capacities:
+        return _pass_over_a_small_row(situation.view(name))
+    if not (name in subtasks and name and (booking := situation.view(name).booking)):
         return []
     if booking.checked_facts and said.act.type == "review":
         return [
@@ -201,13 +204,32 @@ def warnings_before(
         ]
     if booking.passed and said.act == Act("request", (Item(booking.passed),)):
         return [notice(name, "invalid", detail=booking.passed, reason="past")]
-    if booking.closed and (week := view.domain.week) and said.act.items == (Item(week.detail),):
-        row = booking.amended.terms.name if booking.amended else ""
-        row = row if booking.row is None else view.domain.catalogue.rows[booking.row][NAME]
-        return [notice(name, "closed", detail=week.detail, name=row, days=booking.closed)]
+    if booking.obstacle and said.act == Act("request", (Item(booking.obstacle.detail),)):
+        return [_obstacle_notice(name, booking.obstacle)]
     if booking.clash and said.act == Act("request", (Item(booking.clash.detail),)):
         return [booking.clash.said(name, "clash")]
     return []
+
+
+def _pass_over_a_small_row(view: View) -> list[Utterance]:
+    """Says what the row at hand holds, if that is why it is not the one on offer."""
+    row, belief = view.booking.row if view.booking else view.last_row, view.subtask.belief
+    is_news = view.booking or any(s.name in view.subtask.shifts for s in view.domain.capacities)
+    if row is None or not is_news:
+        return []
+    if (obstacle := too_small(view.domain, belief, view.domain.catalogue.rows[row])) is None:
+        return []
+    if view.booking:
+        # Otherwise a yes to the larger row would go on with the one that was named.
+        slots = {slot: own for slot, own in belief.slots.items() if slot != NAME}
+        view.subtask.belief = belief.replace(slots=slots, method={BY_CONSTRAINTS: 1.0})
+    return [_obstacle_notice(view.domain.name, obstacle)]
+
+
+def _obstacle_notice(subtask: str, obstacle: Obstacle) -> Utterance:
+    about, detail, name, slot, cell = obstacle
+    told = {"days" if about == "closed" else "holds": cell}
+    return notice(subtask, about, detail=detail, name=name, slot=slot, **told)
 
 
 def is_another(terms: Terms, state: DialogueState) -> bool:

@@ -266,13 +266,15 @@ def _select(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
 
 
 def _offer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
-    features, facts = [], []
+    features, facts, statements = [], [], []
     runs_on, others = voice.running_on(items[1:])
-    for slot, value, _ in others:
+    for slot, value, _ in voice.lacks_last(others):
         term, value = voice.glossary.terms[slot], value or DONTCARE
         if value in (NOT_AVAILABLE, items[0].value):
             continue
-        if value == DONTCARE or is_feature(term, value):
+        if value != DONTCARE and (own := voice.statement(term, items[0].value or "", value)):
+            statements.append(own)
+        elif value == DONTCARE or is_feature(term, value):
             features.append(voice.phrase(term, value))
         else:
             facts.append(voice.part("offer_fact", label=term.label, value=voice.value(term, value)))
@@ -280,6 +282,7 @@ def _offer(voice: Voice, domain: Domain, items: Sequence[Item]) -> str:
         voice.say("offer", name=f"{items[0].value}{runs_on}"),
         voice.say("offer_has", features=voice.all_of(features)) if features else "",
         voice.say("offer_facts", facts=voice.all_of(facts)) if facts else "",
+        *statements,
     ]
     return " ".join(filter(None, sentences))
 

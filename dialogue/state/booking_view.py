@@ -2,15 +2,39 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 from nextact.dialogue.domain.domain import Domain, Domains
-from nextact.dialogue.domain.weekdays import Week
-from nextact.dialogue.state.belief import LIKELY
+from nextact.dialogue.domain.wishes import NAME
+from nextact.dialogue.state.belief import LIKELY, Belief
 from nextact.dialogue.state.draft import Draft
 from nextact.dialogue.state.ledger import CANCEL, CHANGE, CHECK, REFUSED, Terms
 from nextact.dialogue.state.links import Clash, clashes
 from nextact.dialogue.state.memory import DialogueState
 from nextact.dialogue.state.moments import passed_slot
+
+
+class Obstacle(NamedTuple):
+    """A cell of the row that rules the booking out."""
+
+    # The notice that says so: closed or too_small.
+    about: str
+    # The detail, or the search slot, that has what the user asked for.
+    detail: str
+    name: str
+    slot: str
+    cell: str
+
+
+def too_small(domain: Domain, belief: Belief, cells: Mapping[str, str]) -> Obstacle | None:
+    """If the row holds fewer people than the user wants room for."""
+    for slot in domain.capacities:
+        wish = belief.leading(slot.name)
+        op, value = ("=", wish) if isinstance(wish, str) else wish.lower or ("=", "")
+        party, most = slot.measure(value), slot.measure(cells.get(slot.name, ""))
+        if party and most is not None and (party >= most if op == ">" else party > most):
+            return Obstacle("too_small", slot.name, cells[NAME], slot.name, cells[slot.name])
+    return None
 
 
 class BookingView:
@@ -20,11 +44,11 @@ class BookingView:
         "amended",
         "checked_facts",
         "clash",
-        "closed",
         "details",
         "draft",
         "is_stale",
         "missing",
+        "obstacle",
         "passed",
         "row",
         "terms",
@@ -51,8 +75,7 @@ class BookingView:
         self.clash: Clash | None = None
         # The detail, or the row's slot, whose date or time is in the past.
         self.passed = ""
-        # The row's cell of weekdays, if it rules the date out.
-        self.closed = ""
+        self.obstacle: Obstacle | None = None
         self.terms: Terms | None = None
         # Whether there is no point in reviewing it: it was refused as it is, or changes nothing.
         self.is_stale = False
@@ -70,11 +93,11 @@ class BookingView:
             self._fill(domain)
             self.clash = next(clashes(state, domains, domain, self.values), None)
             self.passed = passed_slot(domain, self.values, cells or {}, now) if now else ""
-            if domain.week and cells:
-                self._note_closing(domain, domain.week, cells)
+            if (domain.weeks or domain.capacities) and cells:
+                self.obstacle = self._obstacle(state, domain, cells)
             if domain.transactions[draft.transaction].check is not None:
                 self._note_check(domain, cells)
-        if self.missing or self.clash or self.passed or self.closed:
+        if self.missing or self.clash or self.passed or self.obstacle:
             return
         cells = cells and dict(cells)
         self.terms = Terms(
@@ -106,17 +129,29 @@ class BookingView:
                     self.missing.append(need)
         self.values = {name: value for name, value in values.items() if value}
 
-    def _note_closing(self, domain: Domain, week: Week, cells: Mapping[str, str]) -> None:
-        day, cell = self.values.get(week.detail), cells.get(week.slot.name, "")
-        booked = self.amended.terms if self.amended else None
+    def _obstacle(
+        self, state: DialogueState, domain: Domain, cells: Mapping[str, str]
+    ) -> Obstacle | None:
+        values, booked = self.values, self.amended.terms if self.amended else None
         if booked and booked.is_for(cells, domain):
-            if day == booked.details.get(week.detail):
-                # Staff may have made an exception, and the time can still be changed.
-                return
+            # Staff may have made an exception, and the other details can still be changed.
+            values = {name: v for name, v in values.items() if v != booked.details.get(name)}
             if len(rows := domain.catalogue.named(booked.name)) == 1:
                 # The backend's copy of the row may be old, or no more than its name.
-                cell = domain.catalogue.rows[rows[0]][week.slot.name]
-        self.closed = cell if day and not week.allows(cell, day) else ""
+                cells = domain.catalogue.rows[rows[0]]
+        if obstacle := too_small(domain, state.subtasks[domain.name].belief, cells):
+            return obstacle
+        name, party = cells[NAME], [each for each in domain.party_details if each in self.values]
+        for slot in domain.capacities if values.keys() & party else ():
+            most = slot.measure(cells.get(slot.name, ""))
+            if most is not None and sum(float(self.values[each]) for each in party) > most:
+                return Obstacle("too_small", party[0], name, slot.name, cells[slot.name])
+        for week in domain.weeks:
+            cell = cells.get(week.slot.name, "")
+            for detail in week.dates.get(self.draft.transaction, ()):
+                if detail in values and not week.allows(cell, values[detail]):
+                    return Obstacle("closed", detail, name, week.slot.name, cell)
+        return None
 
     def needed_for_check(self, domain: Domain) -> list[tuple[str, ...]]:
         checked = domain.transactions[self.draft.transaction].check or ()
@@ -124,7 +159,7 @@ class BookingView:
 
     def _note_check(self, domain: Domain, cells: Mapping[str, str] | None) -> None:
         draft, booked = self.draft, self.amended
-        if self.clash or self.passed or self.closed or self.needed_for_check(domain):
+        if self.clash or self.passed or self.obstacle or self.needed_for_check(domain):
             return
         names = domain.transactions[draft.transaction].check or ()
         details = {name: value for name, value in self.values.items() if name in names}

@@ -1,13 +1,16 @@
 """Days of the week as timetables write them: "Mon-Fri", "Weekends", "Daily except Sunday"."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
+from nextact.dialogue.domain.weekdays import days_in
 from nextact.importer.raw import RawColumn, add_column, is_off, is_on, some
-from nextact.importer.words import in_english, mentions, plain
+from nextact.importer.words import in_english, is_a, mentions, plain
 
 WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _GROUPS = {"daily": range(7), "weekdays": range(5), "weekends": range(5, 7)}
+_NEVER = "Never"
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[-\u2013—]|[,;(\n]")
 # As in "MWF" and "TuTh".
 _INITIAL = re.compile(r"m|th|tu?|w|f|sa|su", re.IGNORECASE)
@@ -28,6 +31,13 @@ class _Days(NamedTuple):
 def day_named(text: str) -> str | None:
     name = in_english("days", text)
     return name if name in WEEK else None
+
+
+def sense_of_days(title: str) -> str | None:
+    """Whether the weekdays under this header are those on which a row is "open" or "closed"."""
+    if mentions("special_days", title):
+        return None
+    return "closed" if mentions("closed", title) or is_a("days_off", title) else "open"
 
 
 def gather_ticked_days(columns: list[RawColumn], notes: list[str]) -> None:
@@ -52,20 +62,28 @@ def spell_out_days(columns: list[RawColumn], notes: list[str]) -> None:
     for column in list(columns):
         if column.has_lists or column.purpose == "internal":
             continue
+        sense = sense_of_days(column.title)
+        read = partial(_read, are_off=sense == "closed")
         expected = mentions("days", column.title)
         sample = list(filter(None, column.cells[:200]))
-        if sum(bool(_read(cell, expected)) for cell in sample) <= _ENOUGH * len(sample) - expected:
+        if sum(bool(read(cell, expected)) for cell in sample) <= _ENOUGH * len(sample) - expected:
             continue
-        found = {cell: days for cell in set(column.cells) if (days := _read(cell, True))}
-        if not any(len(days.numbers) > 1 for days in found.values()):
+        found = {cell: days for cell in set(column.cells) if (days := read(cell, True))}
+        is_plain = all(
+            len(own) == 1 and days_in(cell) == frozenset(own) for cell, (own, _) in found.items()
+        )
+        if is_plain or not any(days.numbers for days in found.values()):
             continue
         lists = {cell: ", ".join(WEEK[n] for n in sorted(own)) for cell, (own, _) in found.items()}
+        # A blank would allow every day.
+        lists = {cell: own or ("" if sense == "closed" else _NEVER) for cell, own in lists.items()}
         cells = [lists.get(cell, "") for cell in column.cells]
         unread = [c for c in column.cells if c and not (c in found and found[c].is_whole)]
         if unread:
             # The cells say more than the days, so they stay as they are, and are told on request.
             column.purpose = "fact"
-            listed = add_column(columns, "day", cells, after=column)
+            header = {"open": "day", "closed": "closed on"}.get(sense or "", f"{column.title} days")
+            listed = add_column(columns, header, cells, after=column)
             notes.append(f"{listed.slot} has only the days of {some(unread, 3)}.")
         else:
             listed, column.cells = column, cells
@@ -73,9 +91,14 @@ def spell_out_days(columns: list[RawColumn], notes: list[str]) -> None:
         listed.purpose, listed.has_lists = "choice", True
 
 
-def _read(cell: str, expected: bool) -> _Days | None:
+def _read(cell: str, expected: bool, are_off: bool) -> _Days | None:
     """Initials, and other words beside the days, count only where days are `expected`."""
     terms = _terms(cell[:200], expected)
+    if terms == ["never"]:
+        return _Days(set(), True)
+    if are_off:
+        # Under "Closed", the cell "closed Mondays" lists Monday, and not the other six.
+        terms = [term for term in terms if term != "closed"]
     given, excepted, clause = set[int](), set[int](), set[int]()
     is_exception = False
     for place, term in enumerate([*terms, ","]):

@@ -77,7 +77,7 @@ def _date_and_weekday(sentence: Sentence, span: Span, days: Sequence[Days], when
     is_another = any(f.type == "date" and f.name != week.detail for f in setting.asked)
     if not (is_wanted and is_one) or is_another:
         return []
-    finds_a_row = not (week.lists_days_off or _is_row_settled(sentence))
+    finds_a_row = week.finds_rows and not _is_row_settled(sentence)
     fields = [setting.fields[name] for name in (week.detail, week.slot.name)[: 1 + finds_a_row]]
     return [
         (tuple(i for f in fields for i in _items(f, own, "=")), own.probability) for own in days

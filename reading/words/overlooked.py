@@ -167,7 +167,7 @@ def add_wish_for_another(sentence: Sentence) -> None:
     before = {words.plain[s.start - 1] for s in sentence.spans if s.start and NOUN in s.meanings}
     if before & words.language.another or words.has_any(words.language.someone_else):
         sentence.acts |= {"other": 1.0, "list": 0.0}
-        if (day := setting.held_day) and not (week.lists_days_off or any(sentence.open("date"))):
+        if (day := setting.held_day) and week.finds_rows and not any(sentence.open("date")):
             item = Item(week.slot.name, setting.fields[week.slot.name].weekdays[day.weekday()])
             sentence.statements.append(Statement("inform", surely(item)))
 

@@ -32,7 +32,7 @@ noun = "teacher"
 catalogue = "teachers.csv"
 search.instrument = {}
 search.level = {}
-search.days = {label = "day", separator = "|"}
+search.days = {label = "day", separator = "|", weekdays = "open"}
 info.hours = {}
 """
     + BOOKING,
@@ -45,7 +45,7 @@ format = 2
 noun = "treatment"
 catalogue = "salon.csv"
 search.category = {}
-search.closed_on = {}
+search.closed_on.weekdays = "closed"
 info.price.type = "number"
 """
     + BOOKING,
