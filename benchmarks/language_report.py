@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nextact.benchmarks import held_out, scenes
+from nextact.benchmarks import public_sentences, scenes
 from nextact.benchmarks.corpora import CORPORA, is_present
 from nextact.benchmarks.language import score
 from nextact.benchmarks.reporting import Columns, Report, table
@@ -116,7 +116,7 @@ def run(
             for path, (label, reader) in product(sorted(scenes.FOLDER.glob("*.txt")), whole.items())
         ],
         "held out": [
-            {"reader": label, **held_out.score(reader or default_reader(), folder)}
+            {"reader": label, **public_sentences.score(reader or default_reader(), folder)}
             for label, reader in whole.items()
             if (folder / "language").is_dir()
         ],
