@@ -156,7 +156,8 @@ class Booker:
             self._want(order, name, value)
         else:
             goal.wanted.pop()
-        return True
+        # The booking may have come to that already, by following another subtask.
+        return self.intent is not None or self.think_again(at_last)
 
     def answer(self, *names: str, volunteers: bool = True) -> Speech:
         if (order := self.in_progress) is None:
@@ -253,17 +254,18 @@ class Booker:
         elif value and own.allows(value, span) and self._dice.chance(_FOLLOWS_A_CHANGE):
             order[0].details[name] = value
 
-    def take_closing(self, row: str, days: str) -> None:
+    def take_closing(self, notice: Mapping[str, str]) -> None:
         """It is told on which days a row is open, and takes the next of them if need be."""
-        week, order = self._goal.domain.week, self.in_progress
-        if not (week and order and week.detail in order.details) or row != self._goal.venue:
+        name, order = notice["detail"], self.in_progress
+        if not (order and name in order.details) or notice[NAME] != self._goal.venue:
             return
-        wanted = date.fromisoformat(order.details[week.detail])
-        booked = self._held[-1].details.get(week.detail) if self.intent == CHANGE else None
+        week = next(each for each in self._goal.domain.weeks if each.slot.name == notice["slot"])
+        wanted = date.fromisoformat(order.details[name])
+        booked = self._held[-1].details.get(name) if self.intent == CHANGE else None
         for later in range(_DAYS_LOOKED_AHEAD):
             day = (wanted + timedelta(later)).isoformat()
-            if week.allows(days, day) and not (later and day == booked):
-                self._want(order, week.detail, day)
+            if week.allows(notice["days"], day) and not (later and day == booked):
+                self._want(order, name, day)
                 return
 
     def take_done(self, heard: Act) -> None:

@@ -77,8 +77,8 @@ class Errand:
                 speech = offers.weigh_row(Act(kind, heard.items[:1]), rows[0] if rows else None)
         elif kind == "notice":
             notice = {slot: value or "" for slot, value, _ in heard.items}
-            if "days" in notice:
-                booker.take_closing(notice[NAME], notice["days"])
+            if notice["about"] == "closed":
+                booker.take_closing(notice)
             else:
                 booker.take_notice(notice)
         elif kind == "refused" and has_free_times(self.goal.domain):

@@ -259,3 +259,16 @@ def test_callers_on_linked_tasks_interleave_their_subtasks():
     stretches = [len([*groupby(turn.subtask for turn in e.exchanges)]) for e in episodes]
     assert sum(n > len(e.goals) for n, e in zip(stretches, episodes, strict=True)) >= 10
     assert sum(e.success for e in episodes) >= 16
+
+
+def test_a_second_thought_that_is_met_already_leaves_nothing_to_say(domains):
+    details = {"date": "2026-03-09", "time": "19:00", "people": "4"}
+    booking = WantedBooking("book", dict(details), {}, change=("people", "4"))
+    goal = Goal(domains["restaurants"], {"food": "thai"}, {"name": None}, 4, wanted=[booking])
+    values = read_task("restaurants", domains, 0, BOOKING).values
+    booker = User(goal, values=values).caller.current.booker
+    booker.note_review(
+        Act("review", tuple(Item(*each) for each in details.items())), "make", "book"
+    )
+    booker.take_done(Act("completed"))
+    assert not booker.think_again(at_last=True)
