@@ -86,6 +86,10 @@ def _fill_a_need(view: View, booking: BookingView, limits: Thresholds) -> Propos
         if proposes(view, slot) and slot not in view.history.confirmed:
             yield asking(view, slot, CONFIRM)
         yield asking(view, slot, REQUEST)
+    # One that was only just asked for cannot be asked for again, and is too faint for a review.
+    for slot in faint:
+        if len(view.history.confirmed.get(slot, ())) < _MAX_ASKS:
+            yield from checking(view, slot, limits)
 
 
 def _review(view: View, booking: BookingView, limits: Thresholds) -> Proposals:

@@ -1,6 +1,7 @@
 """What is believed about the user's wishes in one domain."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from nextact.dialogue.domain.wishes import NAME, Order, Wish
@@ -93,9 +94,8 @@ class Belief(Value, frozen=True):
         """How the user is searching now."""
         mode, highest = BY_CONSTRAINTS, 0.0
         for candidate in MODES:
-            probability = self.method.get(candidate, 0.0)
-            if probability > highest:
-                mode, highest = candidate, probability
+            if candidate in self.method and self.method[candidate] > highest:
+                mode, highest = candidate, self.method[candidate]
         return mode
 
     @property
@@ -108,12 +108,16 @@ class Belief(Value, frozen=True):
 
 
 _EMPTY: Wishes = {}
+_PROBABILITY = itemgetter(1)
 NO_BELIEF = Belief()
 
 
 def ranked(scores: Mapping[Any, float]) -> dict[Any, float]:
     """The likeliest wishes first; equal ones alphabetically, so input order never matters."""
-    if len(scores) == 1:
-        return dict(scores) if sum(scores.values()) > NEGLIGIBLE else {}
-    ordered = sorted([(-p, str(wish), wish) for wish, p in scores.items() if p > NEGLIGIBLE])
-    return {wish: -score for score, _, wish in ordered[:MAX_VALUES]}
+    ordered = list(scores.items())
+    if len({*scores.values()}) < len(ordered):
+        ordered.sort(key=lambda pair: str(pair[0]))
+    ordered.sort(key=_PROBABILITY, reverse=True)
+    while ordered and ordered[-1][1] <= NEGLIGIBLE:
+        ordered.pop()
+    return dict(ordered[:MAX_VALUES])

@@ -141,7 +141,7 @@ def outdated(state: DialogueState, domains: Domains) -> Iterator[tuple[Call, Cla
             for name, value in terms.details.items()
             if (detail := domain.details.get(name))
             for link in detail.suggest
-            if link in changed and detail.accepted(before.get(link, "")) == value
+            if link in changed and link in before and detail.accepted(before[link]) == value
             if (new := detail.accepted(changed[link]))
         ]
         found += [c for c in clashes(state, domains, domain, terms.details) if c.link in changed]

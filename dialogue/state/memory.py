@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from msgspec import field
+from msgspec import field, structs
 
 from nextact.dialogue.domain.domain import Domain, Domains
 from nextact.dialogue.domain.wishes import DONTCARE, NAME
@@ -269,9 +269,7 @@ class DialogueState(Changeable):
 
     def copy(self) -> "DialogueState":
         """One whose fields, and whose subtasks' fields, a turn may assign to."""
-        state = super().copy()
-        state.subtasks = {name: subtask.copy() for name, subtask in self.subtasks.items()}
-        return state
+        return structs.replace(self, subtasks={n: own.copy() for n, own in self.subtasks.items()})
 
 
 def on_offer(state: DialogueState, domains: Domains) -> list[Domain]:

@@ -5,12 +5,14 @@ of each guess are multiplied by exp(the sum of weight * clue). With no weights n
 and the update is the focus tracker of the PyDial benchmark. A guess that is certain stays so.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import exp
 from operator import mul
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from nextact.dialogue.domain.wishes import Wish
 from nextact.dialogue.state.belief import CERTAIN, Wishes
@@ -41,13 +43,14 @@ class Clues(NamedTuple):
     is_runner_up: float = 0.0
 
 
-class Weighed(NamedTuple):
+class Weighed(Struct):
     """The guesses at one slot in one turn, as they were before the weighing."""
 
     subtask: str
     slot: str
     told: Wishes
-    clues: Mapping[Wish, Clues]
+    # For each guess, in the order of `Clues`.
+    clues: Mapping[Wish, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -56,15 +59,15 @@ class Weighing:
     # The chance that a user lets an echo pass although it is wrong.
     overlooked: float = 0.4
 
-    def chances(self, told: Wishes, clues: Mapping[Wish, Clues]) -> Wishes:
+    def chances(self, told: Wishes, clues: Mapping[Wish, Sequence[float]]) -> Wishes:
         """For the guesses at one slot, the chance that the user means each."""
-        weights, nothing = self.weights, 1 - sum(told.values())
-        odds = {
-            wish: confidence * exp(sum(map(mul, weights, clues[wish])))
-            for wish, confidence in told.items()
-        }
+        odds, nothing = told.copy(), 1 - sum(told.values())
+        for wish, own in clues.items():
+            odds[wish] *= exp(sum(map(mul, self.weights, own)))
         total = sum(odds.values()) + (nothing if nothing > 1 - CERTAIN else 0.0)
-        return {wish: own / total for wish, own in odds.items()} if total else told
+        for wish in odds if total else ():
+            odds[wish] /= total
+        return odds
 
 
 @cache

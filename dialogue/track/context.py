@@ -134,7 +134,7 @@ def _remember(
     history.total_repeats += repeated
     history.last_act = act
     history.echoed = first[0].act.items if first and first[0].act.type == "echo" else ()
-    if subtask.pending != NO_REQUESTS:
+    if subtask.pending is not NO_REQUESTS:
         subtask.pending = _still_pending(subtask.pending, act)
     is_from_booking = subtask.dealt_with and said.row is None
     if kind == "answer" and (is_from_booking or is_about_booking(act, domain)):
@@ -159,9 +159,7 @@ def _remember(
 
 def _still_pending(pending: PendingRequests, act: Act) -> PendingRequests:
     if act.type == "list" or act.type in INFORM_TYPES:
-        return PendingRequests(
-            question=pending.question, gone_row=pending.gone_row, facts=pending.facts
-        )
+        return pending.replace(listing="", picked=None, best_row=False)
     if act.type == "review":
         return pending.replace(best_row=False)
     return (

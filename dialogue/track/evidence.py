@@ -135,7 +135,7 @@ class Evidence(Struct):
 
     @property
     def wants_to_begin(self) -> bool:
-        return self.begin > LIKELY
+        return sum(self.begins.values()) > LIKELY
 
     @property
     def wants_a_change(self) -> bool:
@@ -152,7 +152,7 @@ class Evidence(Struct):
     @property
     def booking_strength(self) -> float:
         """That the user wants something of a booking, a yes and a no aside."""
-        asked = self.asked_of_booking.values()
+        asked = self.asked_of_booking.values() if self.asked else ()
         return min(max(self.states_a_detail, self.begin, self.change, self.cancel, *asked), 1.0)
 
     @property

@@ -1,6 +1,7 @@
 """Taking in one input. These are the steps, and where they are done:
 
-1. The last reply has its effects, such as a row counting as offered: `context.py`.
+1. The last reply has its effects, such as a row counting as offered: `context.py`. What the
+   frontend knows of the caller is noted: `desk/keys.py`.
 2. The input becomes `Evidence` for each domain: `inputs/from_acts.py` or `inputs/from_beliefs.py`.
 3. It is weighed by what was misheard earlier in the dialogue: `belief/weighing.py`.
 4. Side questions are handled, and requests to find a booking or to look something up:
@@ -8,10 +9,11 @@
 5. A yes or a no to a value or a row is remembered, the belief is updated, and what follows from
    it is noted: `verdicts.py`, `update.py` and `consequences.py` in `belief/`.
 6. The booking's draft is begun, filled, changed or dropped: `booking/drafts.py`.
-7. Whatever was waiting its turn begins, such as the next item of an order: `_begin_what_waits`.
+7. A domain that the frontend or the user has named becomes the active one: `_activate`.
+8. Whatever was waiting its turn begins, such as the next item of an order: `_begin_what_waits`.
 
 A backend's result takes the place of steps 2 to 6: `booking/results.py`, or `desk/results.py` if
-the call was a question.
+the call was a question. Each step fills in `turn`, the `Understood` that deciding is given.
 """
 
 from collections.abc import Iterable
@@ -113,7 +115,8 @@ def _evidence_of(turn: Understood, calibration: Calibration | None) -> Iterable[
 def _take_in(turn: Understood, evidence: Evidence) -> None:
     subtask = turn.state.subtasks[evidence.domain.name]
     weigh_evidence(turn, subtask, evidence)
-    begin_on_a_yes(subtask, evidence)
+    if evidence.domain.moment_slots:
+        begin_on_a_yes(subtask, evidence)
     if evidence.has_aside:
         take_asides(turn, evidence)
     if evidence.has_aside or (evidence.bears_on_booking and evidence.domain.asks_questions):

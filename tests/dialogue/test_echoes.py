@@ -143,3 +143,21 @@ def test_a_detail_that_the_user_chooses_to_change_is_not_to_be_spelt(manager):
     for text in ["Book Badger Larder for four on Friday", "half past seven", "no"]:
         session.act(text=text)
     assert session.act(text="the time").text == "At what time?"
+
+
+@pytest.mark.parametrize(("people", "act"), [(4, "request"), (5, "review")])
+def test_a_correction_to_the_very_value_that_was_said_back_is_asked_for_again(client, people, act):
+    chat = at_a_table(client, echo=True)
+    details = 'inform(date="2024-05-03",time="19:00",people=4)'
+    assert chat.say(details, 0.95)["act"]["type"] == "review"
+    reply = chat.say(f"negate(people={people})", 0.95)
+    assert reply["act"]["type"] == act
+    assert "people" in said(reply)[-1][1]
+
+
+def test_an_answer_that_could_be_either_of_two_values_is_not_reviewed(client):
+    chat = at_a_table(client)
+    asked = chat.say('inform(date="2024-05-03",time="19:00")')
+    assert said(asked) == [("request", {"people": None})]
+    guesses = [{"act": f"inform(people={n})", "confidence": 0.45} for n in (6, 12)]
+    assert chat.send(user_acts=guesses)["act"]["type"] == "select"

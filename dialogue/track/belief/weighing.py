@@ -5,7 +5,7 @@ for the slot and for the telephone line as a whole. If "fifty" is then heard aga
 little, and the line is known to repeat its errors. `state/weighing.py` says by how much.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from nextact.dialogue.domain.wishes import NAME, Wish
 from nextact.dialogue.state.acts import NAMING_TYPES, QUESTION_TYPES
@@ -15,13 +15,15 @@ from nextact.dialogue.state.memory import Subtask
 from nextact.dialogue.state.mishearings import NOTHING_HEARD, Line, SlotRecord
 from nextact.dialogue.state.record import Understood
 from nextact.dialogue.state.view import SURE
-from nextact.dialogue.state.weighing import FOCUS, Clues, Weighed
+from nextact.dialogue.state.weighing import FOCUS, Weighed
 from nextact.dialogue.track.belief.echoes import take_answer_to_echo
-from nextact.dialogue.track.evidence import MIN_EVIDENCE, Evidence
+from nextact.dialogue.track.evidence import MIN_EVIDENCE, Evidence, add_value
 
 _DENIALS_KEPT = 4
 # A denial may have been misheard itself, so each hearing of the value takes this share off it.
 _FORGIVEN = 0.5
+# The chance that the value in "no, fifty" was misheard, and not the no.
+_MISHEARD_TWICE = 0.5
 # The first four `Clues`.
 _Place = tuple[float, float, float, float]
 _YES, _ANSWER, _ASIDE, _VOLUNTEERED = (1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)
@@ -37,9 +39,12 @@ def weigh_evidence(turn: Understood, subtask: Subtask, evidence: Evidence) -> No
         _note_what_changed(subtask, evidence, asked)
     hearings = subtask.hearings = dict(subtask.hearings)
     said_back = wishes_in(items) if kind in ("confirm", "review") else {}
-    if kind == "request" and subtask.history.echoed:
-        take_answer_to_echo(turn, subtask, evidence)
+    if is_echoed := kind == "request" and bool(subtask.history.echoed):
         said_back = wishes_in(subtask.history.echoed)
+    if "negate" in evidence.discourse and evidence.told:
+        _doubt_a_correction(turn, subtask, evidence, said_back or wishes_in(items))
+    if is_echoed:
+        take_answer_to_echo(turn, subtask, evidence)
     for slot, wish in said_back.items():
         if slot in hearings:
             _note_check(turn, subtask, evidence, slot, wish)
@@ -65,6 +70,24 @@ def weigh_evidence(turn: Understood, subtask: Subtask, evidence: Evidence) -> No
                     # A wrong key may open a stranger's booking, so none is ever talked up.
                     chances = {wish: min(chance, told[wish]) for wish, chance in chances.items()}
                 evidence.told[slot] = chances
+
+
+def _doubt_a_correction(
+    turn: Understood, subtask: Subtask, evidence: Evidence, said_back: Mapping[str, Wish]
+) -> None:
+    """Nobody answers "Fifty?" with "No, fifty". Most likely it was misheard twice the same way."""
+    best = {slot: max(own, key=own.__getitem__) for slot, own in evidence.told.items() if own}
+    if turn.weighing is FOCUS or len(best) != 1 or not best.items() <= said_back.items():
+        return
+    ((slot, wish),) = best.items()
+    sure = min(evidence.discourse["negate"], evidence.told[slot][wish])
+    if slot in subtask.hearings and sure > evidence.discourse.get("affirm", 0.0):
+        del evidence.told[slot][wish]
+        add_value(evidence.denied, slot, wish, sure * _MISHEARD_TWICE)
+        hearing, line = subtask.hearings[slot], turn.state.line
+        subtask.hearings[slot] = hearing.replace(failures=hearing.failures + 2, agreeing=0)
+        turn.state.line = line.replace(repeats=line.repeats + 1)
+        subtask.pending = subtask.pending.replace(question=slot)
 
 
 def _note_what_changed(subtask: Subtask, evidence: Evidence, asked: Collection[str]) -> None:
@@ -165,20 +188,21 @@ def _clues(
     place: _Place,
     yes: Wish | None,
     best: float,
-) -> dict[Wish, Clues]:
-    total, clues = sum(held.values()), {}
+) -> dict[Wish, Sequence[float]]:
+    total, surprise, modesty = sum(held.values()), line.surprise, line.modesty
+    clues: dict[Wish, Sequence[float]] = {}
     for wish, confidence in told.items():
         own, is_yes = held.get(wish, 0.0), wish == yes
         where: _Place = _YES if is_yes else place
-        clues[wish] = Clues(
+        clues[wish] = (
             *where,
             own,
             own if line.repeats and not is_yes else 0.0,
             # A condition narrows what is held, and does not contradict it.
             total - own if place is not _ANSWER and isinstance(wish, str) else 0.0,
             hearing.denied.get(wish_text(wish), 0.0) if hearing.denied and not is_yes else 0.0,
-            line.surprise,
-            line.modesty,
+            surprise,
+            modesty,
             confidence < best,
         )
     return clues

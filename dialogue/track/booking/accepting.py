@@ -12,7 +12,7 @@ def begin_on_a_yes(subtask: Subtask, evidence: Evidence) -> None:
     believe that it was booked. So the yes counts as `begin()`, and the review follows as ever.
     """
     domain, said = evidence.domain, evidence.discourse
-    if not (domain.asks_questions and domain.moment_slots and evidence.prompt.type == "offer"):
+    if not (domain.asks_questions and evidence.prompt.type == "offer"):
         return
     wants_more = evidence.asked or evidence.method or not said.keys().isdisjoint(_RESERVATIONS)
     is_booking = evidence.begins or evidence.change or evidence.cancel or subtask.has_live_draft

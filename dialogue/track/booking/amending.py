@@ -12,7 +12,7 @@ from nextact.dialogue.track.evidence import Evidence
 
 def meant_booking(ledger: Ledger, subtask: Subtask, evidence: Evidence) -> Call | None:
     """The one just named or described, or else the one at hand, or else the latest."""
-    own = [call for call in reversed(ledger.bookings) if call.terms.domain == evidence.domain.name]
+    own = [call for call in ledger.bookings[::-1] if call.terms.domain == evidence.domain.name]
     if len(own) < 2:
         return own[0] if own else None
     draft, stated = (

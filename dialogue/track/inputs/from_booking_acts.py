@@ -74,7 +74,9 @@ class BookingActs:
             elif kind == CANCEL and EVERYTHING in items:
                 evidence.cancel_all += confidence
                 items = tuple(item for item in items if item != EVERYTHING)
-            others = tuple([i for i in items if not self._take_item(kind, i, stated, confidence)])
+            others = items and tuple(
+                [item for item in items if not self._take_item(kind, item, stated, confidence)]
+            )
             if kind == CHANGE and confidence > LIKELY:
                 evidence.changed_wishes += tuple(item.slot for item in others if item.value)
             elif kind == CHANGE and others and not stated:

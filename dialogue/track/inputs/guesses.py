@@ -32,7 +32,7 @@ from nextact.dialogue.track.inputs.items import (
 from nextact.dialogue.track.inputs.routing import Router, break_tie
 
 _KNOWN_TYPES = frozenset(ALL_USER_TYPES)
-_USUAL_TYPES = _KNOWN_TYPES - ASIDE_TYPES
+_USUAL_TYPES = _KNOWN_TYPES - ASIDE_TYPES - {"null"}
 _RESTART = Act("restart")
 
 
@@ -75,10 +75,9 @@ class ActReader:
         self._items = items or ItemReader(warnings)
 
     def cleaned(self, act: Act, domain: Domain | None) -> Act:
-        if not act.items or act.type == "choose":
-            return act
-        plain = domain.plain_items if domain and act.type in _READ_AS_THEY_ARE else _NO_ITEMS
-        if plain.issuperset(act.items):
+        kind, given = act
+        plain = domain.plain_items if domain and kind in _READ_AS_THEY_ARE else _NO_ITEMS
+        if plain.issuperset(given) or kind == "choose":
             return act
         items: list[Item] = []
         for item in _as_denial(act) if act.type == "deny" else act.items:
@@ -183,19 +182,20 @@ class GuessReader(ActReader):
         parsed = []
         for act in acts:
             try:
-                act = parse_act(act) if isinstance(act, str) else act
-                if act.type not in _USUAL_TYPES:
-                    if act.type not in ASIDE_TYPES:
-                        raise unknown_name("act_type", act.type, ALL_USER_TYPES)
+                kind, items = act = parse_act(act) if isinstance(act, str) else act
+                if kind not in _USUAL_TYPES:
+                    if kind == "null":
+                        continue
+                    if kind not in ASIDE_TYPES:
+                        raise unknown_name("act_type", kind, ALL_USER_TYPES)
                     self.may_have_asides = True
-                for slot, value, _ in act.items:
+                for slot, value, _ in items:
                     if slot == "type" and value:
                         self._check_topic(value)
             except NextactError as error:
                 self._warnings.skip(error)
                 continue
-            if act.type != "null":
-                parsed.append(act)
+            parsed.append(act)
         return parsed
 
     def _check_topic(self, noun: str) -> None:
