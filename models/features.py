@@ -85,17 +85,13 @@ def observe(situation: Situation) -> Sight:
     return Sight(b"".join(slots), b"".join(subtasks), _shape(running, *outlines))
 
 
-def subtask_vectors(view: View, state: DialogueState) -> tuple[bytes, bytes]:
-    """One subtask's vector, and those of its slots."""
+def subtask_arrays(view: View, state: DialogueState) -> tuple[Floats, Floats]:
+    """One subtask's vector, and a matrix with a row for each of its slots."""
     own, is_running = _describe(view), view.domain.name == state.running
     latest_move = max([subtask.moved_at for subtask in state.subtasks.values()])
-    return b"".join(_subtask_vector(own, view.subtask, state, latest_move, is_running)), own.slots
-
-
-def subtask_arrays(view: View, state: DialogueState) -> tuple[Floats, Floats]:
-    """The same as a vector, and as a matrix with a row for each slot."""
-    own, slots = (np.frombuffer(each, np.float32) for each in subtask_vectors(view, state))
-    return own, slots.reshape(-1, slot_features.SIZE)
+    vector = b"".join(_subtask_vector(own, view.subtask, state, latest_move, is_running))
+    slots = np.frombuffer(own.slots, np.float32).reshape(-1, slot_features.SIZE)
+    return np.frombuffer(vector, np.float32), slots
 
 
 def stacked(sights: Sequence[Sight]) -> Observations:
@@ -116,15 +112,15 @@ class Features(NamedTuple):
     slot_size: int
     subtask_size: int
     actions: SummaryActions
-    observe: Callable[[Situation], Sight]
+    observe: Callable[[Situation], Sight] = observe
     # The slots of a domain that it sees.
     slots_of: Callable[[Domain], Sequence[str]] = attrgetter("askable")
 
 
 # Trained weights depend on every value and its place. So new features go at the end of a vector,
-# under a new version. These are what both levels of the paper's ComNet see. Version 4, in
-# `comnet/advised.py`, adds to them, and `earlier.py` says how older networks are fed.
-FEATURES = Features(3, slot_features.SIZE, subtask_features.SIZE, BOOKING_ACTIONS, observe)
+# under a new version. These are what both levels of the paper's ComNet see. `earlier.py` says
+# how older networks are fed.
+FEATURES = Features(3, slot_features.SIZE, subtask_features.SIZE, BOOKING_ACTIONS)
 
 
 class _Description(NamedTuple):

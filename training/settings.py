@@ -194,7 +194,7 @@ def comnet_settings(
 ) -> ComNetSettings:
     """Unless a method is named, it is that of `init`, or `dqn` for a file of its settings."""
     # Imported late, since every command loads this module for its flags.
-    from nextact.models.comnet.advised import ADVISED_FEATURES
+    from nextact.models.advised_features import ADVISED_FEATURES
     from nextact.models.policies import find_checkpoint
 
     given = _settings_in(config)

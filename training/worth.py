@@ -3,7 +3,7 @@
 from nextact.simulator.episode import Episode
 
 # The benchmark's 20 for a failure would give up success for turns.
-FAILURE_COST = 60
+FAILURE_COST = 100
 # On top of the failure that it is, unless it is mended.
 WRONG_BOOKING_COST = 30
 

@@ -15,7 +15,7 @@ from nextact.dialogue.decide.transactions import (
     offer_to_follow_links,
 )
 from nextact.dialogue.domain.domain import usual_among
-from nextact.dialogue.state.memory import NO_REQUESTS, Utterance
+from nextact.dialogue.state.memory import Utterance
 from nextact.dialogue.state.record import Choice, Decision, Move, Option, Understood
 from nextact.dialogue.state.view import Situation, View
 
@@ -82,7 +82,7 @@ def settle_by_rule(policy: PolicyTraits, decision: Decision) -> bool:
 def settle(policy: PolicyTraits, decision: Decision, choice: Choice) -> None:
     """Every choice passes here, so no policy can break a house rule."""
     view = decision.situation.running
-    if view.subtask.pending != NO_REQUESTS and (pending := requested_move(view)):
+    if pending := requested_move(view):
         decision.rule, decision.move = pending
     else:
         decision.action_choice, decision.rule = choice, choice.rule
@@ -176,4 +176,4 @@ def _scored(names: Sequence[str], mask: Sequence[bool], choice: Choice | None) -
 def _score(choice: Choice | None, index: int) -> float | None:
     if choice is None:
         return None
-    return float(index == choice.index if choice.scores is None else choice.scores[index])
+    return float(index == choice.index) if choice.scores is None else choice.scores[index]

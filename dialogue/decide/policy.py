@@ -58,7 +58,7 @@ class Policy(PolicyTraits, ABC):
     @abstractmethod
     def choose_actions(self, situations: Sequence[Situation]) -> Sequence[Choice]: ...
 
-    def score_actions(self, situation: Situation) -> Sequence[float] | None:
+    def score_actions(self, situation: Situation) -> Sequence[float | None] | None:
         """Every action's score, for explaining a turn whose choice came without them."""
         return None
 

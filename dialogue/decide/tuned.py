@@ -26,11 +26,14 @@ from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import SURE, Situation, View
 from nextact.dialogue.state.weighing import FITTED
 
+# The rules that only do what a guarantee or the user asks for.
+AS_ASKED = frozenset({"keep_a_guarantee", "answer_question", "offer_another"})
+
 _Rule = Callable[[View, Thresholds], Proposals]
 
 
 class TunedRulePolicy(Policy):
-    version = "rules-tuned-5"
+    version = "rules-tuned-6"
     actions = BOOKING_ACTIONS
     weighing = FITTED
 

@@ -97,7 +97,7 @@ class Choice(Struct):
     """An index among the state's subtasks, or among the running subtask's actions."""
 
     index: int
-    scores: Sequence[float] | None = None
+    scores: Sequence[float | None] | None = None
     # In place of the action's usual move.
     move: Move | None = None
     # Which of a hand-written policy's rules chose it.

@@ -3,24 +3,24 @@
 The rules choose the subtask, and advise an action in it. ComNet's low-level network then sees that
 subtask, the record of the line and the advice, and estimates what each action gains, in turns. The
 advice is overruled only for a gain of more than `margin`. So a network whose outputs are all zero
-is exactly the rules.
+is exactly the rules. It is not consulted where the rules only do what the user has asked for.
 """
 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from pydantic import BaseModel
 
-from nextact.dialogue.decide.actions import BOOKING_ACTIONS
+from nextact.dialogue.decide.actions import LATER_ACTIONS
 from nextact.dialogue.decide.thresholds import Thresholds
-from nextact.dialogue.decide.tuned import TunedRulePolicy
+from nextact.dialogue.decide.tuned import AS_ASKED, TunedRulePolicy
 from nextact.dialogue.state.record import Choice
-from nextact.dialogue.state.view import Situation
+from nextact.dialogue.state.view import Situation, View
 from nextact.dialogue.state.weighing import FITTED, Weighing
-from nextact.models import line_features
+from nextact.models.advised_features import observe, shown_slots
 from nextact.models.comnet.policy import (
     OutputOrder,
     QFunction,
@@ -29,23 +29,11 @@ from nextact.models.comnet.policy import (
     best_allowed,
     output_order,
 )
-from nextact.models.features import (
-    FEATURES,
-    Features,
-    Flags,
-    Floats,
-    Indices,
-    Shape,
-    Sight,
-    subtask_vectors,
-)
-from nextact.models.scales import FLOAT_BYTES, zeros
+from nextact.models.features import Flags, Floats, Indices
 
 TEACHER = "teacher.json"
 # The network's outputs are in units of this many turns, which keeps them near 1.
 TURNS_PER_UNIT = 10
-
-_ROW_BYTES = FLOAT_BYTES * FEATURES.slot_size
 
 
 class Teacher(BaseModel):
@@ -62,33 +50,19 @@ class Teacher(BaseModel):
         return json.dumps(named | {"margin": self.margin}, indent=2).encode()
 
 
-def observe(situation: Situation, advised: int = 0) -> Sight:
-    """The running subtask alone. What other subtasks suggest is among its slots' features."""
-    view, state = situation.running, situation.state
-    own, slots = subtask_vectors(view, state)
-    rows = [
-        slots[place * _ROW_BYTES : (place + 1) * _ROW_BYTES] + more
-        for place, more in enumerate(line_features.of_slots(view, advised))
-    ] or [zeros(ADVISED_FEATURES.slot_size)]
-    more = line_features.of_subtask(view, state, advised)
-    return Sight(b"".join(rows), own + more, Shape((len(rows),), 0))
-
-
-ADVISED_FEATURES = Features(
-    4,
-    FEATURES.slot_size + line_features.SLOT_SIZE,
-    FEATURES.subtask_size + line_features.SUBTASK_SIZE,
-    BOOKING_ACTIONS,
-    observe,
-)
-
-
-class Advice(NamedTuple):
+class Advice(Struct):
     """What the network is asked about one dialogue, and the output that the rules would choose."""
 
     query: Query
     output: int
     order: OutputOrder
+
+
+def _advice(view: View, mask: Sequence[bool], advised: int) -> Advice:
+    slots = shown_slots(view)
+    order = output_order(view.domain.askable, slots, len(LATER_ACTIONS))
+    query = Query(observe(view, slots, advised), bytes(order.by_output(mask)))
+    return Advice(query, order.actions.index(advised), order)
 
 
 def gains_over(advised: Indices, scores: Floats, allowed: Flags) -> Floats:
@@ -114,21 +88,23 @@ class AdvisedPolicy(TunedRulePolicy):
         self.weighing = teacher.weighing
 
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
-        """About one turn in four allows a single action, and that needs no network."""
-        masks = [self.actions.mask(each.running) for each in situations]
-        free = [pair for pair in zip(situations, masks, strict=True) if pair[1].count(True) != 1]
-        chosen = iter(self._correct([self._advice(*pair) for pair in free]) if free else ())
-        return [Choice(own.index(True)) if own.count(True) == 1 else next(chosen) for own in masks]
+        choices, asked = list[Choice](), dict[int, Advice]()
+        for place, situation in enumerate(situations):
+            view = situation.running
+            mask = self.actions.mask(view)
+            choices.append(advised := self.choose_among(view, mask))
+            if advised.rule not in AS_ASKED:
+                asked[place] = _advice(view, mask, advised.index)
+        corrected = self._correct(list(asked.values())) if asked else ()
+        for place, choice in zip(asked, corrected, strict=True):
+            choices[place] = choice
+        return choices
 
-    def score_actions(self, situation: Situation) -> Sequence[float] | None:
-        advice = self._advice(situation, self.actions.mask(situation.running))
+    def score_actions(self, situation: Situation) -> Sequence[float | None] | None:
+        view = situation.running
+        mask = self.actions.mask(view)
+        advice = _advice(view, mask, self.choose_among(view, mask).index)
         return self._correct([advice])[0].scores
-
-    def _advice(self, situation: Situation, mask: list[bool]) -> Advice:
-        advised = self.choose_among(situation.running, mask).index
-        order = output_order(len(mask), len(BOOKING_ACTIONS.later))
-        query = Query(observe(situation, advised), bytes(order.by_output(mask)))
-        return Advice(query, order.actions.index(advised), order)
 
     def _scores(self, asked: Sequence[Advice]) -> tuple[Floats, Flags]:
         seen, allowed = batched([each.query for each in asked])
@@ -140,6 +116,6 @@ class AdvisedPolicy(TunedRulePolicy):
         scores, allowed = self._scores(asked)
         best = best_allowed(scores, allowed).tolist()
         return [
-            Choice(each.order.actions[output], each.order.by_action(own))
+            Choice(each.order.actions[output], each.order.by_action([*own, None]))
             for each, output, own in zip(asked, best, scores.tolist(), strict=True)
         ]

@@ -9,9 +9,11 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from nextact.dialogue.decide.actions import GENERAL_ACTIONS
+from nextact.dialogue.decide.actions import GENERAL_ACTIONS, SLOT_KINDS, action_count, slot_action
 from nextact.dialogue.decide.policy import Policy
+from nextact.dialogue.domain.domain import Domain
 from nextact.dialogue.state.record import Choice
 from nextact.dialogue.state.view import Situation
 from nextact.models.comnet.graphs import Level
@@ -24,7 +26,7 @@ QFunction = Callable[[Level, Observations], Floats]
 _NEAR_TIE = 1e-5
 
 
-class Query(NamedTuple):
+class Query(Struct):
     """What one level is asked about one dialogue."""
 
     sight: Sight
@@ -34,7 +36,7 @@ class Query(NamedTuple):
 
 def batched(queries: Sequence[Query]) -> tuple[Observations, Flags]:
     """The network's input, and which of its outputs are allowed, as [G, outputs]."""
-    sights, masks = zip(*queries, strict=True)
+    sights, masks = [each.sight for each in queries], [each.allowed for each in queries]
     width = max(map(len, masks))
     padded = bytearray().join([mask.ljust(width, b"\0") for mask in masks])
     return stacked(sights), np.frombuffer(padded, np.bool_).reshape(-1, width)
@@ -56,14 +58,18 @@ class OutputOrder(NamedTuple):
     # The action that each output scores.
     actions: tuple[int, ...]
     by_output: Callable[[Sequence[Any]], Sequence[Any]]
+    # An action that has no output is given the last item.
     by_action: Callable[[Sequence[Any]], Sequence[Any]]
 
 
-@lru_cache(maxsize=256)
-def output_order(count: int, later_count: int) -> OutputOrder:
-    first, later = len(GENERAL_ACTIONS), count - later_count
-    actions = (*range(first), *range(later, count), *range(first, later))
-    return OutputOrder(actions, itemgetter(*actions), itemgetter(*map(actions.index, range(count))))
+@lru_cache(maxsize=4096)
+def output_order(slots: tuple[str, ...], shown: tuple[str, ...], later_count: int) -> OutputOrder:
+    """Only the `shown` among a domain's `slots` are nodes of the graph, and have outputs."""
+    later = action_count(len(slots))
+    of_slots = (slot_action(slots.index(s), kind) for s in shown for kind in range(len(SLOT_KINDS)))
+    actions = (*range(len(GENERAL_ACTIONS)), *range(later, later + later_count), *of_slots)
+    outputs = (actions.index(a) if a in actions else -1 for a in range(later + later_count))
+    return OutputOrder(actions, itemgetter(*actions), itemgetter(*outputs))
 
 
 class QPolicy(Policy):
@@ -89,7 +95,7 @@ class QPolicy(Policy):
         return self._choose_actions([(situation, self.actions.mask(situation.running))])[0].scores
 
     def _choose_actions(self, asked: Sequence[tuple[Situation, list[bool]]]) -> list[Choice]:
-        orders = [self._output_order(len(mask)) for _, mask in asked]
+        orders = [self._output_order(situation.running.domain) for situation, _ in asked]
         queries = [
             Query(self.features.observe(situation), bytes(order.by_output(mask)))
             for (situation, mask), order in zip(asked, orders, strict=True)
@@ -100,8 +106,9 @@ class QPolicy(Policy):
             choice.scores = choice.scores and order.by_action(choice.scores)
         return choices
 
-    def _output_order(self, action_count: int) -> OutputOrder:
-        return output_order(action_count, len(self.features.actions.later))
+    def _output_order(self, domain: Domain) -> OutputOrder:
+        slots = tuple(self.features.slots_of(domain))
+        return output_order(slots, slots, len(self.features.actions.later))
 
     def _choose(
         self, level: Level, situations: Sequence[Situation], queries: Sequence[Query]

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from nextact.dialogue.files import validating
+from nextact.models.advised_features import ADVISED_FEATURES
 from nextact.models.checkpoint import Checkpoint
-from nextact.models.comnet.advised import ADVISED_FEATURES, TEACHER, AdvisedPolicy, Teacher
+from nextact.models.comnet.advised import TEACHER, AdvisedPolicy, Teacher
 from nextact.models.comnet.flat import FlatPolicy, flat_inputs, read_layout
 from nextact.models.comnet.graphs import LEVELS, Inputs, Level, graph_inputs
 from nextact.models.comnet.policy import QPolicy

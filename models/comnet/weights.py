@@ -7,8 +7,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from nextact.models.advised_features import ADVISED_FEATURES
 from nextact.models.checkpoint import WEIGHTS, Checkpoint
-from nextact.models.comnet.advised import ADVISED_FEATURES
 from nextact.models.comnet.flat import LAYOUT, flat_inputs, read_layout
 from nextact.models.comnet.graphs import LEVELS, Level, graph_inputs
 from nextact.models.comnet.mlp import FlatHierarchy

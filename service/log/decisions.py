@@ -225,7 +225,8 @@ def _decision_of(turn: Turn, policy: Policy, mask: Mask) -> Json:
         names = policy.actions.names(turn.understood.domains[state.running])
         made["action"] = names[choice.index]
         if choice.scores is not None:
-            made["scores"] = dict(zip(names, choice.scores, strict=False))
+            scores = zip(names, choice.scores, strict=False)
+            made["scores"] = {name: score for name, score in scores if score is not None}
     return made
 
 

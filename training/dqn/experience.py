@@ -73,7 +73,7 @@ class Actor(QPolicy):
         if self._exploration:
             picks, explores = self._explored(level, queries, self._exploration)
         else:
-            picks, explores = self._advice(level, situations, queries), [False] * len(queries)
+            picks, explores = self._advice(level, situations), [False] * len(queries)
         return [
             Decision(pick, query=query, output=pick, explores=is_random)
             for query, pick, is_random in zip(queries, picks, explores, strict=True)
@@ -92,15 +92,13 @@ class Actor(QPolicy):
         picks = best_allowed(scores + noise, allowed)
         return picks.tolist(), (at_random & (picks != best_allowed(scores, allowed))).tolist()
 
-    def _advice(
-        self, level: Level, situations: Sequence[Situation], queries: Sequence[Query]
-    ) -> list[int]:
+    def _advice(self, level: Level, situations: Sequence[Situation]) -> list[int]:
         """The outputs that `rules-tuned` chooses, or -1 where the network lacks that action."""
         if level == "top":
             return [choice.index for choice in _RULES.choose_subtasks(situations)]
         outputs = []
-        for choice, query in zip(_RULES.choose_actions(situations), queries, strict=True):
-            actions = self._output_order(len(query.allowed)).actions
+        for choice, situation in zip(_RULES.choose_actions(situations), situations, strict=True):
+            actions = self._output_order(situation.running.domain).actions
             outputs.append(actions.index(choice.index) if choice.index in actions else -1)
         return outputs
 

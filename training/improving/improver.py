@@ -11,7 +11,8 @@ from torch import Tensor
 from nextact.dialogue.decide.policy import Policy
 from nextact.dialogue.decide.tuned import TunedRulePolicy
 from nextact.dialogue.domain.domain import Domains
-from nextact.models.comnet.advised import ADVISED_FEATURES, TEACHER, AdvisedPolicy, Teacher
+from nextact.models.advised_features import ADVISED_FEATURES
+from nextact.models.comnet.advised import TEACHER, AdvisedPolicy, Teacher
 from nextact.models.comnet.network import Correction
 from nextact.models.comnet.serving import COMNET
 from nextact.models.comnet.weights import TorchQFunction, checkpoint_files, load_correction
@@ -27,8 +28,6 @@ from nextact.training.trainee import Trainee, prefixed, seeded_torch, under
 
 # Of the made-up domains to train on, this share as many others are for selection.
 _SELECTION_SHARE = 0.25
-# The factors on a network's gains that are tried at a milestone.
-_TRUSTS = (1.0, 0.35)
 
 
 class Improver(Trainee):
@@ -92,14 +91,13 @@ class Improver(Trainee):
         return {"critic_error": errors[0]}
 
     def measure(self) -> dict[str, float]:
-        """It keeps the best of the network, a more cautious copy of it, and the rules."""
-        rules = self._teachers_trial
-        trials = {0.0: rules} | {trust: self._try_out(self._trusting(trust)) for trust in _TRUSTS}
-        gains = {trust: worst_gain(trial, rules) for trust, trial in trials.items()}
-        best = max(gains, key=gains.__getitem__)
-        self._trusting(best)
-        own = {self.select_by: gains[best], "trust": best, "gain_if_trusted": gains[_TRUSTS[0]]}
-        return trials[best].score.figures() | own
+        """A network that does not beat the rules is silenced, which leaves the rules."""
+        rules, learned = self._teachers_trial, self._try_out(self.policy)
+        gain = worst_gain(learned, rules)
+        trust = float(gain > 0)
+        self._trusting(trust)
+        own = {self.select_by: max(gain, 0.0), "trust": trust, "gain_if_trusted": gain}
+        return (learned if trust else rules).score.figures() | own
 
     def state(self) -> dict[str, Tensor]:
         rounds = {

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nextact.models.advised_features import ADVISED_FEATURES
 from nextact.models.comnet.advised import (
-    ADVISED_FEATURES,
     TURNS_PER_UNIT,
     gains_over,
     with_margin,

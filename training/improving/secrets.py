@@ -9,6 +9,7 @@ from nextact.dialogue.domain.wishes import DONTCARE, NAME
 from nextact.dialogue.respond.grounding import probed_slots
 from nextact.dialogue.state.ledger import CANCEL, CHANGE, MAKE
 from nextact.dialogue.state.view import View
+from nextact.models.advised_features import shown_slots
 from nextact.models.scales import count_scale
 from nextact.simulator.details import same_value
 from nextact.simulator.episode import Episode
@@ -17,19 +18,19 @@ from nextact.simulator.user.truth import Truth, truth_of
 
 _SAID = ("inform", "negate", "deny", "affirm", "request", "confirm", "reqalts", "bye")
 _SLOT, _SEARCH, _BOOKING = Struct("10f"), Struct(f"{25 + len(_SAID)}f"), Struct("12f")
-_CALL = Struct("14f")
+_CALL, _NO_SLOT = Struct("14f"), bytes(_SLOT.size)
 SLOT_SECRETS, SUBTASK_SECRETS = _SLOT.size // 4, (_CALL.size + _SEARCH.size + _BOOKING.size) // 4
 
 
 def secrets_of(episode: Episode, view: View) -> tuple[bytes, bytes]:
-    """For each slot of the running subtask, and for the subtask. Most are zero unless it is the
+    """For each slot that the policy is shown, and for the subtask. Most are zero unless it is the
     one that the user is pursuing."""
-    truth, slots, own = truth_of(episode), b"", b""
+    truth, slots, own = truth_of(episode), dict[str, bytes](), b""
     if truth.subtask == view.domain.name:
-        slots, own = map(bytes.__add__, _of_search(truth, view), _of_booking(truth, view))
-    size = max(len(view.domain.askable), 1) * _SLOT.size
-    own = _of_call(episode, truth) + own
-    return slots.ljust(size, b"\0")[:size], own.ljust(4 * SUBTASK_SECRETS, b"\0")
+        (wishes, search), (details, booking) = _of_search(truth, view), _of_booking(truth, view)
+        slots, own = wishes | details, search + booking
+    shown = b"".join([slots.get(slot, _NO_SLOT) for slot in shown_slots(view)]) or _NO_SLOT
+    return shown, (_of_call(episode, truth) + own).ljust(4 * SUBTASK_SECRETS, b"\0")
 
 
 def _of_call(episode: Episode, truth: Truth) -> bytes:
@@ -56,19 +57,18 @@ def _of_call(episode: Episode, truth: Truth) -> bytes:
     )
 
 
-def _of_search(truth: Truth, view: View) -> tuple[bytes, bytes]:
+def _of_search(truth: Truth, view: View) -> tuple[dict[str, bytes], bytes]:
     """The user's goal beside what is believed of it."""
     catalogue, row, last_row = view.domain.catalogue, view.row_to_offer(), view.last_row
-    slots, missing, wrong = [], 0, 0
+    slots, missing, wrong = {}, 0, 0
     for slot in view.domain.search_slots:
         wanted, heard = truth.wishes.get(slot), view.belief.slots.get(slot)
         if wanted is None and not heard:
-            slots.append(bytes(_SLOT.size))
             continue
         wish, taken = wanted or DONTCARE, view.accepted.get(slot, DONTCARE)
         is_missing, is_wrong = wish not in (DONTCARE, taken), taken not in (DONTCARE, wish)
         missing, wrong = missing + is_missing, wrong + is_wrong
-        slots.append(_SLOT.pack(
+        slots[slot] = _SLOT.pack(
             wanted is not None,
             wish != DONTCARE,
             is_missing,
@@ -79,13 +79,13 @@ def _of_search(truth: Truth, view: View) -> tuple[bytes, bytes]:
             row is not None and not catalogue.row_has(row, slot, wish),
             slot in truth.pending,
             slot in truth.open_requests,
-        ))  # fmt: skip
+        )  # fmt: skip
     good, requested = _rows_wanted(truth, view), view.requested
     has_venue = truth.venue is not None and truth.venue not in truth.rejected
     last_is_good = last_row is not None and bool(good >> last_row & 1)
     fresh = view.fresh_match() if view.subtask.wants_alternative else None
     flaws, unsaid_flaws = _flaws(truth, view, row if fresh is None else fresh)
-    return b"".join(slots), _SEARCH.pack(
+    return slots, _SEARCH.pack(
         True,
         count_scale(missing),
         missing > 0,
@@ -131,19 +131,19 @@ def _rows_wanted(truth: Truth, view: View) -> int:
     return catalogue.matching(truth.wishes)
 
 
-def _of_booking(truth: Truth, view: View) -> tuple[bytes, bytes]:
+def _of_booking(truth: Truth, view: View) -> tuple[dict[str, bytes], bytes]:
     if truth.booking is None:
-        return b"", b""
+        return {}, b""
     intent, details, wrong_calls, is_resigned, plans = truth.booking
     booking, draft = view.booking, view.subtask.draft
-    slots, missing, wrong = [], 0, 0
+    slots, missing, wrong = {}, 0, 0
     values, heard = (booking.values, booking.draft.details) if booking else ({}, {})
     for slot, detail in view.domain.details.items() if booking else ():
         wanted, held = details.get(slot, detail.default), values.get(slot, detail.default)
         differs = not same_value(detail, wanted, held)
         is_missing, is_wrong = differs and wanted is not None, differs and held is not None
         missing, wrong = missing + is_missing, wrong + is_wrong
-        slots.append(_SLOT.pack(
+        slots[slot] = _SLOT.pack(
             slot in details,
             wanted != detail.default,
             is_missing,
@@ -154,9 +154,9 @@ def _of_booking(truth: Truth, view: View) -> tuple[bytes, bytes]:
             differs,
             slot in truth.pending,
             wanted is not None and view.suggested.get(slot) == wanted,
-        ))  # fmt: skip
+        )  # fmt: skip
     row = booking.row if booking else None
-    return b"".join(slots), _BOOKING.pack(
+    return slots, _BOOKING.pack(
         True,
         *[intent == kind for kind in (MAKE, CHANGE, CANCEL)],
         draft is not None and draft.is_live and draft.kind != intent,
