@@ -91,7 +91,7 @@ class QPolicy(Policy):
         chosen = iter(self._choose_actions(free) if free else ())
         return [Choice(own.index(True)) if own.count(True) == 1 else next(chosen) for own in masks]
 
-    def score_actions(self, situation: Situation) -> Sequence[float] | None:
+    def score_actions(self, situation: Situation) -> Sequence[float | None] | None:
         return self._choose_actions([(situation, self.actions.mask(situation.running))])[0].scores
 
     def _choose_actions(self, asked: Sequence[tuple[Situation, list[bool]]]) -> list[Choice]:
