@@ -22,7 +22,7 @@ search.type = {}
 search.mooring = {}
 search.dogs_ok = {}
 search.seats.type = "number"
-search.days = {label = "day", separator = "|"}
+search.days = {label = "day", separator = "|", weekdays = "open"}
 info.notes = {}
 detail.date.type = "date"
 detail.customer.type = "person"

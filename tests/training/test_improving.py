@@ -39,8 +39,10 @@ def test_it_starts_as_exactly_the_rules(domains):
     assert transcripts(trainee.policy, domains) == transcripts(TunedRulePolicy(), domains)
 
 
-def test_a_run_that_goes_wrong_still_ends_as_the_rules(domains, tmp_path):
-    reckless = {"learning_rate": (1, 1), "margin": 0, "dialogues": 40, "milestone_dialogues": 60}
+def test_a_run_that_goes_wrong_still_ends_as_the_rules(domains, tmp_path, monkeypatch):
+    # It learns the opposite of what a turn costs.
+    monkeypatch.setattr("nextact.training.improving.learning.TURNS_PER_UNIT", -10)
+    reckless = {"margin": 0, "dialogues": 80, "milestone_dialogues": 60, "batch_size": 32}
     trainee = Improver(ImprovingSettings(**SMALL, **reckless, task="restaurants"), domains)
     checkpoint = TrainingRun(trainee, tmp_path).finish()
     assert checkpoint.manifest.scores["selection_gain_if_trusted"] < -1
