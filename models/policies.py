@@ -28,8 +28,8 @@ EAGER = "rules-eager"
 RULE_BASELINES: dict[str, Policy] = HAND_WRITTEN | {EAGER: EagerRulePolicy()}
 # The rules, told each turn's true subtask. Only a simulator can tell it.
 ORACLE = "rules-oracle"
-# `comnet` has yet to fail less often than these rules with callers that it never met.
-DEFAULT_POLICY = TUNED
+# It fails less often than `rules-tuned` with callers that neither has met.
+DEFAULT_POLICY = COMNET
 _BUNDLED_TEXT_POLICY = "embedding-text"
 _LOADERS: dict[str, Callable[[Checkpoint], Policy]] = {
     COMNET: load_comnet,

@@ -33,7 +33,7 @@ _Mode = Literal["accept", "refuse", "fail", "timeout"]
 def chat(
     policy: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The policy to talk to.", show_default="rules-tuned"),
+        typer.Option(metavar="NAME", help="The policy to talk to.", show_default="comnet"),
     ] = None,
     task: CatalogueTask = None,
     domains: DomainFolders = None,

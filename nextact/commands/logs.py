@@ -68,7 +68,7 @@ def replay(
             metavar="NAME_OR_CHECKPOINT",
             help="A bundled policy, a checkpoint's folder, rules-tuned or rules.",
         ),
-    ] = "rules-tuned",
+    ] = "comnet",
     domains: DomainFolders = None,
     builtin: KeepBuiltin = False,
     as_json: AsJson = False,

@@ -139,7 +139,7 @@ class ActRequest(Strict):
     active: str | None = None
     """The domain that the user is talking about now, if you know. It selects the subtask."""
     policy: str | None = None
-    """A loaded policy's name, which the first turn fixes. By default `rules-tuned`, or the choice
+    """A loaded policy's name, which the first turn fixes. By default it is `comnet`, or the choice
     of `split.toml`."""
     turn: Annotated[int, Field(ge=0)] | None = None
     """This turn's number, from 0. It makes a retry safe, and no call is made without it."""

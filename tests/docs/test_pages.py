@@ -123,4 +123,4 @@ def test_a_log_leads_to_a_split(follow, tmp_path):
     assert manifest["calibration"] == fitted.calibration.model_dump(mode="json")
     policies = logs_json("report", tmp_path / "calls.jsonl")["policies"]
     dialogues = {each["policy"]: each["dialogues"] for each in policies}
-    assert 0 < dialogues["tuned"] < 15 < dialogues["rules-tuned"]
+    assert 0 < dialogues["tuned"] < 15 < dialogues["comnet"]

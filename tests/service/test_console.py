@@ -436,11 +436,11 @@ def test_the_dialogue_is_not_lost(page, live):
     expect(settled(page)).to_contain_text("Lemongrass Canteen")
     page.get_by_label("Policy").first.select_option("rules")
     page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
-    expect(page.locator("#policy")).to_have_value("rules-tuned")
+    expect(page.locator("#policy")).to_have_value("comnet")
     page.get_by_label("Watch").check()
     page.locator("#policy").select_option("rules")
     page.get_by_label("Talk").check()
-    expect(page.locator("#policy")).to_have_value("rules-tuned")
+    expect(page.locator("#policy")).to_have_value("comnet")
     for name in ("hotels", "laptops", "taxi", "restaurants"):
         page.get_by_role("checkbox", name=name).click()
     expect(page.get_by_role("alert")).to_contain_text("at least one domain")

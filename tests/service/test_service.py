@@ -183,7 +183,7 @@ def test_what_is_loaded(client):
     assert "thai" in client.get("/domains/restaurants").json()["values"]["food"]
     policies = client.get("/policies").json()
     assert {policy["name"] for policy in policies["policies"]} >= {"rules", policies["default"]}
-    assert client.post("/sessions/default/act").json()["policy"]["name"] == "rules-tuned"
+    assert client.post("/sessions/default/act").json()["policy"]["name"] == "comnet"
     assert client.get("/healthz").is_success
     assert client.get("/readyz").is_success
 
