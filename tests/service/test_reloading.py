@@ -89,7 +89,7 @@ def test_the_default_carries_on_a_withdrawn_policys_dialogue(service, checkpoint
     wait_until(lambda: "mine" not in versions(service))
     reply = chat.send()
     assert (reply["policy"]["name"], reply["warnings"][0]["code"]) == (
-        "rules-tuned",
+        "comnet",
         "policy_changed",
     )
     assert chat.send()["warnings"] == []
@@ -220,7 +220,7 @@ def test_the_default_carries_on_when_a_domain_outgrows_a_policy(tmp_path, caplog
         wait_until(lambda: metric(service, "nextact_reloads_total", outcome="done"))
         reply = chat.say("inform(area=north)")
     assert (reply["policy"]["name"], reply["warnings"][0]["code"]) == (
-        "rules-tuned",
+        "comnet",
         "policy_changed",
     )
     assert reply["explain"]["wishes"] == {"food": "thai", "area": "north"}
