@@ -387,9 +387,7 @@ def test_two_policies_are_watched_side_by_side(page, live):
         page.get_by_role("checkbox", name=name).uncheck()
     page.get_by_label("Compare with").select_option("rules")
     page.get_by_label("Seed").press("Enter")
-    left, right = (
-        page.get_by_label(f"Run of {name}", exact=True) for name in ("comnet", "rules")
-    )
+    left, right = (page.get_by_label(f"Run of {name}", exact=True) for name in ("comnet", "rules"))
     expect(right.locator(".verdict b")).to_be_in_viewport()
     for policy, column in (("comnet", left), ("rules", right)):
         asked = {"domains": ["restaurants"], "policy": policy, "users": "booking"}
