@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -299,10 +299,19 @@ class Domain:
 
     def names_containing(self, text: str) -> list[str]:
         """The names that have these words in a row: "the Larder" is a part of Badger Larder."""
+        if not self._names_in_words:
+            return []
         part = _words_of(text[:MAX_VALUE_LENGTH]).removeprefix(" the")
+        # One scan of all the names rules out nearly every text.
+        if part not in self._words_of_all_names:
+            return []
         if not _TELLING_WORD.search(part) or part.strip() in (fold(self.noun), fold(self.plural)):
             return []
         return [name for words, name in self._names_in_words if part in words]
+
+    @cached_property
+    def _words_of_all_names(self) -> str:
+        return "".join(words for words, _ in self._names_in_words)
 
     @cached_property
     def _names_in_words(self) -> list[tuple[str, str]]:
@@ -345,6 +354,7 @@ class Domain:
         return value
 
 
+@lru_cache(maxsize=64)
 def _words_of(text: str) -> str:
     """Its words in their plainest spelling, with a space on either side of each."""
     return f" {' '.join(map(spelling_key, text.replace('-', ' ').split()))} "

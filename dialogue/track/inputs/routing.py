@@ -161,7 +161,7 @@ def _takes(domain: Domain, name: str, value: str) -> bool:
     if name in domain.details:
         # A value that is out of range is still meant for it, and is asked for again.
         return not slot.vocabulary or bool(slot.vocabulary.find(value))
-    if slot is domain.name_slot and not slot.facet(value) and domain.names_containing(value):
+    if slot is domain.name_slot and domain.names_containing(value) and not slot.facet(value):
         return True
     is_quantity = slot.searchable and slot.is_ordered and slot.canonical(value)
     return bool(is_quantity or value[0] == "@" or (slot.vocabulary and slot.vocabulary.find(value)))
