@@ -68,7 +68,7 @@ class FlatPolicy(QPolicy):
     def choose_actions(self, situations: Sequence[Situation]) -> list[Choice]:
         return super().choose_actions([self._laid_out(each) for each in situations])
 
-    def score_actions(self, situation: Situation) -> Sequence[float] | None:
+    def score_actions(self, situation: Situation) -> Sequence[float | None] | None:
         return super().score_actions(self._laid_out(situation))
 
     def _laid_out(self, situation: Situation) -> Situation:
